@@ -1,0 +1,1 @@
+"""What both simulators share: grammars, neurons, graphs, runs and drawing."""

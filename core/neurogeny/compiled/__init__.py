@@ -1,0 +1,1 @@
+"""What compiled code is written with: cached kernels, structs, vectors and random streams."""

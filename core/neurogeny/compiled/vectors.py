@@ -1,0 +1,281 @@
+"""Short vectors for compiled code, with the usual operators acting on every lane.
+
+LLVM splits a vector that is wider than the processor's, so the same code gives the same result everywhere.
+A scalar beside a vector is converted to its lane type. Comparisons give masks: vectors of booleans.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from neurogeny.compiled.structs import element_address
+
+Vector = Any
+"""For annotations: a value of some `VectorType`."""
+
+_INDEX = ir.IntType(32)
+
+
+class VectorType(types.Type):
+    def __init__(self, dtype: Any, lanes: int) -> None:
+        self.dtype, self.lanes = dtype, lanes
+        self.is_float = isinstance(dtype, types.Float)
+        self.is_signed = getattr(dtype, "signed", False)
+        super().__init__(f"{dtype}x{lanes}")
+
+
+def vector_type(dtype: Any, lanes: int) -> Any:
+    """A kind of vector, to be kept in a module constant and given to `splat`, `load` or `convert`."""
+    return VectorType(numba.from_dtype(np.dtype(dtype)), lanes)
+
+
+@register_model(VectorType)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Any) -> None:
+        super().__init__(manager, kind, ir.VectorType(manager.lookup(kind.dtype).get_value_type(), kind.lanes))
+
+
+def _shuffle(builder: Any, vector: Any, lanes: Any) -> Any:
+    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INDEX, len(lanes)), list(lanes)))
+
+
+def _as_vector(context: Any, builder: Any, value: Any, given: Any, kind: Any) -> Any:
+    if isinstance(given, VectorType):
+        return value
+    blank = ir.Constant(context.get_value_type(kind), ir.Undefined)
+    first = builder.insert_element(blank, context.cast(builder, value, given, kind.dtype), _INDEX(0))
+    return _shuffle(builder, first, [0] * kind.lanes)
+
+
+def _common(*operands: Any) -> Any:
+    """The one kind of vector among operands that are otherwise scalars."""
+    kinds = {operand for operand in operands if not isinstance(operand, types.Number | types.Boolean)}
+    return next(iter(kinds)) if len(kinds) == 1 and all(isinstance(kind, VectorType) for kind in kinds) else None
+
+
+def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    vector = arguments[0].type
+    lane = f"i{vector.element.width}" if isinstance(vector.element, ir.IntType) else vector.element.intrinsic_name
+    signature = ir.FunctionType(result, [argument.type for argument in arguments])
+    function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.v{vector.count}{lane}")
+    return builder.call(function, arguments)
+
+
+def _define_operator(symbols: tuple[Any, ...], emit: Callable[..., Any], gives_mask: bool = False) -> None:
+    def result(left: Any, right: Any) -> Any:
+        kind = _common(left, right)
+        return VectorType(types.boolean, kind.lanes) if kind and gives_mask else kind
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = _common(*signature.args)
+        operands = (_as_vector(context, builder, *pair, kind) for pair in zip(arguments, signature.args, strict=True))
+        return emit(builder, kind, *operands)
+
+    for symbol in symbols:
+        type_callable(symbol)(lambda context: result)
+        lower_builtin(symbol, VectorType, VectorType)(generate)
+        for scalar in (types.Number, types.Boolean):
+            lower_builtin(symbol, VectorType, scalar)(generate)
+            lower_builtin(symbol, scalar, VectorType)(generate)
+
+
+def _instruction(floating: str, signed: str, unsigned: str) -> Callable[..., Any]:
+    def emit(builder: Any, kind: Any, left: Any, right: Any) -> Any:
+        return getattr(builder, floating if kind.is_float else signed if kind.is_signed else unsigned)(left, right)
+
+    return emit
+
+
+def _comparison(sign: str) -> Callable[..., Any]:
+    def emit(builder: Any, kind: Any, left: Any, right: Any) -> Any:
+        if kind.is_float:
+            return (builder.fcmp_unordered if sign == "!=" else builder.fcmp_ordered)(sign, left, right)
+        return (builder.icmp_signed if kind.is_signed else builder.icmp_unsigned)(sign, left, right)
+
+    return emit
+
+
+def _choice(sign: str) -> Callable[..., Any]:
+    """Compare and select, which x86 does in one instruction. A nan on the left gives the right operand."""
+    return lambda builder, kind, left, right: builder.select(_comparison(sign)(builder, kind, left, right), left, right)
+
+
+def minimum(left: Vector, right: Vector) -> Vector:
+    raise NotImplementedError("only in compiled code")
+
+
+def maximum(left: Vector, right: Vector) -> Vector:
+    raise NotImplementedError("only in compiled code")
+
+
+def saturating_add(left: Vector, right: Vector) -> Vector:
+    raise NotImplementedError("only in compiled code")
+
+
+for _name, _instructions in {
+    "add": ("fadd", "add", "add"),
+    "sub": ("fsub", "sub", "sub"),
+    "mul": ("fmul", "mul", "mul"),
+    "truediv": ("fdiv", "sdiv", "udiv"),
+    "and": ("", "and_", "and_"),
+    "or": ("", "or_", "or_"),
+    "xor": ("", "xor", "xor"),
+    "lshift": ("", "shl", "shl"),
+    "rshift": ("", "ashr", "lshr"),
+}.items():
+    _symbols = (getattr(operator, f"__{_name}__"), getattr(operator, f"__i{_name}__"))
+    _define_operator(_symbols, _instruction(*_instructions))
+for _name, _sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}.items():
+    _define_operator((getattr(operator, _name),), _comparison(_sign), gives_mask=True)
+_define_operator((minimum,), _choice("<"))
+_define_operator((maximum,), _choice(">"))
+_define_operator(
+    (saturating_add,),
+    lambda builder, kind, left, right: _call(
+        builder, "sadd.sat" if kind.is_signed else "uadd.sat", left.type, left, right
+    ),
+)
+
+
+def _define_unary(symbol: Any, emit: Callable[..., Any]) -> None:
+    type_callable(symbol)(lambda context: lambda vector: vector if isinstance(vector, VectorType) else None)
+    lower_builtin(symbol, VectorType)(lambda _, builder, signature, given: emit(builder, signature.args[0], given[0]))
+
+
+_define_unary(operator.neg, lambda builder, kind, value: builder.fneg(value) if kind.is_float else builder.neg(value))
+_define_unary(operator.invert, lambda builder, kind, value: builder.not_(value))
+_define_unary(abs, lambda builder, kind, value: _call(builder, "fabs", value.type, value))
+_define_unary(np.sqrt, lambda builder, kind, value: _call(builder, "sqrt", value.type, value))
+_define_unary(np.floor, lambda builder, kind, value: _call(builder, "floor", value.type, value))
+
+
+@intrinsic
+def splat(typing_context: Any, kind: Any, value: Any) -> Any:
+    """`value` in every lane."""
+    vector = kind.instance_type
+    return vector(kind, value), lambda context, builder, _, given: _as_vector(context, builder, given[1], value, vector)
+
+
+@intrinsic
+def lane_numbers(typing_context: Any, kind: Any) -> Any:
+    """0, 1, 2 and so on."""
+    vector = kind.instance_type
+    return vector(kind), lambda context, *_: ir.Constant(context.get_value_type(vector), list(range(vector.lanes)))
+
+
+def _address(context: Any, builder: Any, span: Any, index: Any, given: Any, vector: Any) -> Any:
+    address = element_address(context, builder, span, given[0], index, given[1])
+    return builder.bitcast(address, context.get_value_type(vector).as_pointer())
+
+
+@intrinsic
+def load(typing_context: Any, kind: Any, span: Any, index: Any) -> Any:
+    """The vector whose bytes start at `span[index]`."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        return builder.load(_address(context, builder, span, index, given[1:], kind.instance_type), align=1)
+
+    return kind.instance_type(kind, span, index), generate
+
+
+@intrinsic
+def store(typing_context: Any, span: Any, index: Any, vector: Any) -> Any:
+    """Write the vector's bytes from `span[index]` on."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> None:
+        builder.store(given[2], _address(context, builder, span, index, given, vector), align=1)
+
+    return types.none(span, index, vector), generate
+
+
+@intrinsic
+def where(typing_context: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
+    """Lanes of `chosen` where the mask is true, else of `otherwise`. One of them may be a scalar."""
+    kind = _common(chosen, otherwise)
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        first = _as_vector(context, builder, given[1], chosen, kind)
+        return builder.select(given[0], first, _as_vector(context, builder, given[2], otherwise, kind))
+
+    return kind(mask, chosen, otherwise), generate
+
+
+@intrinsic
+def multiply_add(typing_context: Any, left: Any, right: Any, addend: Any) -> Any:
+    """`left * right + addend` for floats, fused if the processor can: the last bit then depends on the processor."""
+    kind = _common(left, right, addend)
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        operands = [_as_vector(context, builder, *pair, kind) for pair in zip(given, signature.args, strict=True)]
+        return _call(builder, "fmuladd", operands[0].type, *operands)
+
+    return kind(left, right, addend), generate
+
+
+@intrinsic
+def convert(typing_context: Any, kind: Any, vector: Any) -> Any:
+    """Each lane as another type. Floats are cut towards zero, and integers lose their high bits."""
+    target = kind.instance_type
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        if vector.is_float != target.is_float:
+            name = "fptosi" if vector.is_float else "sitofp" if vector.is_signed else "uitofp"
+        elif target.dtype.bitwidth < getattr(vector.dtype, "bitwidth", 1):
+            name = "fptrunc" if vector.is_float else "trunc"
+        else:
+            name = "fpext" if vector.is_float else "sext" if vector.is_signed else "zext"
+        return getattr(builder, name)(given[1], context.get_value_type(target))
+
+    return target(kind, vector), generate
+
+
+@intrinsic
+def reinterpret(typing_context: Any, kind: Any, vector: Any) -> Any:
+    """The same bytes as another kind of vector."""
+    target = kind.instance_type
+    return target(kind, vector), lambda context, builder, _, given: builder.bitcast(
+        given[1], context.get_value_type(target)
+    )
+
+
+@intrinsic
+def lane(typing_context: Any, vector: Any, index: Any) -> Any:
+    """One lane's value."""
+    return vector.dtype(vector, index), lambda context, builder, _, given: builder.extract_element(*given)
+
+
+@intrinsic
+def total(typing_context: Any, vector: Any) -> Any:
+    """The sum of integer lanes, in their own type."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        return _call(builder, "vector.reduce.add", given[0].type.element, given[0])
+
+    return vector.dtype(vector), generate
+
+
+@intrinsic
+def bits_of(typing_context: Any, mask: Any) -> Any:
+    """A mask as an integer, lane 0 in the lowest bit."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        return builder.zext(builder.bitcast(given[0], ir.IntType(mask.lanes)), ir.IntType(64))
+
+    return types.int64(mask), generate
+
+
+@intrinsic
+def mask_of(typing_context: Any, kind: Any, bits: Any) -> Any:
+    """The mask for vectors of this kind whose lanes are an integer's low bits."""
+    mask = VectorType(types.boolean, kind.instance_type.lanes)
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        return builder.bitcast(builder.trunc(given[1], ir.IntType(mask.lanes)), context.get_value_type(mask))
+
+    return mask(kind, bits), generate

@@ -1,0 +1,1 @@
+"""Grammars that turn a genotype into a brain, with their mutation and crossover."""

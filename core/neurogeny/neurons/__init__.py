@@ -1,0 +1,1 @@
+"""The neurons that brains are made of."""

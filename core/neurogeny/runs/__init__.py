@@ -1,0 +1,1 @@
+"""Scenarios, the run store, the run loop, sweeps and the shared commands."""

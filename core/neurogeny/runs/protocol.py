@@ -1,0 +1,86 @@
+"""What a simulator provides, so that running, resuming, forking and sweeping are written once."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+Arrays = dict[str, np.ndarray]
+"""Named arrays of plain numbers or bytes, never of objects."""
+
+
+class Record(NamedTuple):
+    """One row of a run's table. A table has at most one row for each value of the clock."""
+
+    table: str
+    clock: int
+    values: Mapping[str, int | float | str | bytes | None]
+
+
+@dataclass(frozen=True)
+class Resources:
+    """What a simulation may use. It never changes the result."""
+
+    workers: int = 1
+    scheduler: str | None = None
+
+
+class Simulation(Protocol):
+    """A world or a population in memory. Between calls it always stands at a whole step or generation."""
+
+    @property
+    def clock(self) -> int:
+        """Steps or generations done."""
+
+    @property
+    def state(self) -> str:
+        """`running`; `frozen`, which is reported but goes on; or `extinct`, which ends the run."""
+
+    def advance(self, until: int, interrupted: Callable[[], bool]) -> None:
+        """Work towards the clock `until`, and return after one short slice of work, done or not.
+
+        A slice is about a tenth of a second, or one unit if that is longer. A unit that takes long
+        asks `interrupted` several times a second, and is abandoned whole if it answers yes.
+        """
+
+    def take_records(self) -> list[Record]:
+        """The rows made since the last call. `start` makes those of clock 0, and `restore` makes none."""
+
+    def save(self) -> Arrays:
+        """All that `restore` needs to give the same future and the same later records."""
+
+    def summary(self) -> dict[str, int | float | None]:
+        """The figures that `status` shows, such as `population`."""
+
+    def digest(self) -> str:
+        """A hash of the simulated state and its random streams, and of nothing else."""
+
+    def close(self) -> None:
+        """Release workers and engines."""
+
+
+class Simulator(Protocol):
+    """One kind of simulation. Importing and making it is quick: the heavy imports wait for `start` or `restore`."""
+
+    name: str
+    unit: str
+    """`step` or `generation`."""
+    dynamics_version: int
+    """Rises whenever a scenario and seed would give a different run."""
+    scenario_type: type[Any]
+    default_scenario: str
+    progress: tuple[str, ...]
+    """The keys of `summary` that a progress line shows."""
+
+    def check(self, scenario: Any) -> None:
+        """Raise `InputError` for what the schema cannot see: input files, plugins, memory."""
+
+    def plugins(self, scenario: Any) -> dict[str, str]:
+        """The version of each plugin that the scenario names."""
+
+    def start(self, scenario: Any, resources: Resources) -> Simulation:
+        """Make the simulation at clock 0. The scenario has a seed."""
+
+    def restore(self, scenario: Any, saved: Arrays, resources: Resources) -> Simulation:
+        """Go on from `save`. In a fork the seed or settings differ: raise `InputError` for those that cannot."""

@@ -1,0 +1,1 @@
+"""Channon & Damper's Geb: a toroidal world under pure natural selection."""

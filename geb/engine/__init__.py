@@ -1,0 +1,1 @@
+"""The compiled step: sensing, turns, births and the shadow."""

@@ -1,0 +1,1 @@
+"""Bundled actions and tasks. They use the public API alone, and are found through entry points."""

@@ -1,0 +1,1 @@
+"""Bundled scenario files, in one folder for each simulator."""

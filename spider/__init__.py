@@ -1,0 +1,1 @@
+"""Palmer's L-brain hexapods, evolved for tasks."""

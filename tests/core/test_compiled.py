@@ -1,0 +1,90 @@
+import subprocess
+import sys
+from typing import Final
+
+import numpy as np
+import pytest
+
+from neurogeny.compiled import vectors
+from neurogeny.compiled.chance import draw
+from neurogeny.compiled.kernels import kernel
+from neurogeny.compiled.structs import Array, Rows, Struct
+
+POINT = np.dtype([("x", np.int32), ("weight", np.float32)], align=True)
+FLOATS = vectors.vector_type(np.float32, 16)
+INTEGERS = vectors.vector_type(np.int32, 16)
+
+
+class Inner(Struct):
+    scale: float
+
+
+class Sample(Struct):
+    count: Final[int]
+    total: int
+    inner: Inner
+    points: Array[POINT]
+    table: Rows[np.float32]
+
+
+@kernel
+def weigh(sample):
+    for index in range(sample.count):
+        point = sample.points[index]
+        sample.total += point.x
+        point.weight = sample.table[1][2:][index] * sample.inner.scale
+
+
+@kernel
+def use_vectors(sample):
+    row = vectors.load(FLOATS, sample.table[0], 0)
+    row += 1
+    vectors.store(sample.table[1], 0, vectors.where(row > 4, vectors.minimum(np.sqrt(row), 3.5), -abs(2 * row)))
+    return vectors.total(vectors.convert(INTEGERS, row) << 1), vectors.bits_of(row <= 3)
+
+
+@kernel
+def first_draw(key):
+    return draw(key, 0)
+
+
+@pytest.fixture
+def sample():
+    points = np.array([(3, 0), (4, 0)], POINT)
+    return Sample(count=2, inner=Inner(scale=0.5), points=points, table=np.arange(32, dtype=np.float32).reshape(2, 16))
+
+
+def test_compiled_code_reads_and_writes_a_struct(sample):
+    weigh(sample)
+    assert sample.total == 7
+    assert sample.points["weight"].tolist() == [9, 9.5]
+
+
+def test_a_struct_refuses_an_array_of_the_wrong_type(sample):
+    with pytest.raises(TypeError, match="table"):
+        sample.table = np.zeros((2, 16))
+
+
+def test_vectors_match_numpy(sample):
+    row = sample.table[0] + 1
+    assert use_vectors(sample) == (2 * row.sum(), 0b111)
+    assert (sample.table[1] == np.where(row > 4, np.minimum(np.sqrt(row), 3.5), -2 * row)).all()
+
+
+def test_draws_are_splitmix64():
+    assert first_draw(0) % 2**64 == 0xE220A8397B1DCDAF
+
+
+def test_the_cache_is_used_until_a_callee_in_another_file_changes(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
+    (tmp_path / "lab").mkdir()
+    header = "from neurogeny.compiled.kernels import inline, kernel\n"
+    (tmp_path / "lab/outer.py").write_text(f"{header}from lab.inner import g\n@kernel\ndef f(): return g()\n")
+
+    def run(answer):
+        (tmp_path / "lab/inner.py").write_text(f"{header}@inline\ndef g(): return {answer}\n")
+        command = [sys.executable, "-Bc", "from lab.outer import f; print(f())"]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+        return int(done.stdout), "Compiling" in done.stderr
+
+    assert [run(1), run(1), run(2)] == [(1, True), (1, False), (2, True)]
