@@ -1,0 +1,24 @@
+"""Print the table of benchmarks: `python benchmarks [NAME]... [--baseline PROGRAM]`."""
+
+import argparse
+import importlib
+import tempfile
+from pathlib import Path
+
+from harness import Options
+
+names = sorted({path.stem for path in Path(__file__).parent.glob("*.py")} - {"__main__", "harness"})
+parser = argparse.ArgumentParser(prog="python benchmarks", description="Time neurogeny. Use an otherwise idle machine.")
+parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(names)}; all of them by default")
+parser.add_argument("--baseline", type=Path, help="a plain C++ Geb program to compare with")
+
+if __name__ == "__main__":
+    arguments = parser.parse_args()
+    if unknown := set(arguments.names) - set(names):
+        parser.error(f"no benchmark is called {min(unknown)}")
+    print("| what | measured | target |\n|---|---|---|")
+    for name in arguments.names or names:
+        with tempfile.TemporaryDirectory() as scratch:
+            options = Options(Path(scratch), arguments.baseline and arguments.baseline.resolve())
+            for row in importlib.import_module(name).measure(options):
+                print("|", " | ".join(row), "|", flush=True)

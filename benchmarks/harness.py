@@ -1,0 +1,48 @@
+"""What every benchmark shares: its options, the rows it gives, and timing a command."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+
+@dataclass(frozen=True)
+class Options:
+    scratch: Path
+    """An empty folder for runs and other output."""
+    baseline: Path | None = None
+    """The plain C++ Geb program, if there is one to compare with."""
+
+
+class Row(NamedTuple):
+    what: str
+    measured: str
+    """The figure with its unit, such as `14.2 x baseline`."""
+    target: str = ""
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    megabytes: float
+    output: str
+
+
+def run_command(program: str | Path, *arguments: object) -> Cost:
+    """Run a program, found beside this Python unless it is a path, and say what it took."""
+    path = program if isinstance(program, Path) else Path(sys.executable).with_name(program)
+    started = time.perf_counter()
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        process = subprocess.Popen([path, *map(str, arguments)], stdout=output, stderr=errors)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - started
+        process.returncode = os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        errors.seek(0)
+        if process.returncode:
+            raise RuntimeError(f"{process.args} failed:\n{errors.read()}")
+        return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output.read())
