@@ -1,6 +1,5 @@
 import subprocess
 import sys
-from typing import Final
 
 import numpy as np
 import pytest
@@ -8,7 +7,7 @@ import pytest
 from neurogeny.compiled import vectors
 from neurogeny.compiled.chance import draw
 from neurogeny.compiled.kernels import kernel
-from neurogeny.compiled.structs import Array, Rows, Struct
+from neurogeny.compiled.structs import Array, Constant, Rows, Struct
 
 POINT = np.dtype([("x", np.int32), ("weight", np.float32)], align=True)
 FLOATS = vectors.vector_type(np.float32, 16)
@@ -20,7 +19,7 @@ class Inner(Struct):
 
 
 class Sample(Struct):
-    count: Final[int]
+    count: Constant
     total: int
     inner: Inner
     points: Array[POINT]

@@ -3,12 +3,16 @@
 The hash is SplitMix64 (Steele, Lea & Flood 2014). Saved runs are replayed, so none of this may change.
 """
 
+import numpy as np
+
 from neurogeny.compiled.kernels import inline
+from neurogeny.compiled.vectors import Vector, lane_numbers, vector_type
 from neurogeny.compiled.words import shift_down
 
 _GOLDEN = 0x9E3779B97F4A7C15 - 2**64
 _FIRST = 0xBF58476D1CE4E5B9 - 2**64
 _SECOND = 0x94D049BB133111EB - 2**64
+_LANES = vector_type(np.uint64, 8)
 
 
 @inline
@@ -18,6 +22,15 @@ def draw(key: int, counter: int) -> int:
     word = (word ^ shift_down(word, 30)) * _FIRST
     word = (word ^ shift_down(word, 27)) * _SECOND
     return word ^ shift_down(word, 31)
+
+
+@inline
+def draw_lanes(key: int) -> Vector:
+    """The first eight draws of a stream, at once."""
+    words = (lane_numbers(_LANES) + 1) * _GOLDEN + key
+    words = (words ^ words >> 30) * _FIRST
+    words = (words ^ words >> 27) * _SECOND
+    return words ^ words >> 31
 
 
 @inline

@@ -1,12 +1,12 @@
 """Named records of numbers and arrays that cost one pointer to pass between compiled functions.
 
     class Counter(Struct):
-        limit: Final[int]              # compiled code cannot change it, so it may stay in a register
+        limit: Constant                # compiled code cannot change it, so it may stay in a register
         total: int
         seen: Array[np.int32]          # compiled code sees a span: no bounds, no negative indices
         table: Rows[np.float32]        # `table[row]` is a span
 
-In compiled code `span[offset:]` is the span that starts later. A span of a structured dtype gives records.
+In compiled code `span[offset:]` is the span that starts later. A span of a `Record` class gives records.
 """
 
 import operator
@@ -28,11 +28,17 @@ from numba.extending import (
     models,
     register_model,
     type_callable,
+    typeof_impl,
     unbox,
 )
 
 _BYTE, _WORD = ir.IntType(8), ir.IntType(64)
 _ADDRESS = _BYTE.as_pointer()
+
+Constant = Annotated[int, Final]
+Int16 = Annotated[int, np.int16]
+Int32 = Annotated[int, np.int32]
+Int64 = Annotated[int, np.int64]
 
 
 class SpanType(types.Type):
@@ -48,13 +54,15 @@ class RowsType(types.Type):
 
 
 class StructType(types.Type):
-    def __init__(self, name: str, fields: dict[str, tuple[int, Any, bool]]) -> None:
+    def __init__(self, name: str, fields: dict[str, tuple[int, Any, bool]], words: int = 0) -> None:
+        self.words = words
         self.fields = fields  # name -> (word offset, numba type, constant while compiled code runs)
         super().__init__(name)
 
 
 if TYPE_CHECKING:
-    Array = Rows = np.typing.NDArray
+    from numpy.typing import NDArray as Array
+    from numpy.typing import NDArray as Rows
 else:
 
     class Array:
@@ -88,40 +96,51 @@ class _Reference:
             struct._integers[self.offset] = value.address
         elif (value.dtype, value.ndim) == self.shape and value.flags.c_contiguous:
             struct._integers[self.offset] = value.ctypes.data
-            struct._integers[self.offset + 1] = value.shape[-1] * value.itemsize
+            if value.ndim == 2:
+                struct._integers[self.offset + 1] = value.shape[1] * value.itemsize
         else:
             raise TypeError(f"{self.name} needs a contiguous array of (dtype, dimensions) = {self.shape}")
         struct.__dict__[self.name] = value
 
 
-class Struct:
-    """Fields are `int`, `float`, `Array[dtype]`, `Rows[dtype]` or another struct. Numbers start at 0."""
+class _StructClass(type):
+    """Lets compiled code name a kind of struct."""
+
+
+@typeof_impl.register(_StructClass)
+def _type_class(kind: Any, context: Any) -> Any:
+    return types.TypeRef(kind._numba_type_)
+
+
+class Struct(metaclass=_StructClass):
+    """Fields are `int`, `float`, `Array[dtype]`, `Rows[dtype]` or another struct. Numbers start at 0.
+
+    A class declared with `in_arena=True` is made by compiled code, which may then set its references too.
+    """
 
     _numba_type_: ClassVar[Any]
-    _words: ClassVar[int]
 
-    def __init_subclass__(cls) -> None:
+    def __init_subclass__(cls, in_arena: bool = False) -> None:
         fields, offset = {}, 0
         for name, hint in cls.__annotations__.items():
-            constant = typing.get_origin(hint) is Final
+            constant = hint == Constant or typing.get_origin(hint) is Final
             kind = typing.get_args(hint)[0] if constant else hint
             if kind in (int, float):
                 fields[name] = (offset, types.int64 if kind is int else types.float64, constant)
                 setattr(cls, name, _Number(offset, kind))
             elif typing.get_origin(kind) is Annotated:
-                fields[name] = (offset, kind.__metadata__[0], True)
+                fields[name] = (offset, kind.__metadata__[0], not in_arena)
                 setattr(cls, name, _Reference(name, offset, kind.__metadata__[1:]))
-                offset += 1
+                offset += isinstance(kind.__metadata__[0], RowsType)
             else:
-                fields[name] = (offset, kind._numba_type_, True)
+                fields[name] = (offset, kind._numba_type_, not in_arena)
                 setattr(cls, name, _Reference(name, offset, None))
             offset += 1
-        cls._words = offset
         layout = ",".join(f"{name}:{field[1]}" for name, field in fields.items())
-        cls._numba_type_ = StructType(f"{cls.__name__}#{zlib.crc32(layout.encode()):x}", fields)
+        cls._numba_type_ = StructType(f"{cls.__name__}#{zlib.crc32(layout.encode()):x}", fields, offset)
 
     def __init__(self, **values: Any) -> None:
-        memory = np.zeros(self._words, np.int64)
+        memory = np.zeros(self._numba_type_.words, np.int64)
         self.address = memory.ctypes.data
         self._integers = memory.data.cast("B").cast("q")
         self._floats = memory.data.cast("B").cast("d")
@@ -129,6 +148,14 @@ class Struct:
             if name not in self._numba_type_.fields:
                 raise TypeError(f"{type(self).__name__} has no field {name}")
             setattr(self, name, value)
+
+
+class Record(np.void if TYPE_CHECKING else object, metaclass=_StructClass):  # type: ignore[misc]
+    """A structured dtype, with fields such as `Int32`. Python reads its arrays by column: `points["x"]`."""
+
+    def __init_subclass__(cls) -> None:
+        cls.dtype = np.dtype([(name, hint.__metadata__[0]) for name, hint in cls.__annotations__.items()], align=True)
+        cls._numba_type_ = numba.from_dtype(cls.dtype)
 
 
 def aligned_zeros(shape: int | tuple[int, ...], dtype: Any) -> np.ndarray:

@@ -250,14 +250,26 @@ def lane(typing_context: Any, vector: Any, index: Any) -> Any:
     return vector.dtype(vector, index), lambda context, builder, _, given: builder.extract_element(*given)
 
 
+def _reduction(signed: str, unsigned: str) -> Any:
+    def reduce(typing_context: Any, vector: Any) -> Any:
+        name = f"vector.reduce.{signed if vector.is_signed else unsigned}"
+        return vector.dtype(vector), lambda _, builder, __, given: _call(builder, name, given[0].type.element, given[0])
+
+    return intrinsic(reduce)
+
+
+# Each of these takes integer lanes and gives one number of their type.
+total = _reduction("add", "add")
+least = _reduction("smin", "umin")
+union = _reduction("or", "or")
+
+
 @intrinsic
-def total(typing_context: Any, vector: Any) -> Any:
-    """The sum of integer lanes, in their own type."""
-
-    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        return _call(builder, "vector.reduce.add", given[0].type.element, given[0])
-
-    return vector.dtype(vector), generate
+def join(typing_context: Any, low: Any, high: Any) -> Any:
+    """Two vectors of one kind, end to end."""
+    lanes = ir.Constant(ir.VectorType(_INDEX, 2 * low.lanes), list(range(2 * low.lanes)))
+    joined = VectorType(low.dtype, 2 * low.lanes)
+    return joined(low, high), lambda context, builder, _, given: builder.shuffle_vector(*given, lanes)
 
 
 @intrinsic

@@ -1,0 +1,68 @@
+"""Memory that compiled code hands out piece by piece, and that is freed all at once."""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba.core import types
+from numba.extending import intrinsic
+
+from neurogeny.compiled.kernels import inline
+from neurogeny.compiled.structs import SpanType, Struct, StructType, aligned_zeros
+
+_WORD, _ADDRESS = ir.IntType(64), ir.IntType(8).as_pointer()
+
+
+class Arena(Struct):
+    """Takers check `room` first. What they take is not zeroed."""
+
+    free: int
+    end: int
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.memory = aligned_zeros(size + 256, np.uint8)  # A vector may be read past the last piece.
+        self.size = size
+        self.clear()
+
+    def clear(self) -> None:
+        self.free = self.memory.ctypes.data
+        self.end = self.free + self.size
+
+
+@intrinsic
+def at(typing_context: Any, kind: Any, address: Any) -> Any:
+    """The struct of this class, or the span of this dtype, that lies at an address."""
+    named = kind.instance_type if isinstance(kind, types.TypeRef) else kind.dtype
+    result = named if isinstance(named, StructType) else SpanType(named)
+    return result(kind, types.int64), lambda context, builder, _, given: builder.inttoptr(given[1], _ADDRESS)
+
+
+@intrinsic
+def address_of(typing_context: Any, struct_or_span: Any) -> Any:
+    return types.int64(struct_or_span), lambda context, builder, _, given: builder.ptrtoint(given[0], _WORD)
+
+
+@intrinsic
+def _size_of(typing_context: Any, kind: Any) -> Any:
+    named = kind.instance_type if isinstance(kind, types.TypeRef) else kind.dtype
+
+    def generate(context: Any, *_: Any) -> Any:
+        is_struct = isinstance(named, StructType)
+        return _WORD(8 * named.words if is_struct else context.get_abi_sizeof(context.get_data_type(named)))
+
+    return types.int64(kind), generate
+
+
+@inline
+def room(arena: Arena) -> int:
+    """Bytes left."""
+    return arena.end - arena.free
+
+
+@inline
+def take(arena: Arena, kind: Any, count: int) -> Any:
+    """A new struct of this class, or a span of `count` elements of this dtype."""
+    address = arena.free
+    arena.free += (_size_of(kind) * count + 7) & ~7
+    return at(kind, address)

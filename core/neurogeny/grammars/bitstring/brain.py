@@ -1,0 +1,175 @@
+"""One brain, grown and run from Python with no world around it."""
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from neurogeny.compiled.arena import Arena, address_of, at
+from neurogeny.compiled.chance import draw
+from neurogeny.compiled.kernels import kernel
+from neurogeny.compiled.structs import Array, Rows, Struct
+from neurogeny.grammars.bitstring import development
+from neurogeny.grammars.bitstring.bits import Words
+from neurogeny.grammars.bitstring.decoding import AXIOM_LABELS
+from neurogeny.grammars.bitstring.development import AXIOM_NODES, ROLES, Network, RuleSet
+from neurogeny.grammars.bitstring.genotypes import Rule, text_of_rules
+from neurogeny.neurons import veto
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+
+class Neuron(NamedTuple):
+    number: int
+    label: str
+    role: str
+    rule: int
+    """The place among the brain's rules of the one that gave it its label, or -1 for the axiom."""
+
+
+class _State(Struct):
+    arena: Arena
+    neurons: veto.Neurons
+    text: Words
+    rule_set: int
+    network: int
+    count: int
+    nodes: Rows[np.int32]
+    links: Rows[np.uint32]
+    sensed: Array[np.int16]
+    outputs: Array[np.int16]
+    vetoes: Array[np.uint32]
+
+
+@kernel
+def _begin(state: _State, words: int, rules: int) -> None:
+    state.rule_set = address_of(development.read_rule_set(state.arena, state.text, words, rules))
+    state.network = address_of(development.axiom(state.arena))
+
+
+@kernel
+def _develop(state: _State, max_neurons: int) -> bool:
+    network = development.develop(state.arena, at(RuleSet, state.rule_set), at(Network, state.network), max_neurons)
+    for block in range(network.links.blocks):
+        veto.reset(state.outputs, state.vetoes, block, network.fresh[block] | ~network.links.present[block])
+    state.network = address_of(network)
+    return bool(network.settled)
+
+
+@kernel
+def _describe(state: _State) -> int:
+    network = at(Network, state.network)
+    for place in range(network.count):
+        number, row = network.order[place], state.nodes[place]
+        row[0], row[1], row[2] = number, network.nodes[number].label, network.nodes[number].role
+    for index in range(32 * network.links.blocks**2):
+        state.links[0][index], state.links[1][index] = network.links.excites[index], network.links.inhibits[index]
+    state.count = network.count
+    return network.links.blocks
+
+
+@kernel
+def _update(state: _State, seed: int, tick: int) -> None:
+    links = at(Network, state.network).links
+    veto.update(state.neurons, links, state.sensed, state.outputs, state.vetoes, draw(seed, tick))
+
+
+class Brain:
+    """Starts as the axiom. Neurons keep their numbers as it grows.
+
+    >>> brain = Brain([Rule("01", "100", "110", "000000")]).develop(passes=1)
+    >>> [neuron.label for neuron in brain.neurons]
+    ['100', '110', '000', '001']
+    """
+
+    def __init__(
+        self,
+        rules: Iterable[Rule],
+        max_neurons: int = 20,
+        noise: float = 600 / 1024,
+        veto_threshold: float = 500 / 1024,
+        seed: int = 0,
+    ) -> None:
+        self.rules, self.max_neurons, self.seed = tuple(rules), max(max_neurons, AXIOM_NODES), seed
+        self.passes = self.updates = 0
+        self.settled = self.max_neurons == AXIOM_NODES
+        text, blocks = text_of_rules(self.rules), -(-self.max_neurons // 32)
+        self._network_bytes = development.network_bytes.py_func(self.max_neurons)  # type: ignore[attr-defined]
+        rule_bytes = development.rule_set_bytes.py_func(len(self.rules), len(text))  # type: ignore[attr-defined]
+        # The rule set stays in the first arena. Each network is made in the arena that does not hold the one before.
+        self._arenas = [Arena(size + self._network_bytes) for size in (rule_bytes, 0, 0)]
+        self._state = _State(
+            arena=self._arenas[0],
+            neurons=veto.Neurons(blocks, noise, veto_threshold),
+            text=text,
+            nodes=np.zeros((self.max_neurons, 3), np.int32),
+            links=np.zeros((2, 32 * blocks * blocks), np.uint32),
+            sensed=np.zeros(32 * blocks, np.int16),
+            outputs=np.zeros(32 * blocks, np.int16),
+            vetoes=np.zeros(blocks, np.uint32),
+        )
+        _begin(self._state, len(text), len(self.rules))
+
+    def develop(self, passes: int = 99) -> "Brain":
+        """Make this many more passes, or as many as change anything."""
+        for _ in range(passes):
+            if self.settled:
+                break
+            self._state.arena = self._arenas[1 + self.passes % 2]
+            self._state.arena.clear()
+            self.settled = _develop(self._state, self.max_neurons)
+            self.passes += 1
+        return self
+
+    def update(self, sensed: Mapping[int, float] | None = None) -> np.ndarray:
+        """One update, with these values arriving at the input neurons of these numbers. Returns `outputs`."""
+        self._state.sensed[:] = 0
+        for number, value in (sensed or {}).items():
+            self._state.sensed[number] = min(round(value * veto.ONE), veto.SATURATED)
+        _update(self._state, self.seed, self.updates)
+        self.updates += 1
+        return self.outputs
+
+    @property
+    def outputs(self) -> np.ndarray:
+        """Each neuron's output from 0 to 1, by number."""
+        return self._state.outputs / veto.ONE
+
+    @property
+    def vetoes(self) -> np.ndarray:
+        """Whether each neuron's veto is on, by number."""
+        return np.unpackbits(self._state.vetoes.view(np.uint8), bitorder="little").astype(bool)
+
+    def set_activity(self, outputs: np.ndarray, vetoes: np.ndarray) -> None:
+        """Take over a state in the form that compiled code keeps it."""
+        self._state.outputs[:], self._state.vetoes[:] = outputs, vetoes
+
+    @property
+    def neurons(self) -> list[Neuron]:
+        """In the order in which development rewrites them."""
+        _describe(self._state)
+        labels = [*AXIOM_LABELS, *(label for rule in self.rules for label in (rule.replacement, rule.new))]
+        return [
+            Neuron(number, labels[label], ROLES[role], max(-1, (label - AXIOM_NODES) // 2))
+            for number, label, role in self._state.nodes[: self._state.count].tolist()
+        ]
+
+    @property
+    def links(self) -> list[tuple[int, int, str]]:
+        """Each link's source, target and kind: `excitatory` or `inhibitory`."""
+        blocks = _describe(self._state)
+        masks = self._state.links[:, : 32 * blocks * blocks].copy().view(np.uint8).reshape(2, blocks, 32 * blocks, 4)
+        kinds, target_blocks, sources, targets = np.nonzero(np.unpackbits(masks, axis=3, bitorder="little"))
+        names = np.array(["excitatory", "inhibitory"])[kinds].tolist()
+        return sorted(zip(sources.tolist(), (32 * target_blocks + targets).tolist(), names, strict=True))
+
+    def to_networkx(self) -> "nx.MultiDiGraph":
+        """Nodes are neuron numbers. No output has an action and no input a sense until a simulator wires them."""
+        import networkx as nx
+
+        graph = nx.MultiDiGraph()
+        for number, label, role, rule in self.neurons:
+            graph.add_node(number, label=label, role=role, action="", sense="", rule=rule)
+        graph.add_edges_from((source, target, {"kind": kind, "weight": 1.0}) for source, target, kind in self.links)
+        return graph

@@ -1,0 +1,78 @@
+"""Crossover and mutation, over a pool of packed genotypes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from neurogeny.compiled.chance import below, draw
+from neurogeny.compiled.kernels import inline
+from neurogeny.compiled.structs import Array, Constant, Rows, Struct, aligned_zeros
+from neurogeny.compiled.vectors import load, splat, store
+from neurogeny.compiled.words import low_bits
+from neurogeny.grammars.bitstring.bits import BLOCK, PADDING, block_at, pack, unpack, word_at, words_for
+
+
+class Pool(Struct):
+    """Genotypes, one to a row. The bits after a genotype's end are zero to the end of its last word."""
+
+    words: Rows[np.int64]
+    sizes: Array[np.int32]
+    capacity: Constant
+    """The longest genotype that a row can hold."""
+    offset: Constant
+    """How far the second parent's cut lies from the first's."""
+    flips: Constant
+
+    def __init__(self, rows: int, bits: int, offset: int = 1, flips: int = 1) -> None:
+        super().__init__(
+            words=np.zeros((rows, 0), np.int64), sizes=np.zeros(rows, np.int32), offset=offset, flips=flips
+        )
+        self.reserve(bits)
+
+    def reserve(self, bits: int) -> None:
+        """Make every row hold this many bits, with some to spare."""
+        if bits > self.capacity:
+            old, width = self.words, row_width(bits)
+            self.words = aligned_zeros((len(old), width), np.int64)
+            self.words[:, : old.shape[1]] = old
+            self.capacity = 64 * (width - PADDING) - 1
+
+    def write(self, genotypes: Sequence[str]) -> None:
+        """Fill the first rows."""
+        self.reserve(max(map(len, genotypes), default=0))
+        for row, genotype in enumerate(genotypes):
+            words = pack(genotype)
+            self.words[row, : len(words)], self.sizes[row] = words, len(genotype)
+
+    def read(self, row: int) -> str:
+        return unpack(self.words[row], self.sizes[row])
+
+
+def row_width(bits: int) -> int:
+    """Words in a row that holds this many bits, and some more: a whole number of cache lines."""
+    return -(-words_for(bits + bits // 8) // 8) * 8
+
+
+@inline
+def breed_into(pool: Pool, child: int, mother: int, father: int, key: int) -> None:
+    """Fill a row, which is neither parent's, with their child. It is at most `pool.offset` bits longer than they."""
+    chance = draw(key, 0)
+    first, second = (father, mother) if chance & 1 else (mother, father)
+    cut = below(chance, pool.sizes[first] + 1)
+    resume = max(0, min(cut + (pool.offset if chance & 2 else -pool.offset), pool.sizes[second] - 1))
+    size = cut + pool.sizes[second] - resume
+    words, head, tail = pool.words[child], pool.words[first], pool.words[second]
+
+    seam, last = cut >> 6, size >> 6
+    for word in range(0, seam, 8):
+        store(words, word, load(BLOCK, head, word))
+    words[seam] = (head[seam] & low_bits(cut & 63)) | (word_at(tail, resume) << (cut & 63))
+    for word in range(seam + 1, last + 1, 8):
+        store(words, word, block_at(tail, 64 * word + resume - cut))
+    words[last] &= low_bits(size & 63)
+    store(words, last + 1, splat(BLOCK, 0))
+
+    for flip in range(pool.flips):
+        position = below(draw(key, 1 + flip), size)
+        words[position >> 6] ^= 1 << (position & 63)
+    pool.sizes[child] = size

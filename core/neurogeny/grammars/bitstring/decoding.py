@@ -1,0 +1,212 @@
+"""Finding a genotype's reachable rules, without ever listing all of its rules.
+
+A rule is `11`, three segments and six link bits. A segment writes each symbol `s` of a label as `0s` and ends with `1`.
+Labels stay in that form, as a position and a size, so that they can be of any length.
+"""
+
+import numpy as np
+
+from neurogeny.compiled.kernels import inline, routine
+from neurogeny.compiled.structs import Array, Constant, Struct
+from neurogeny.compiled.vectors import (
+    Vector,
+    bits_of,
+    lane,
+    lane_numbers,
+    least,
+    load,
+    splat,
+    store,
+    vector_type,
+    where,
+)
+from neurogeny.compiled.words import count_bits, low_bits, lowest_bit
+from neurogeny.grammars.bitstring.bits import BLOCK, BLOCK_BITS, Words, bit_at, block_at, pack, word_at
+
+LINK_BITS = 6
+AXIOM_LABELS = ("01", "000", "001")
+AXIOM_TEXT = "".join("".join(f"0{symbol}" for symbol in label) + "1" for label in AXIOM_LABELS)
+"""The axiom's labels as three segments."""
+
+_NOWHERE = 2**32 - 1
+_STOP_BITS = 0x5555555555555555
+_POSITIONS = vector_type(np.uint32, 16)
+
+
+class Decoder(Struct):
+    """Finds kept rules, and holds those of the last genotype. Positions leave out a rule's leading `11`."""
+
+    overlapping: Constant
+    axiom: Words
+    count: int
+    begins: Array[np.int32]
+    ends: Array[np.int32]
+    waiting: Array[np.int32]
+    """The begins of rules whose successors are still to be followed."""
+    order: Array[np.int32]
+    """The kept rules in genotype order."""
+
+    def __init__(self, bits: int, overlapping: bool) -> None:
+        """Serves genotypes of up to `bits`."""
+        lists = {name: np.zeros(bits + 32, np.int32) for name in ("begins", "ends", "waiting", "order")}
+        super().__init__(overlapping=int(overlapping), axiom=pack(AXIOM_TEXT), **lists)
+
+
+@inline
+def segment_end(words: Words, size: int, position: int) -> int:
+    """Where the next segment starts. Past `size` if this one does not end."""
+    while position < size:
+        stops = word_at(words, position) & _STOP_BITS
+        if stops:
+            return position + lowest_bit(stops) + 1
+        position += 64
+    return size + 1
+
+
+@inline
+def rule_end(words: Words, size: int, begin: int) -> int:
+    """Past `size` if the rule is not complete."""
+    return segment_end(words, size, segment_end(words, size, segment_end(words, size, begin))) + LINK_BITS
+
+
+@inline
+def _longest_matches(words: Words, size: int, block: int, text: Words, label: int, most: int) -> tuple[int, Vector]:
+    """Of the rules that start in a block, those with the longest predecessor that starts the label, up to `most`."""
+    matching = block_at(words, block) & block_at(words, block + 1)
+    longest, found = -1, splat(BLOCK, 0)
+    for symbols in range(min(most, (size - block) >> 1) + 1):
+        stops = block_at(words, block + 2 + 2 * symbols)
+        if bits_of((matching & stops) != 0):
+            longest, found = symbols, matching & stops
+        differs = block_at(words, block + 3 + 2 * symbols) ^ -bit_at(text, label + 2 * symbols + 1)
+        matching &= ~(stops | differs)
+        if not bits_of(matching != 0):
+            break
+    return longest, found
+
+
+@inline
+def _standing(decoder: Decoder, begin: int, end: int) -> tuple[bool, bool]:
+    """Whether a rule is kept already, and whether it shares a bit with a kept rule."""
+    kept = shares = 0
+    for first in range(0, decoder.count, 16):
+        begins, ends = load(_POSITIONS, decoder.begins, first), load(_POSITIONS, decoder.ends, first)
+        kept |= bits_of(begins == begin)
+        shares |= bits_of((begins < end) & (ends > begin))
+    return kept != 0, shares != 0
+
+
+@inline
+def _put(positions: Array[np.int32], index: int, position: int) -> None:
+    """Lists are written as they are read, in whole vectors, to spare the processor a wait. The rest is nowhere."""
+    lanes, first, place = lane_numbers(_POSITIONS), index & ~15, index & 15
+    later = where(lanes == place, position, splat(_POSITIONS, _NOWHERE))
+    store(positions, first, where(lanes < place, load(_POSITIONS, positions, first), later))
+
+
+@inline
+def _first_allowed(decoder: Decoder, words: Words, size: int, block: int, starts: Vector) -> tuple[int, int, bool]:
+    """The begin and end of the first of these rules that may be kept, or -1, and whether it is kept already."""
+    lanes = bits_of(starts != 0)
+    while lanes:
+        word = lowest_bit(lanes)
+        bits = np.int64(lane(starts, word))
+        while bits:
+            begin = block + 64 * word + lowest_bit(bits) + 2
+            end = rule_end(words, size, begin)
+            kept, shares = _standing(decoder, begin, end)
+            if end <= size and (kept or decoder.overlapping or not shares):
+                return begin, end, kept
+            bits &= bits - 1
+        lanes &= lanes - 1
+    return -1, -1, False
+
+
+@routine
+def _keep_best(decoder: Decoder, words: Words, size: int, text: Words, label: int, symbols: int) -> None:
+    """Keep the rule with the longest predecessor that starts the label; on a tie, the earliest."""
+    best, best_begin, best_end, already = -1, -1, -1, True
+    block = 0
+    while block < size and best < symbols:
+        most = symbols
+        while most > best:
+            longest, starts = _longest_matches(words, size, block, text, label, most)
+            if longest > best:
+                begin, end, kept = _first_allowed(decoder, words, size, block, starts)
+                if begin >= 0:
+                    best, best_begin, best_end, already = longest, begin, end, kept
+            most = longest - 1
+        block += BLOCK_BITS
+    if not already:
+        _put(decoder.begins, decoder.count, best_begin)
+        _put(decoder.ends, decoder.count, best_end)
+        _put(decoder.waiting, decoder.count, best_begin)
+        decoder.count += 1
+
+
+@inline
+def _take_waiting(decoder: Decoder, cursor: int) -> int:
+    """The first waiting rule from `cursor` on, going round to the genotype's start if need be."""
+    distance = _NOWHERE
+    for first in range(0, decoder.count, 16):
+        waiting = load(_POSITIONS, decoder.waiting, first)
+        distance = min(distance, least(where(waiting == _NOWHERE, _NOWHERE, waiting - cursor)))
+    begin = (cursor + distance) & _NOWHERE
+    for first in range(0, decoder.count, 16):
+        waiting = load(_POSITIONS, decoder.waiting, first)
+        store(decoder.waiting, first, where(waiting == begin, _NOWHERE, waiting))
+    return begin
+
+
+@inline
+def _short_label_flag(text: Words, label: int, symbols: int) -> int:
+    """A bit of its own for each label of up to five symbols, and none for a longer one."""
+    spread = word_at(text, label) >> 1
+    packed = (spread & 1) | (spread >> 1 & 2) | (spread >> 2 & 4) | (spread >> 3 & 8) | (spread >> 4 & 16)
+    return 0 if symbols > 5 else 1 << ((1 << symbols) | packed & ((1 << symbols) - 1))
+
+
+@routine
+def keep_reachable(decoder: Decoder, words: Words, size: int) -> None:
+    """Find the rules that development can reach from the axiom."""
+    decoder.count = 0
+    searched = _short_label_flag(words, 0, 0)  # A second search finds nothing new, and an empty successor needs none.
+    text, position, labels = decoder.axiom, 0, len(AXIOM_LABELS)
+    followed = begin = 0
+    while True:
+        for _ in range(labels):
+            end = segment_end(text, _NOWHERE, position)
+            symbols = (end - position) >> 1
+            flag = _short_label_flag(text, position, symbols)
+            if not flag & searched:
+                _keep_best(decoder, words, size, text, position, symbols)
+            searched |= flag
+            position = end
+        if followed == decoder.count:
+            break
+        begin = _take_waiting(decoder, begin)
+        text, position, labels = words, segment_end(words, size, begin), 2
+        followed += 1
+
+    for rule in range(decoder.count):
+        earlier = 0
+        for first in range(0, decoder.count, 16):
+            earlier += count_bits(bits_of(load(_POSITIONS, decoder.begins, first) < decoder.begins[rule]))
+        decoder.order[earlier] = rule
+
+
+@inline
+def write_rules(decoder: Decoder, words: Words, text: Words, room: int) -> int:
+    """Write the kept rules in genotype order, each from the start of a word, as far as `room` words allow.
+
+    Returns the words that they need. Two genotypes develop alike if these texts are equal.
+    """
+    used = 0
+    for place in range(decoder.count):
+        rule = decoder.order[place]
+        position, end = decoder.begins[rule], decoder.ends[rule]
+        while position < end:
+            if used < room:
+                text[used] = word_at(words, position) & low_bits(end - position)
+            used, position = used + 1, position + 64
+    return used
