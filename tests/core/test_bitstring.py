@@ -43,7 +43,7 @@ def test_decoding_and_filtering_equal_the_twin(genotype, overlapping):
 
 @pytest.mark.parametrize("overlapping", [False, True])
 def test_a_long_chain_of_rules_is_kept_whole(overlapping):
-    labels = ["01", *(f"1{n:07b}0" for n in range(40))]
+    labels = ["0", *(f"1{n:07b}0" for n in range(40))]
     rules = [Rule(label, following, "", "000000") for label, following in pairwise(labels)]
     random.Random(0).shuffle(rules)
     genotype = "".join(f"11{rule.bits}" for rule in rules)
@@ -54,7 +54,7 @@ def test_a_long_chain_of_rules_is_kept_whole(overlapping):
 def test_labels_that_differ_only_in_their_300th_symbol_are_told_apart():
     stem = "0" * 299
     rules = (
-        Rule("01", stem + "1", "", "000000"),
+        Rule("0", stem + "1", "", "000000"),
         Rule(stem + "0", "100", "", "000000"),
         Rule(stem + "1", "111", "", "000000"),
     )
