@@ -18,24 +18,29 @@ from numba.core import caching
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep it on disk."""
-    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    compiled = numba.njit(nogil=True, **OPTIONS)(function)
     compiled._cache = _SourceKeyedCache(function)
     return compiled
 
 
 def routine(function: Function) -> Function:
     """Compile a function that only compiled code calls."""
-    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+    return numba.njit(no_cpython_wrapper=True, **OPTIONS)(function)
 
 
 def inline(function: Function) -> Function:
     """Compile a small or hot function into each of its compiled callers."""
-    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+    return numba.njit(no_cpython_wrapper=True, forceinline=True, **OPTIONS)(function)
+
+
+def keep_on_disk(compiled: Any, stamp: str) -> None:
+    """Cache a compiled closure under a stamp that stands for everything it calls and refers to."""
+    compiled._cache = _StampedCache(compiled.py_func, stamp)
 
 
 @functools.cache
@@ -91,3 +96,13 @@ class _SourceKeyedCache(caching.FunctionCache):
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(OSError):  # With a full or read-only cache, the run goes on and the next one compiles again.
             super().save_overload(signature, compiled)
+
+
+class _StampedCache(_SourceKeyedCache):
+    def __init__(self, function: Callable[..., Any], stamp: str) -> None:
+        super().__init__(function)
+        # An index of its own, since processes that add to one index at once can mix up its entries.
+        self._cache_file = caching.IndexDataCacheFile(self._cache_path, f"{self._impl.filename_base}-{stamp}", stamp)
+
+    def _index_key(self, signature: Any, generator: Any) -> Any:
+        return signature, generator.magic_tuple()

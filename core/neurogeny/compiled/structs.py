@@ -39,6 +39,7 @@ Constant = Annotated[int, Final]
 Int16 = Annotated[int, np.int16]
 Int32 = Annotated[int, np.int32]
 Int64 = Annotated[int, np.int64]
+Float64 = Annotated[float, np.float64]
 
 
 class SpanType(types.Type):
@@ -175,7 +176,7 @@ def grown(array: np.ndarray, *shape: int) -> np.ndarray:
 
 @register_model(SpanType)
 @register_model(StructType)
-class _AddressModel(models.PrimitiveModel):
+class AddressModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Any) -> None:
         super().__init__(manager, kind, _ADDRESS)
 

@@ -92,7 +92,12 @@ def update(
 
 
 @inline
+def clear(levels: Array[np.int16], block: int, mask: int) -> None:
+    store(levels, 32 * block, where(mask_of(LEVELS, mask), 0, load(LEVELS, levels, 32 * block)))
+
+
+@inline
 def reset(outputs: Array[np.int16], vetoes: Array[np.uint32], block: int, mask: int) -> None:
     """Put these neurons of a block at rest."""
-    store(outputs, 32 * block, where(mask_of(LEVELS, mask), 0, load(LEVELS, outputs, 32 * block)))
+    clear(outputs, block, mask)
     vetoes[block] &= ~mask

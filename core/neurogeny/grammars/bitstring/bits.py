@@ -56,3 +56,14 @@ def same_bits(first: Words, first_at: int, second: Words, second_at: int, count:
             return False
         first_at, second_at, count = first_at + 64, second_at + 64, count - 64
     return (word_at(first, first_at) ^ word_at(second, second_at)) & low_bits(count) == 0
+
+
+@inline
+def leading_symbols(words: Words, position: int) -> int:
+    """The first 32 symbols of the segment at a position, first symbol lowest. Those past its end mean nothing."""
+    symbols = word_at(words, position) >> 1 & 0x5555555555555555
+    symbols = (symbols | symbols >> 1) & 0x3333333333333333
+    symbols = (symbols | symbols >> 2) & 0x0F0F0F0F0F0F0F0F
+    symbols = (symbols | symbols >> 4) & 0x00FF00FF00FF00FF
+    symbols = (symbols | symbols >> 8) & 0x0000FFFF0000FFFF
+    return (symbols | symbols >> 16) & 0xFFFFFFFF

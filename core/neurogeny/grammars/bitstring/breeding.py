@@ -44,6 +44,20 @@ class Pool(Struct):
             words = pack(genotype)
             self.words[row, : len(words)], self.sizes[row] = words, len(genotype)
 
+    def fill(self, words: np.ndarray, sizes: np.ndarray) -> None:
+        """Fill the first rows with packed genotypes."""
+        longest = int(sizes.max(initial=0))
+        self.reserve(longest)
+        used = min(longest // 64 + 1, words.shape[1])
+        self.words[: len(sizes), :used], self.sizes[: len(sizes)] = words[:, :used], sizes
+
+    def packed(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """These rows' words, with nothing after each genotype's end, and their sizes."""
+        sizes = self.sizes[rows]
+        words = self.words[rows, : sizes.max(initial=0) // 64 + 1]
+        words[np.arange(words.shape[1]) > sizes[:, None] // 64] = 0
+        return words, sizes
+
     def read(self, row: int) -> str:
         return unpack(self.words[row], self.sizes[row])
 

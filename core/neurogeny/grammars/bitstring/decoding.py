@@ -21,7 +21,7 @@ from neurogeny.compiled.vectors import (
     where,
 )
 from neurogeny.compiled.words import count_bits, low_bits, lowest_bit
-from neurogeny.grammars.bitstring.bits import BLOCK, BLOCK_BITS, Words, bit_at, block_at, pack, word_at
+from neurogeny.grammars.bitstring.bits import BLOCK, BLOCK_BITS, Words, bit_at, block_at, leading_symbols, pack, word_at
 
 LINK_BITS = 6
 AXIOM_LABELS = ("01", "000", "001")
@@ -161,9 +161,7 @@ def _take_waiting(decoder: Decoder, cursor: int) -> int:
 @inline
 def _short_label_flag(text: Words, label: int, symbols: int) -> int:
     """A bit of its own for each label of up to five symbols, and none for a longer one."""
-    spread = word_at(text, label) >> 1
-    packed = (spread & 1) | (spread >> 1 & 2) | (spread >> 2 & 4) | (spread >> 3 & 8) | (spread >> 4 & 16)
-    return 0 if symbols > 5 else 1 << ((1 << symbols) | packed & ((1 << symbols) - 1))
+    return 0 if symbols > 5 else 1 << ((1 << symbols) | leading_symbols(text, label) & ((1 << symbols) - 1))
 
 
 @routine

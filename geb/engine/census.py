@@ -1,0 +1,184 @@
+"""Counting what lives: the series, the rule sets of a population, and who listens to whom."""
+
+import numpy as np
+
+from geb.engine.blueprints import (
+    LONG,
+    SIGNATURE_WORDS,
+    Blueprint,
+    Stage,
+    find_blueprint,
+    has_room,
+    landmark_of,
+    sign,
+    text_hash,
+)
+from geb.engine.sensing import long_signal, may_be_heard, neighbour_in, weigh_neighbours
+from geb.engine.state import LANDMARKS, LISTENING, Growth, Library, Worker, World
+from geb.engine.upkeep import is_alive
+from neurogeny.compiled.arena import at
+from neurogeny.compiled.kernels import inline, kernel
+from neurogeny.compiled.structs import Array, Rows, Struct
+from neurogeny.compiled.words import count_bits, low_bits, lowest_bit
+from neurogeny.grammars.bitstring.bits import Words, leading_symbols, word_at
+from neurogeny.grammars.bitstring.breeding import Pool
+from neurogeny.grammars.bitstring.decoding import LINK_BITS, rule_end, segment_end
+
+
+@inline
+def _drive(world: World, square: int, action: int) -> int:
+    return world.drives[square][action] if action >= 0 else 0
+
+
+@kernel
+def tally(
+    world: World, reproduce: int, fight: int, anticlockwise: int, clockwise: int, sharp: int
+) -> tuple[int, int, int, int, int, int]:
+    """Total genotype bits, rules and neurons; then who mated only, fought, and did both while turning sharply.
+
+    An action that the world lacks is -1.
+    """
+    bits = rules = neurons = mating_only = fighting = spinning = 0
+    for square in range(world.squares):
+        if is_alive(world, square):
+            organism = world.organisms[square]
+            bits += world.pool.sizes[organism.genotype]
+            rules += at(Blueprint, organism.blueprint).count
+            neurons += at(Stage, organism.stage).network.count
+            mates, fights = organism.fired << 1 >> reproduce + 1 & 1, organism.fired << 1 >> fight + 1 & 1
+            turns = abs(_drive(world, square, clockwise) - _drive(world, square, anticlockwise)) > sharp
+            mating_only += mates & ~fights
+            fighting += fights
+            spinning += mates & fights & turns
+    return bits, rules, neurons, mating_only, fighting, spinning
+
+
+@kernel
+def complexity(world: World) -> int:
+    """The most rules that any living organism has used in its development."""
+    most = 0
+    for square in range(world.squares):
+        organism = world.organisms[square]
+        if is_alive(world, square) and at(Stage, organism.stage).network.passes:
+            rule_set, used = at(Blueprint, organism.blueprint).rule_set, 0
+            for rule in range(rule_set.count):
+                used += 0 < rule_set.rules[rule].first_pass <= organism.passes
+            most = max(most, used)
+    return most
+
+
+@kernel
+def count_listening(worker: Worker) -> None:
+    """Count each pair in which an input neuron of one now gets something from the other's outputs."""
+    world = worker.world
+    for square in range(world.squares):
+        if not is_alive(world, square):
+            continue
+        organism = world.organisms[square]
+        stage, listener = at(Stage, organism.stage), landmark_of(worker.library, organism.blueprint)
+        weigh_neighbours(worker, organism)
+        for patch in range(world.window.patches):
+            heard = 0
+            for index in range(stage.ear_count):
+                ear = stage.ears[index]
+                speakers = may_be_heard(worker, organism, ear, patch) & ~heard
+                while speakers:
+                    place = lowest_bit(speakers)
+                    other = neighbour_in(worker, organism, patch, place)
+                    if ear.channel != LONG or long_signal(world, organism, ear, other):
+                        speaker = landmark_of(worker.library, world.organisms[other].blueprint)
+                        world.interactions[(LISTENING * LANDMARKS + listener) * LANDMARKS + speaker] += 1
+                        heard |= 1 << place
+                    speakers &= speakers - 1
+
+
+class Roll(Struct):
+    """Genotypes, and the distinct rule sets among them in order of first appearance."""
+
+    size: int
+    rows: Array[np.int64]
+    members: Array[np.int32]
+    """Each genotype's rule set."""
+    sets: int
+    distinct: Array[np.int64]
+    lengths: Array[np.int32]
+    """In words."""
+    rule_counts: Array[np.int32]
+    text: Array[np.int64]
+    components: Array[np.int64]
+    signatures: Rows[np.int64]
+    counts: Array[np.int64]
+    distances: Array[np.int64]
+    landmarks: Array[np.int64]
+
+
+@kernel
+def call_roll(library: Library, pool: Pool, roll: Roll) -> bool:
+    """Sort genotypes into rule sets, using an empty library. False if they do not fit in it."""
+    roll.sets = 0
+    for index in range(roll.size):
+        if not has_room(library, 0):
+            return False
+        address = find_blueprint(library, pool.words[roll.rows[index]], pool.sizes[roll.rows[index]])
+        blueprint = at(Blueprint, address)
+        if not blueprint.number:
+            roll.distinct[roll.sets], roll.lengths[roll.sets] = address, blueprint.words
+            roll.rule_counts[roll.sets] = blueprint.count
+            sign(blueprint, roll.signatures[roll.sets])
+            roll.sets += 1
+            blueprint.number = roll.sets
+        roll.members[index] = blueprint.number - 1
+    return True
+
+
+@inline
+def _component(text: Words, begin: int, end: int) -> int:
+    """A rule's predecessor and link bits as a number: themselves under a leading 1, or if too long, a negative hash."""
+    symbols = (segment_end(text, end, begin) - begin) >> 1
+    links = word_at(text, end - LINK_BITS) & low_bits(LINK_BITS)
+    if symbols > 32:
+        return text_hash(text, begin, 2 * symbols, links) | -1 << 63
+    return (1 << symbols | leading_symbols(text, begin) & low_bits(symbols)) << LINK_BITS | links
+
+
+@kernel
+def write_roll(roll: Roll) -> int:
+    """Put the rule sets' texts end to end, and list each rule's component. Returns the number of rules."""
+    written = rules = 0
+    for index in range(roll.sets):
+        blueprint = at(Blueprint, roll.distinct[index])
+        for word in range(blueprint.words):
+            roll.text[written + word] = blueprint.text[word]
+        written += blueprint.words
+        begin = 0
+        for _ in range(blueprint.count):
+            end = rule_end(blueprint.text, 64 * blueprint.words, begin)
+            roll.components[rules] = _component(blueprint.text, begin, end)
+            begin, rules = (end + 63) & ~63, rules + 1
+    return rules
+
+
+@kernel
+def choose_landmarks(growth: Growth, roll: Roll) -> None:
+    """Take rule sets that are common and unlike those already taken, so that a rare species gets a landmark too."""
+    growth.landmark_count = 0
+    growth.landmark_epoch += 1
+    for index in range(roll.sets):
+        roll.distances[index] = 64 * SIGNATURE_WORDS
+    while growth.landmark_count < LANDMARKS:
+        chosen, most = 0, 0
+        for index in range(roll.sets):
+            merit = roll.counts[index] * roll.distances[index] ** 2
+            if merit > most:
+                chosen, most = index, merit
+        if not most:
+            break
+        for word in range(SIGNATURE_WORDS):
+            growth.landmarks[word][growth.landmark_count] = roll.signatures[chosen][word]
+        roll.landmarks[growth.landmark_count] = chosen
+        growth.landmark_count += 1
+        for index in range(roll.sets):
+            distance = 0
+            for word in range(SIGNATURE_WORDS):
+                distance += count_bits(roll.signatures[index][word] ^ roll.signatures[chosen][word])
+            roll.distances[index] = min(roll.distances[index], distance)

@@ -1,0 +1,198 @@
+"""Making an empty world's arrays and tables from a scenario."""
+
+import re
+
+import numpy as np
+
+from geb.engine.blueprints import RULE_SALT, SIGNATURE_WORDS
+from geb.engine.calls import name_code
+from geb.engine.sensing import WEIGHT_BITS
+from geb.engine.state import (
+    FULL_TURN,
+    LANDMARKS,
+    LISTENING,
+    MAX_ACTIONS,
+    NOBODY,
+    PLACES,
+    PLANES,
+    SINE_BITS,
+    SQUARE,
+    Action,
+    Event,
+    Growth,
+    Library,
+    Organism,
+    Quantity,
+    Window,
+    Worker,
+    World,
+)
+from geb.engine.upkeep import Text, knock_out_code
+from geb.repertoire import ChosenAction
+from geb.scenario import GebScenario, WorldSettings
+from neurogeny.compiled.arena import Arena
+from neurogeny.compiled.structs import aligned_zeros
+from neurogeny.grammars.bitstring import Rule
+from neurogeny.grammars.bitstring.bits import pack
+from neurogeny.grammars.bitstring.breeding import Pool
+from neurogeny.grammars.bitstring.decoding import Decoder
+from neurogeny.neurons.veto import ONE, Neurons
+
+_RUN = 8
+
+
+def _window(settings: WorldSettings) -> Window:
+    radius = min(settings.sensing_radius, (settings.length - 1) // 2)
+    side = 2 * radius + 1
+    runs = [(row, column) for row in range(side) for column in range(0, side, _RUN)]
+    real = len(runs)
+    rows, columns = np.array(runs + [(0, 0)] * (real % 2), np.int32).T.copy()
+    dx = (columns[:, None] + np.arange(_RUN, dtype=np.int32) - radius).ravel()
+    dy = np.repeat(rows - radius, _RUN)
+    counted = (dx <= radius) & ((dx != 0) | (dy != 0)) & (np.arange(len(dx)) < _RUN * real)
+    return Window(
+        patches=len(rows) // 2,
+        radius=radius,
+        wraps=int(side == settings.length),
+        strength=settings.sensing_gain * SQUARE * 2**WEIGHT_BITS,
+        nearest_squared=round(settings.nearest_distance * SQUARE) ** 2,
+        rows=rows,
+        columns=columns,
+        dx=dx * SQUARE,
+        dy=dy * SQUARE,
+        counted=np.packbits(counted, bitorder="little").view(np.uint16).astype(np.int32),
+    )
+
+
+def _knock_outs(scenario: GebScenario) -> np.ndarray:
+    rules = [Rule(*re.split(" -> |, ", re.sub("any|none", "", text))).bits for text in scenario.brain.knocked_out_rules]
+    texts = [(bits, RULE_SALT) for bits in rules]
+    for role, *label in scenario.brain.knocked_out_neurons:
+        texts.append(("".join(f"0{symbol}" for symbol in label), "ohi".index(role)))
+    return np.array([knock_out_code(Text(words=pack(bits)), len(bits), salt) for bits, salt in texts], np.int64)
+
+
+def _growth(scenario: GebScenario, actions: list[ChosenAction]) -> Growth:
+    table = [(0, name_code(one.name), int(one.prefix[::-1], 2), len(one.prefix), one.reach) for one in actions]
+    knocked_out = _knock_outs(scenario)
+    return Growth(
+        max_neurons=scenario.brain.max_neurons,
+        max_passes=scenario.brain.max_passes,
+        action_count=len(actions),
+        actions=np.array(table, Action.dtype),
+        knock_outs=len(knocked_out),
+        knocked_out=knocked_out,
+        landmark_count=1,
+        landmark_epoch=1,
+        landmarks=aligned_zeros((SIGNATURE_WORDS, LANDMARKS), np.int64),
+    )
+
+
+def _channels(label: str | None) -> int:
+    """A bit for each channel whose label starts this one."""
+    sizes = range(len(label) + 1) if label else ()
+    return sum(1 << int("1" + (label or "")[:size][::-1], 2) for size in sizes)
+
+
+def _quantities(actions: list[ChosenAction]) -> np.ndarray:
+    table = [
+        (name_code(name), quantity.start, 0, index, on_organisms, _channels(quantity.signal))
+        for index, one in enumerate(actions)
+        for name, quantity, on_organisms in one.quantities
+    ]
+    return np.array(table, Quantity.dtype)
+
+
+def _parameters(actions: list[ChosenAction]) -> np.ndarray:
+    table = np.zeros((len(actions), max((len(one.parameters) for one in actions), default=0)))
+    for row, one in zip(table, actions, strict=True):
+        row[: len(one.parameters)] = list(one.parameters.values())
+    return table
+
+
+def make_pool(scenario: GebScenario, spare_rows: int, bits: int) -> Pool:
+    return Pool(
+        scenario.world.length**2 + spare_rows, bits, scenario.breeding.crossover_offset, scenario.breeding.mutations
+    )
+
+
+def make_world(scenario: GebScenario, actions: list[ChosenAction], pool: Pool) -> World:
+    length, squares, blocks = scenario.world.length, scenario.world.length**2, -(-scenario.brain.max_neurons // 32)
+    window, quantities = _window(scenario.world), _quantities(actions)
+    stride = length + 2 * window.radius
+    planes = aligned_zeros(length * PLANES * stride + _RUN, np.int32)
+    planes[:-_RUN].reshape(length, PLANES, stride)[:, PLACES] = NOBODY
+    organisms = aligned_zeros(squares, Organism.dtype)
+    organisms["genotype"] = np.arange(squares)
+    thresholds = [round(one.threshold * ONE) for one in actions] + [ONE] * (MAX_ACTIONS - len(actions))
+    angles = np.arange(FULL_TURN * 5 // 4) * (2 * np.pi / FULL_TURN)
+    return World(
+        length=length,
+        squares=squares,
+        seed=scenario.seed,
+        blocks=blocks,
+        population_floor=scenario.world.population_floor,
+        priming_updates=scenario.brain.priming_updates,
+        idle_drive=round(scenario.world.idle_drive * ONE),
+        events_in_a_turn=sum((2 * one.reach + 1) ** 2 + 1 for one in actions),
+        window=window,
+        growth=_growth(scenario, actions),
+        sines=np.rint(np.sin(angles) * 2**SINE_BITS).astype(np.int16),
+        organisms=organisms,
+        outputs=aligned_zeros((squares, 32 * blocks), np.int16),
+        vetoes=aligned_zeros((squares, blocks), np.uint32),
+        drives=aligned_zeros((squares, MAX_ACTIONS), np.int16),
+        pool=pool,
+        planes=planes,
+        plane_stride=stride,
+        row_starts=(np.arange(-window.radius, length + window.radius) % length * PLANES * stride).astype(np.int32),
+        order=np.zeros(squares + 1, np.int32),
+        ranks=np.full(squares, squares, np.int32),
+        thresholds=np.array(thresholds, np.int32),
+        parameters=_parameters(actions),
+        quantity_count=len(quantities),
+        quantities=quantities,
+        amounts=np.repeat(quantities["start"][:, None], squares, axis=1),
+        interactions=np.zeros((LISTENING + 1) * LANDMARKS * LANDMARKS, np.int64),
+    )
+
+
+def make_library(scenario: GebScenario, growth: Growth, bits: int, size: int, bytes_per_blueprint: int) -> Library:
+    """An empty library of about `size` bytes, for genotypes of up to `bits`."""
+    text_room = bits // 8 + 1024
+    reserve = (growth.action_count + 1) * (128 + 8 * text_room)
+    slots = 1 << (2 * size // bytes_per_blueprint + 4 * MAX_ACTIONS).bit_length()
+    library = Library(
+        growth=growth,
+        decoder=Decoder(bits, scenario.brain.overlapping_rules),
+        arena=Arena(size + reserve + 4096),
+        text=np.zeros(text_room + 2, np.int64),
+        text_room=text_room,
+        table=np.zeros(slots, np.int64),
+        table_mask=slots - 1,
+        reserve=reserve,
+    )
+    empty_library(library)
+    return library
+
+
+def empty_library(library: Library) -> None:
+    library.arena.clear()
+    library.table.fill(0)
+    library.vacancies = len(library.table) // 2
+
+
+def make_worker(scenario: GebScenario, world: World, spare_genotype: int) -> Worker:
+    """It still needs a library."""
+    events = np.zeros(world.squares // 2 + world.events_in_a_turn, Event.dtype)
+    return Worker(
+        world=world,
+        neurons=Neurons(world.blocks, scenario.brain.noise, scenario.brain.veto_threshold),
+        sensed=aligned_zeros(32 * world.blocks, np.int16),
+        weights=aligned_zeros((2, 16 * world.window.patches), np.float32),
+        runs=np.zeros(2 * world.window.patches, np.int64),
+        spare_genotype=spare_genotype,
+        events=events,
+        event_room=len(events),
+        action=NOBODY,
+    )

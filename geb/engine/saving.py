@@ -1,0 +1,120 @@
+"""A world's state as plain arrays, which do not depend on how the engine happens to lay it out."""
+
+import hashlib
+
+import numpy as np
+
+from geb.engine.host import Engine
+from geb.engine.state import FULL_TURN, SQUARE_BITS
+from neurogeny.errors import InputError
+from neurogeny.runs.protocol import Arrays
+
+_COUNTERS = ("step", "population", "births", "kills", "turns", "last_birth")
+_FIELDS = ("x", "y", "heading", "passes", "fired", "id", "actor_parent", "mate_parent")
+
+
+def simulated_state(engine: Engine) -> Arrays:
+    """One row for each organism, row by row of the world."""
+    engine.require_whole_step()
+    world, living = engine.world, engine.living
+    organisms = world.organisms[living]
+    genotypes, sizes = world.pool.packed(organisms["genotype"])
+    state = {
+        "length": np.array([world.length], np.int64),
+        "counters": np.array([getattr(world, name) for name in _COUNTERS], np.int64),
+        **{name: np.ascontiguousarray(organisms[name]) for name in _FIELDS},
+        "genotypes": genotypes,
+        "genotype_sizes": sizes,
+        "outputs": world.outputs[living],
+        "vetoes": world.vetoes[living],
+        "drives": world.drives[living, : len(engine.actions)],
+        "actions": np.frombuffer("\n".join(one.name for one in engine.actions).encode(), np.uint8),
+    }
+    for amounts, (name, on_organisms) in zip(world.amounts, engine.quantities, strict=True):
+        state[_quantity_key(name, on_organisms)] = amounts[living] if on_organisms else amounts.copy()
+    return state
+
+
+def _quantity_key(name: str, on_organisms: bool) -> str:
+    return f"{'organisms' if on_organisms else 'squares'}.{name}"
+
+
+def digest(engine: Engine) -> str:
+    """Streams are keyed by the seed and the step, so those two stand for them."""
+    hashed = hashlib.sha256(engine.world.seed.to_bytes(8, "little"))
+    for name, array in sorted(simulated_state(engine).items()):
+        hashed.update(f"{name}{array.shape}".encode())
+        hashed.update(array.tobytes())
+    return hashed.hexdigest()
+
+
+def save(engine: Engine) -> Arrays:
+    world, shadow = engine.world, engine.shadow
+    saved = simulated_state(engine)
+    saved["interactions"] = world.interactions.copy()
+    saved["landmarks"] = world.growth.landmarks[:, : world.growth.landmark_count].copy()
+    if shadow.enabled:
+        saved["shadow_genotypes"], saved["shadow_sizes"] = shadow.pool.packed(shadow.rows[: shadow.count])
+    return saved
+
+
+def _load_organisms(engine: Engine, saved: Arrays, squares: np.ndarray) -> None:
+    world = engine.world
+    for name in _FIELDS:
+        world.organisms[name][squares] = saved[name]
+    world.pool.fill(saved["genotypes"], saved["genotype_sizes"])
+    rows = np.concatenate([squares, np.setdiff1d(np.arange(world.squares), squares)])
+    world.organisms["genotype"][rows] = np.arange(world.squares)
+    # In a fork, brains may have another size, and actions may come, go or change places.
+    for name in ("outputs", "vetoes"):
+        array = getattr(world, name)
+        width = min(array.shape[1], saved[name].shape[1])
+        array[squares, :width] = saved[name][:, :width]
+    before = saved["actions"].tobytes().decode().split("\n")
+    world.organisms["fired"][squares] = 0
+    for index, one in enumerate(engine.actions):
+        if one.name in before:
+            world.drives[squares, index] = saved["drives"][:, before.index(one.name)]
+            world.organisms["fired"][squares] |= (saved["fired"] >> before.index(one.name) & 1) << index
+    for amounts, (name, on_organisms) in zip(world.amounts, engine.quantities, strict=True):
+        if (key := _quantity_key(name, on_organisms)) in saved:
+            amounts[squares if on_organisms else slice(None)] = saved[key]
+
+
+def load(engine: Engine, saved: Arrays) -> None:
+    """Fill an empty engine."""
+    world = engine.world
+    if saved["length"][0] != world.length:
+        raise InputError(
+            f"world.length: a saved world keeps its length of {saved['length'][0]}. "
+            "To put its organisms in another, export their genotypes and use world.founders_file"
+        )
+    span = world.length << SQUARE_BITS
+    squares = (saved["y"] >> SQUARE_BITS).astype(np.int64) * world.length + (saved["x"] >> SQUARE_BITS)
+    sizes = saved["genotype_sizes"]
+    # Compiled code checks no bounds.
+    limits = [
+        (saved["x"], 0, span),
+        (saved["y"], 0, span),
+        (saved["heading"], 0, FULL_TURN),
+        (saved["passes"], 0, 2**15),
+    ]
+    limits += [(sizes, 1, 64 * saved["genotypes"].shape[1]), (np.diff(squares), 1, world.squares)]
+    if len(squares) != saved["counters"][1] or any(
+        ((values < low) | (values >= end)).any() for values, low, end in limits
+    ):
+        raise InputError("the saved world is damaged: its organisms are not ones that a world can hold")
+
+    for name, value in zip(_COUNTERS, saved["counters"].tolist(), strict=True):
+        setattr(world, name, value)
+    world.order_step = world.step
+    _load_organisms(engine, saved, squares)
+    engine.places[np.divmod(squares, world.length)] = 0  # Marks the living for `regrow`, which shows where they are.
+    engine.regrow()
+    world.interactions[:] = saved["interactions"]
+    world.growth.landmark_count = saved["landmarks"].shape[1]
+    world.growth.landmarks[:, : world.growth.landmark_count] = saved["landmarks"]
+    if engine.shadow.enabled and "shadow_sizes" in saved:
+        engine.fill_shadow(saved["shadow_genotypes"], saved["shadow_sizes"])
+    elif engine.shadow.enabled:
+        engine.reset_shadow()

@@ -1,0 +1,38 @@
+"""The neutral shadow (Channon 2001): a bag of genotypes that copies the real births and deaths, with no selection."""
+
+import numpy as np
+
+from geb.engine.state import BIRTH, KILL
+from neurogeny.compiled.chance import below, draw
+from neurogeny.compiled.kernels import inline
+from neurogeny.compiled.structs import Array, Constant, Struct
+from neurogeny.grammars.bitstring.breeding import Pool, breed_into
+
+
+class Shadow(Struct):
+    enabled: Constant
+    seed: Constant
+    pool: Pool
+    rows: Array[np.int32]
+    """The pool's rows: the first `count` are in the bag, and the rest are free."""
+    count: int
+    longest: int
+    mirrored: int
+    """Events of this step that it has copied."""
+
+
+@inline
+def mirror(shadow: Shadow, kind: int, key: int) -> None:
+    """Copy one real event among members chosen at random."""
+    rows, count = shadow.rows, shadow.count
+    if kind != KILL:
+        chance = draw(key, -1)
+        first, second = below(chance, count), below(chance << 32, count - 1)
+        second = min(second + (second >= first), count - 1)
+        breed_into(shadow.pool, rows[count], rows[first], rows[second], key)
+        shadow.longest = max(shadow.longest, shadow.pool.sizes[rows[count]])
+    # A kill swaps the dead with the last member, and a replacement with the child that lies just after it.
+    last = count - (kind == KILL)
+    dead = last if kind == BIRTH else below(draw(key, -2), count)
+    rows[dead], rows[last] = rows[last], rows[dead]
+    shadow.count = last + (kind == BIRTH)

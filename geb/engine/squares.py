@@ -1,0 +1,102 @@
+"""Moving and removing organisms. No square ever holds two."""
+
+import numpy as np
+
+from geb.engine.blueprints import landmark_of
+from geb.engine.sensing import is_occupied, show, show_place, square_of
+from geb.engine.state import FULL_TURN, KILL, NOBODY, SINE_BITS, SQUARE, SQUARE_BITS, Event, Worker, World
+from neurogeny.compiled.kernels import inline, routine
+from neurogeny.compiled.vectors import load, store, vector_type
+from neurogeny.neurons.veto import LEVELS
+
+DRIVES = vector_type(np.int16, 16)
+_ORGANISM = vector_type(np.int64, 8)
+_HALF = 1 << SINE_BITS - 1
+
+
+@inline
+def wrapped(value: int, span: int) -> int:
+    """For a value less than a whole span outside."""
+    return value + span * ((value < 0) - (value >= span))
+
+
+@inline
+def stride(world: World, heading: int, distance: int) -> tuple[int, int]:
+    """The change in position from going this far along a heading."""
+    sine, cosine = world.sines[heading], world.sines[heading + FULL_TURN // 4]
+    return (distance * sine + _HALF) >> SINE_BITS, -((distance * cosine + _HALF) >> SINE_BITS)
+
+
+@inline
+def squares_ahead(world: World, x: int, y: int, heading: int) -> tuple[int, int]:
+    """How many columns and rows away the square in front is: the first other one met in strides of a square."""
+    dx, dy = stride(world, heading, SQUARE)
+    x, y = (x & SQUARE - 1) + dx, (y & SQUARE - 1) + dy
+    again = (x | y) >> SQUARE_BITS == 0
+    return (x + dx * again) >> SQUARE_BITS, (y + dy * again) >> SQUARE_BITS
+
+
+@inline
+def log_event(worker: Worker, kind: int, other: int, square: int) -> Event:
+    world, event = worker.world, worker.events[worker.event_count]
+    actor, victim = world.organisms[worker.actor], world.organisms[other]
+    event.kind, event.rank, event.square, event.child = kind, worker.rank, square, NOBODY
+    event.actor, event.actor_landmark = actor.id, landmark_of(worker.library, actor.blueprint)
+    event.other, event.other_landmark = victim.id, landmark_of(worker.library, victim.blueprint)
+    worker.event_count += 1
+    return event
+
+
+@inline
+def remove(worker: Worker, square: int) -> None:
+    world = worker.world
+    show_place(world, world.organisms[square].x, world.organisms[square].y, False)
+    world.order[world.ranks[square]] = NOBODY
+    worker.growth_in_step -= 1
+
+
+@inline
+def kill(worker: Worker, square: int) -> bool:
+    """Kill an organism, unless the population is at its floor."""
+    if worker.world.population + worker.growth_in_step <= worker.world.population_floor:
+        return False
+    log_event(worker, KILL, square, square)
+    remove(worker, square)
+    if square == worker.actor:
+        worker.actor = NOBODY
+    return True
+
+
+@routine
+def _carry(world: World, old: int, new: int) -> None:
+    """Take all that belongs to an organism to an empty square."""
+    free_row = world.organisms[new].genotype
+    store(world.organisms, new, load(_ORGANISM, world.organisms, old))
+    world.organisms[old].genotype = free_row
+    for block in range(world.blocks):
+        store(world.outputs[new], 32 * block, load(LEVELS, world.outputs[old], 32 * block))
+        world.vetoes[new][block] = world.vetoes[old][block]
+    store(world.drives[new], 0, load(DRIVES, world.drives[old], 0))
+    for index in range(world.quantity_count):
+        if world.quantities[index].on_organisms:
+            world.amounts[index][new] = world.amounts[index][old]
+    world.ranks[new] = world.ranks[old]
+    world.order[world.ranks[new]] = new
+    show(world, new)
+
+
+@inline
+def move_to(worker: Worker, square: int, x: int, y: int) -> bool:
+    """Put an organism at a position, unless that lies in another occupied square."""
+    world, organism = worker.world, worker.world.organisms[square]
+    target = square_of(world, x, y)
+    if (target != square) & is_occupied(world, x, y):
+        return False
+    show_place(world, organism.x, organism.y, target == square)
+    organism.x, organism.y = x, y
+    show_place(world, x, y, True)
+    if target != square:
+        _carry(world, square, target)
+        if square == worker.actor:
+            worker.actor = target
+    return True

@@ -1,0 +1,215 @@
+"""The records that hold a world. All of it is integers, so every processor gives the same run."""
+
+import numpy as np
+
+from neurogeny.compiled.arena import Arena
+from neurogeny.compiled.structs import Array, Constant, Float64, Int16, Int32, Int64, Record, Rows, Struct
+from neurogeny.grammars.bitstring.breeding import Pool
+from neurogeny.grammars.bitstring.decoding import Decoder
+from neurogeny.neurons.veto import Neurons
+
+SQUARE_BITS = 10
+SQUARE = 1 << SQUARE_BITS
+"""A square's side, in the units of a position."""
+FULL_TURN = 6144
+"""In the units of a heading. Heading 0 points to -y, and headings grow clockwise."""
+SINE_BITS = 14
+MAX_ACTIONS = 16
+NOBODY = -1
+FAILED = -2
+
+CHANNEL_SYMBOLS = 3
+CHANNELS = 2 ** (CHANNEL_SYMBOLS + 1)
+"""Each label of up to three symbols has a channel, from 1 to 15, that sums the outputs whose labels start with it."""
+PLACES = CHANNELS
+PLANES = CHANNELS + 1
+
+KILL, BIRTH, REPLACEMENT, LISTENING = range(4)
+LANDMARKS = 16
+
+ORDER_STREAM, TURN_STREAM, SHADOW_STREAM = range(3)
+NOISE_DRAW, IDLE_DRAW, FIRST_ACTION_DRAW = range(3)
+
+
+class Organism(Record):
+    """Stands at its square's index. An empty square's record only holds on to a free genotype row."""
+
+    x: Int32
+    y: Int32
+    heading: Int16
+    passes: Int16
+    fired: Int32
+    """A bit for each action whose drive passed its threshold in the latest turn."""
+    genotype: Int64
+    blueprint: Int64
+    stage: Int64
+    id: Int64
+    """(step * squares + the parent's rank in that step) * MAX_ACTIONS + the action that bred it."""
+    actor_parent: Int64
+    mate_parent: Int64
+
+
+class Event(Record):
+    """A kill or a birth. `other` is the victim or the mate, and `square` is where the victim or the child was."""
+
+    kind: Int32
+    rank: Int32
+    square: Int32
+    actor_landmark: Int16
+    other_landmark: Int16
+    actor: Int64
+    other: Int64
+    child: Int64
+
+
+class Action(Record):
+    function: Int64
+    name: Int64
+    prefix: Int64
+    """First symbol lowest."""
+    symbols: Int32
+    reach: Int32
+
+
+class Quantity(Record):
+    """Something that a plugin keeps for each organism or square."""
+
+    name: Int64
+    start: Float64
+    each_step: Int64
+    action: Int32
+    on_organisms: Int16
+    channels: Int32
+
+
+class Window(Struct):
+    """The squares that an organism senses, as patches of two runs of eight squares."""
+
+    patches: Constant
+    radius: Constant
+    wraps: Constant
+    """The world is so small that the shortest way to a neighbour may be round the other side."""
+    strength: float
+    nearest_squared: Constant
+    rows: Array[np.int32]
+    columns: Array[np.int32]
+    dx: Array[np.int32]
+    dy: Array[np.int32]
+    counted: Array[np.int32]
+    """A mask for each patch."""
+
+
+class Growth(Struct):
+    """The settings that decide what brain a rule set grows, and how it is wired."""
+
+    max_neurons: Constant
+    max_passes: Constant
+    action_count: Constant
+    actions: Array[Action]
+    knock_outs: Constant
+    knocked_out: Array[np.int64]
+    """Hashes of rules, and of neurons' roles with their labels."""
+    landmark_count: int
+    landmark_epoch: int
+    landmarks: Rows[np.int64]
+
+
+class Library(Struct):
+    """Each rule set's developed stages, shared by all that have it. It is emptied and refilled when full."""
+
+    growth: Growth
+    decoder: Decoder
+    arena: Arena
+    text: Array[np.int64]
+    text_room: Constant
+    table: Array[np.int64]
+    table_mask: Constant
+    axiom: int
+    vacancies: int
+    """Blueprints that the table can still take."""
+    reserve: Constant
+    """Bytes that the births of one turn may need."""
+
+
+class World(Struct):
+    length: Constant
+    squares: Constant
+    seed: Constant
+    blocks: Constant
+    """Blocks of neurons that an organism has room for."""
+    population_floor: Constant
+    priming_updates: Constant
+    idle_drive: Constant
+    events_in_a_turn: Constant
+    window: Window
+    growth: Growth
+    sines: Array[np.int16]
+
+    step: int
+    population: int
+    births: int
+    kills: int
+    turns: int
+    last_birth: int
+
+    organisms: Array[Organism]
+    outputs: Rows[np.int16]
+    vetoes: Rows[np.uint32]
+    drives: Rows[np.int16]
+    pool: Pool
+
+    planes: Array[np.int32]
+    """What organisms show their neighbours, by row, plane and column. A row's first columns are repeated at its end."""
+    plane_stride: Constant
+    row_starts: Array[np.int32]
+    """Where each row starts in `planes`, from `radius` rows above the first to as many below the last."""
+
+    order: Array[np.int32]
+    """This step's squares by rank, or NOBODY for one that has died."""
+    ranks: Array[np.int32]
+    due: int
+    order_step: int
+
+    thresholds: Array[np.int32]
+    parameters: Rows[np.float64]
+    quantity_count: Constant
+    quantities: Array[Quantity]
+    amounts: Rows[np.float64]
+
+    interactions: Array[np.int64]
+    """Counts by kind, actor's landmark and other's landmark, since the last snapshot."""
+
+
+class Worker(Struct):
+    """What one thread needs to take turns."""
+
+    world: World
+    library: Library
+    neurons: Neurons
+    sensed: Array[np.int16]
+    weights: Rows[np.float32]
+    runs: Array[np.int64]
+    spare_genotype: int
+    longest: int
+    """The longest genotype that it has made."""
+
+    events: Array[Event]
+    event_count: int
+    event_room: Constant
+    growth_in_step: int
+    """Births less deaths, not yet added to the world's population."""
+    turns: int
+
+    rank: int
+    key: int
+    actor: int
+    """The square of the organism whose turn it is, or NOBODY if it has died."""
+    action: int
+    column: int
+    row: int
+    draws: int
+    mate: int
+    """The square of the mate that the current action has asked for, NOBODY, or FAILED."""
+    mate_id: int
+    cradle_column: int
+    cradle_row: int

@@ -1,0 +1,41 @@
+"""Geb as the shared run machinery sees it. Importing this compiles nothing and loads no engine."""
+
+from typing import TYPE_CHECKING
+
+from geb.founders import founder_genotypes
+from geb.limits import check_memory
+from geb.repertoire import choose_actions
+from geb.scenario import GebScenario
+from neurogeny.runs.protocol import Arrays, Resources
+
+if TYPE_CHECKING:
+    from geb.simulation import GebSimulation
+
+
+class GebSimulator:
+    name = "geb"
+    unit = "step"
+    dynamics_version = 1
+    scenario_type = GebScenario
+    default_scenario = "paper"
+    progress: tuple[str, ...] = ("population", "genotype_bits")
+
+    def check(self, scenario: GebScenario) -> None:
+        choose_actions(scenario)
+        check_memory(scenario, max(map(len, founder_genotypes(scenario.world))))
+
+    def plugins(self, scenario: GebScenario) -> dict[str, str]:
+        return dict.fromkeys(scenario.world.actions, "0")
+
+    def start(self, scenario: GebScenario, resources: Resources) -> "GebSimulation":
+        from geb.simulation import GebSimulation
+
+        return GebSimulation.start(scenario, workers=resources.workers)
+
+    def restore(self, scenario: GebScenario, saved: Arrays, resources: Resources) -> "GebSimulation":
+        from geb.simulation import GebSimulation
+
+        return GebSimulation.restore(scenario, saved, resources.workers)
+
+
+SIMULATOR = GebSimulator()
