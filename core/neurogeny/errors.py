@@ -1,5 +1,8 @@
 """The errors that a user can cause or mend. Commands print them without a traceback."""
 
+import difflib
+from collections.abc import Iterable
+
 
 class NeurogenyError(Exception):
     """Something failed, and the message says why."""
@@ -11,3 +14,11 @@ class InputError(NeurogenyError, ValueError):
     """A scenario, file or option is wrong. Nothing was written."""
 
     exit_code = 2
+
+
+def suggestion(name: str, choices: Iterable[str]) -> str:
+    """A sentence to end a message with: the valid name nearest to a wrong one, or else all of them."""
+    known = {choice.lower(): choice for choice in choices}
+    if near := difflib.get_close_matches(name.lower(), known, 1):
+        return f" Did you mean {known[near[0]]}?"
+    return f" The choices are {', '.join(known.values())}." if known else ""

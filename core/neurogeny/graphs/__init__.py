@@ -1,0 +1,32 @@
+"""Any brain as a networkx graph: its measures, its layout and its files.
+
+A brain is a `MultiDiGraph` whose nodes are neuron numbers, with these plain attributes:
+
+- `label`: in Geb, a string of bits.
+- `role`: `input`, `hidden` or `output`.
+- `action`: the action or joint that an output drives, or `""`.
+- `sense`: what an input reads, or `""`.
+- `rule`: the index of the rule that made the neuron, or -1 for the axiom.
+- In an L-brain also `kind` (`sigmoid`, `delay`, ...) and the position `x`, `y`, `z`.
+
+A link has a `kind`, `excitatory` or `inhibitory`, and a `weight`. Both kinds may join one pair.
+
+Pictures come from `neurogeny.graphs.drawing`, which imports matplotlib.
+"""
+
+from neurogeny.graphs.distance import brain_distance, brain_distances
+from neurogeny.graphs.files import GRAPH_FORMATS, read_graph, write_graph
+from neurogeny.graphs.measures import brain_summary, feedback_loops, functional_core, generator_units, modules
+
+__all__ = [
+    "GRAPH_FORMATS",
+    "brain_distance",
+    "brain_distances",
+    "brain_summary",
+    "feedback_loops",
+    "functional_core",
+    "generator_units",
+    "modules",
+    "read_graph",
+    "write_graph",
+]

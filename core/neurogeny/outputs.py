@@ -1,0 +1,41 @@
+"""The files that users ask for: pictures, films, graphs and pages."""
+
+import contextlib
+import itertools
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from neurogeny.errors import InputError
+
+
+def format_of(path: str | Path, formats: Sequence[str]) -> str:
+    """The file's extension in lower case, which must be one of `formats`."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in formats:
+        raise InputError(f"cannot tell the format of {path}: end its name with {' or '.join(formats)}")
+    return suffix
+
+
+@contextlib.contextmanager
+def written_whole(path: str | Path) -> Iterator[Path]:
+    """Give a draft to write, which takes the place of `path` only if the block finishes."""
+    path = Path(path)
+    draft = path.with_name(f".draft-{os.getpid()}{path.suffix.lower()}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.touch()
+        yield draft
+        draft.replace(path)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror or error}") from error
+    finally:
+        with contextlib.suppress(OSError):
+            draft.unlink()
+
+
+def unused_path(path: str | Path) -> Path:
+    """`path`, or if that exists the first of `name-2`, `name-3`, ... that does not."""
+    path = Path(path)
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
+    return next(choice for choice in itertools.chain([path], numbered) if not choice.exists())

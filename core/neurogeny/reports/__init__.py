@@ -1,0 +1,1 @@
+"""The HTML page of a report, and the style of its plots."""
