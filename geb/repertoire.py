@@ -1,22 +1,18 @@
 """The actions that a scenario names, found among the plugins and given their settings."""
 
-import difflib
 import functools
-import inspect
 import itertools
-import typing
 from dataclasses import dataclass
-from importlib.metadata import entry_points
-from typing import Annotated, Any
 
-from pydantic import Field, ValidationError, create_model
+from pydantic import Field
 
 from geb.actions import Action, Quantity
 from geb.scenario import GebScenario
-from neurogeny.errors import InputError
+from neurogeny.errors import InputError, suggestion
+from neurogeny.plugins import PluginGroup, checked_settings, settings_type
 from neurogeny.runs.settings import Section
 
-GROUP = "geb.actions"
+ACTIONS = PluginGroup("geb.actions", "action", Action)
 MAX_REACH = 16
 
 
@@ -37,45 +33,19 @@ class ChosenAction:
 
 
 @functools.cache
-def _load(name: str) -> Action:
-    return entry_points(group=GROUP)[name].load()
-
-
-def _parameter_fields(name: str, action: Action) -> dict[str, Any]:
-    fields: dict[str, Any] = {}
-    for parameter in list(inspect.signature(action.function).parameters.values())[2:]:
-        hint = type(parameter.default) if parameter.annotation is parameter.empty else parameter.annotation
-        if isinstance(hint, str):
-            hint = eval(hint, action.function.__globals__)  # The plugin's own source, as `typing` would read it.
-        kind = typing.get_args(hint)[0] if typing.get_origin(hint) is Annotated else hint
-        if kind not in (bool, int, float) or parameter.name in ("prefix", "threshold"):
-            raise InputError(
-                f"the action {name} cannot have the parameter {parameter.name}: "
-                "it must be a float, int or bool, and not be called prefix or threshold"
-            )
-        fields[parameter.name] = (hint, ... if parameter.default is parameter.empty else kind(parameter.default))
-    return fields
-
-
-@functools.cache
-def _settings_type(name: str) -> type[Section]:
-    action = _load(name)
-    return create_model(
-        name,
-        __base__=Section,
-        prefix=(str, Field(action.prefix, pattern="^[01]{1,32}$", validate_default=True)),
-        threshold=(float, Field(action.threshold, ge=0, le=1, validate_default=True)),
-        **_parameter_fields(name, action),
-    )
+def _load(name: str) -> tuple[Action, type[Section]]:
+    try:
+        action = ACTIONS.load(name)
+    except InputError as error:
+        raise InputError(f"world.actions: {error}") from error.__cause__
+    prefix = str, Field(default=action.prefix, pattern="^[01]{1,32}$", validate_default=True)
+    threshold = float, Field(default=action.threshold, ge=0, le=1, validate_default=True)
+    return action, settings_type(f"the action {name}", action.function, 2, prefix=prefix, threshold=threshold)
 
 
 def _choose(name: str, scenario: GebScenario) -> ChosenAction:
-    action, kind = _load(name), _settings_type(name)
-    try:
-        parameters = kind(**scenario.actions.get(name, {})).model_dump()
-    except ValidationError as error:
-        problem = error.errors()[0]
-        raise InputError(f"actions.{name}.{problem['loc'][0]}: {problem['msg']}") from None
+    action, kind = _load(name)
+    parameters = checked_settings(kind, scenario.actions.get(name, {}), f"actions.{name}")
     prefix, threshold = parameters.pop("prefix"), parameters.pop("threshold")
     reach = action.reach(**parameters) if callable(action.reach) else action.reach
     most = min(MAX_REACH, scenario.world.length - 1)
@@ -106,10 +76,7 @@ def _check_together(chosen: list[ChosenAction]) -> None:
 def choose_actions(scenario: GebScenario) -> list[ChosenAction]:
     for name in scenario.actions:
         if name not in scenario.world.actions:
-            near = difflib.get_close_matches(name, scenario.world.actions, 1)
-            raise InputError(
-                f"actions.{name}: world.actions has no {name}" + "".join(f". Did you mean {n}?" for n in near)
-            )
+            raise InputError(f"actions.{name}: world.actions has no {name}.{suggestion(name, scenario.world.actions)}")
     chosen = [_choose(name, scenario) for name in scenario.world.actions]
     _check_together(chosen)
     return chosen

@@ -1,10 +1,10 @@
 """The settings of a Geb scenario. Their defaults are the world of the 1998 paper."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from neurogeny.runs.settings import InputFile, Recording, Scenario, Section
+from neurogeny.runs.settings import MAX_CLOCK, InputFile, Name, Recording, Scenario, Section
 
 PAPER_ACTIONS = ["reproduce", "fight", "turn-anticlockwise", "turn-clockwise", "move"]
 _MOST_SQUARES = 1000**2
@@ -12,70 +12,77 @@ _RULE = r"^(any|[01]+) -> (none|[01]+), (none|[01]+), [01]{6}$"
 
 
 class WorldSettings(Section):
-    length: int = Field(20, ge=5, le=1000)
+    length: int = Field(default=20, ge=5, le=1000)
     """Squares along each side of the torus."""
-    founders: int | None = Field(None, ge=1, le=_MOST_SQUARES)
+    founders: int | None = Field(default=None, ge=1, le=_MOST_SQUARES)
     """Organisms of genotype `0` at the start, in the first squares. Left out or too many, every square has one."""
     founders_file: InputFile | None = None
     """A file of genotypes, one to a line, that replaces those founders."""
-    sensing_radius: int = Field(2, ge=0, le=30)
+    sensing_radius: int = Field(default=2, ge=0, le=30)
     """How many columns and rows away an organism senses. In a small world it shrinks until no square counts twice."""
-    sensing_gain: float = Field(4.0, ge=0, le=1000)
+    sensing_gain: float = Field(default=4.0, ge=0, le=1000)
     """A matching output adds this, times its level, over its distance in squares."""
-    nearest_distance: float = Field(1 / 64, ge=1 / 1024, le=30)
+    nearest_distance: float = Field(default=1 / 64, ge=1 / 1024, le=30)
     """Neighbours that are nearer than this, in squares, are sensed as if they were this far."""
-    population_floor: int = Field(0, ge=0, le=_MOST_SQUARES)
+    population_floor: int = Field(default=0, ge=0, le=_MOST_SQUARES)
     """At or below this population, nobody is killed."""
-    idle_drive: float = Field(500 / 1024, ge=0, le=1)
+    idle_drive: float = Field(default=500 / 1024, ge=0, le=1)
     """An action with no matching output has a random drive below this."""
-    actions: list[str] = Field(PAPER_ACTIONS, max_length=16)
+    actions: list[Name] = Field(default=PAPER_ACTIONS, max_length=16)
     """The installed actions that organisms have, in the order in which they take effect."""
 
 
 class BrainSettings(Section):
-    max_neurons: int = Field(20, ge=3, le=512)
+    max_neurons: int = Field(default=20, ge=3, le=512)
     """Development stops for good at this many neurons."""
-    max_passes: int = Field(99, ge=0, le=1000)
+    max_passes: int = Field(default=99, ge=0, le=1000)
     """Development stops for good after this many passes, one in each turn."""
     overlapping_rules: bool = True
     """Whether two kept rules may share bits of the genotype."""
-    noise: float = Field(600 / 1024, ge=0, le=2)
+    noise: float = Field(default=600 / 1024, ge=0, le=2)
     """Each neuron's noise is uniform between this and its negative."""
-    veto_threshold: float = Field(500 / 1024, ge=0, le=2)
+    veto_threshold: float = Field(default=500 / 1024, ge=0, le=2)
     """A neuron vetoes those that it inhibits when its excitation reaches this."""
-    priming_updates: int = Field(2, ge=0, le=100)
+    priming_updates: int = Field(default=2, ge=0, le=100)
     """Updates of a newborn's undeveloped brain."""
-    knocked_out_rules: list[Annotated[str, Field(pattern=_RULE)]] = Field([], max_length=1000)
+    knocked_out_rules: list[Annotated[str, Field(pattern=_RULE)]] = Field(default=[], max_length=1000)
     """Rules, written like `01 -> 100, none, 001100`, that leave their nodes as they are."""
-    knocked_out_neurons: list[Annotated[str, Field(pattern=r"^[iho][01]+$")]] = Field([], max_length=1000)
+    knocked_out_neurons: list[Annotated[str, Field(pattern=r"^[iho][01]+$")]] = Field(default=[], max_length=1000)
     """Neurons, written as role and label like `o100`, that give no output and no veto."""
 
 
 class BreedingSettings(Section):
-    crossover_offset: int = Field(1, ge=0, le=1000)
+    crossover_offset: int = Field(default=1, ge=0, le=1000)
     """The second parent is cut this many bits before or after the first, which is how genotypes change length."""
-    mutations: int = Field(1, ge=0, le=1000)
+    mutations: int = Field(default=1, ge=0, le=1000)
     """Random bits flipped in each child."""
 
 
 class GebRecording(Recording):
-    sample_every: int = Field(100, ge=1)
+    sample_every: int = Field(default=100, ge=1)
     """Steps between rows of the series."""
-    snapshot_every: int = Field(1000, ge=1)
+    snapshot_every: int = Field(default=1000, ge=1)
     """Steps between censuses, for species, ecology and evolutionary activity."""
     shadow: bool = True
     """Run the neutral shadow population, against which activity is normalised."""
-    shadow_seed: int = Field(0, ge=0, lt=2**63)
+    shadow_seed: int = Field(default=0, ge=0, lt=2**63)
     """Another value gives an independent shadow of the same world."""
-    frozen_after: int = Field(10_000, ge=1)
+    frozen_after: int = Field(default=10_000, ge=1)
     """A world with no birth for this many steps is reported as frozen."""
 
 
 class GebScenario(Scenario):
     simulator: Literal["geb"] = "geb"
+    """The command that the scenario is for."""
+    steps: int | None = Field(default=None, ge=0, le=MAX_CLOCK)
+    """The step to stop at, unless `--steps` says otherwise. Left out, a run goes on until it is stopped."""
     world: WorldSettings = WorldSettings()
     brain: BrainSettings = BrainSettings()
     breeding: BreedingSettings = BreedingSettings()
-    actions: dict[str, dict[str, bool | int | float | str]] = Field({})
+    actions: dict[str, dict[str, Any]] = Field(default={})
     """For each action, a table of its `prefix`, `threshold` and own parameters."""
     record: GebRecording = GebRecording()
+
+    @property
+    def stop_at(self) -> int | None:
+        return self.steps

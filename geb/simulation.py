@@ -87,6 +87,14 @@ class GebSimulation:
         records, self._records = self._records, []
         return records
 
+    def closing_records(self) -> list[Record]:
+        step, settings, records = self.clock, self.scenario.record, []
+        if self._world.population and step % settings.sample_every:
+            records.append(Record("series", step, self.surveyor.sample()))
+        if self._world.population and step % settings.snapshot_every:
+            records.append(Record("snapshots", step, self.surveyor.snapshot(begin_period=False).row))
+        return records
+
     def save(self) -> Arrays:
         return saving.save(self.engine)
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from geb.founders import founder_genotypes
 from geb.limits import check_memory
-from geb.repertoire import choose_actions
+from geb.repertoire import ACTIONS, choose_actions
 from geb.scenario import GebScenario
 from neurogeny.runs.protocol import Arrays, Resources
 
@@ -25,7 +25,7 @@ class GebSimulator:
         check_memory(scenario, max(map(len, founder_genotypes(scenario.world))))
 
     def plugins(self, scenario: GebScenario) -> dict[str, str]:
-        return dict.fromkeys(scenario.world.actions, "0")
+        return {name: ACTIONS.version(name) for name in scenario.world.actions}
 
     def start(self, scenario: GebScenario, resources: Resources) -> "GebSimulation":
         from geb.simulation import GebSimulation

@@ -1,7 +1,9 @@
 """The errors that a user can cause or mend. Commands print them without a traceback."""
 
 import difflib
+import importlib
 from collections.abc import Iterable
+from typing import Any
 
 
 class NeurogenyError(Exception):
@@ -22,3 +24,11 @@ def suggestion(name: str, choices: Iterable[str]) -> str:
     if near := difflib.get_close_matches(name.lower(), known, 1):
         return f" Did you mean {known[near[0]]}?"
     return f" The choices are {', '.join(known.values())}." if known else ""
+
+
+def require(module: str, extra: str, purpose: str) -> Any:
+    """Import a module that comes with one of the extras."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        raise InputError(f"{purpose} needs {module}: pip install 'neurogeny[{extra}]'") from None

@@ -2,11 +2,15 @@
 
 import contextlib
 import itertools
-import os
+import secrets
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from neurogeny.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def format_of(path: str | Path, formats: Sequence[str]) -> str:
@@ -21,7 +25,7 @@ def format_of(path: str | Path, formats: Sequence[str]) -> str:
 def written_whole(path: str | Path) -> Iterator[Path]:
     """Give a draft to write, which takes the place of `path` only if the block finishes."""
     path = Path(path)
-    draft = path.with_name(f".draft-{os.getpid()}{path.suffix.lower()}")
+    draft = path.with_name(f".draft-{secrets.token_hex(6)}{path.suffix.lower()}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         draft.touch()
@@ -39,3 +43,19 @@ def unused_path(path: str | Path) -> Path:
     path = Path(path)
     numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
     return next(choice for choice in itertools.chain([path], numbered) if not choice.exists())
+
+
+def as_plain_text(value: Any) -> Any:
+    """Keep a spreadsheet from reading text as a formula."""
+    return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
+
+
+def write_table(table: "pd.DataFrame", path: str | Path) -> None:
+    words = {name: table[name].map(as_plain_text) for name in table.select_dtypes(exclude=["number", "bool"])}
+    with written_whole(path) as draft:
+        table.assign(**words).to_csv(draft, index=False, lineterminator="\n")
+
+
+def write_text(text: str, path: str | Path) -> None:
+    with written_whole(path) as draft:
+        draft.write_text(text, encoding="utf-8", newline="\n")

@@ -1,10 +1,17 @@
 """Finding plugins through entry points. Only those that a scenario names are ever imported for a run."""
 
 import functools
-from importlib.metadata import EntryPoint, entry_points
-from typing import Any, NamedTuple
+import inspect
+import typing
+from collections.abc import Callable, Mapping
+from importlib.metadata import Distribution, EntryPoint, entry_points
+from types import SimpleNamespace
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import ValidationError, create_model
 
 from neurogeny.errors import InputError, suggestion
+from neurogeny.runs.settings import Section, first_problem
 
 
 class Listing(NamedTuple):
@@ -31,7 +38,7 @@ class PluginGroup(NamedTuple):
         except (Exception, SystemExit) as error:
             raise InputError(f"the {self.noun} {name} failed to load from {point.value}: {error!r}") from error
         if not isinstance(plugin, self.kind):
-            raise InputError(f"the {self.noun} {name} is a {type(plugin).__name__}, not a {self.kind.__name__}")
+            raise InputError(f"the {self.noun} {name} is a {type(plugin).__name__}, not made with @{self.noun}")
         return plugin
 
     def version(self, name: str) -> str:
@@ -51,7 +58,7 @@ class PluginGroup(NamedTuple):
 
     def _find(self, name: str) -> EntryPoint:
         installed = _installed(self.group)
-        points = [point for point in installed if point.name == name]
+        points = [point for point in installed if point.name.lower() == name.lower()]
         if not points:
             names = [point.name for point in installed]
             raise InputError(f"no {self.noun} called {name} is installed.{suggestion(name, names)}")
@@ -68,5 +75,37 @@ def _installed(group: str) -> list[EntryPoint]:
 
 def _provider(point: EntryPoint) -> tuple[str, str]:
     assert point.dist
-    metadata = point.dist.metadata
+    return _name_and_version(point.dist)
+
+
+@functools.cache
+def _name_and_version(distribution: Distribution) -> tuple[str, str]:
+    metadata = distribution.metadata
     return metadata["Name"], metadata["Version"]
+
+
+def settings_type(plugin: str, function: Callable[..., Any], leading: int, **more: Any) -> type[Section]:
+    """A schema of a plugin's parameters, which follow its function's `leading` arguments, and of `more` fields."""
+    fields: dict[str, Any] = {}
+    for parameter in list(inspect.signature(function).parameters.values())[leading:]:
+        hint = type(parameter.default) if parameter.annotation is parameter.empty else parameter.annotation
+        if isinstance(hint, str):
+            holder = SimpleNamespace(__annotations__={"hint": hint})
+            hint = typing.get_type_hints(holder, function.__globals__, include_extras=True)["hint"]
+        kind, name = typing.get_args(hint)[0] if typing.get_origin(hint) is Annotated else hint, parameter.name.lower()
+        if kind not in (bool, int, float) or name in more:
+            raise InputError(
+                f"{plugin} cannot have the parameter {name}: it must be a float, int or bool, "
+                f"and not be called {' or '.join(more)}"
+            )
+        fields[name] = (hint, ... if parameter.default is parameter.empty else kind(parameter.default))
+    return create_model("Settings", __base__=Section, **more, **fields)
+
+
+def checked_settings(kind: type[Section], given: Mapping[str, Any], table: str) -> dict[str, Any]:
+    """What a scenario's `table` gives a plugin, with its defaults, in the order of its function's parameters."""
+    try:
+        return kind(**given).model_dump()
+    except ValidationError as error:
+        key, problem = first_problem(error, kind)
+        raise InputError(f"{table}.{key}: {problem}") from None

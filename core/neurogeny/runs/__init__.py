@@ -1,1 +1,1 @@
-"""Scenarios, the run store, the run loop, sweeps and the shared commands."""
+"""Scenarios, the run store, the run loop and sweeps."""

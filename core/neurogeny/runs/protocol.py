@@ -26,6 +26,11 @@ class Resources:
     scheduler: str | None = None
 
 
+def never() -> bool:
+    """The `interrupted` of work that nothing interrupts."""
+    return False
+
+
 class Simulation(Protocol):
     """A world or a population in memory. Between calls it always stands at a whole step or generation."""
 
@@ -46,6 +51,9 @@ class Simulation(Protocol):
 
     def take_records(self) -> list[Record]:
         """The rows made since the last call. `start` makes those of clock 0, and `restore` makes none."""
+
+    def closing_records(self) -> list[Record]:
+        """The rows that would end each table if the run ended here, between two of its rows. Changes nothing."""
 
     def save(self) -> Arrays:
         """All that `restore` needs to give the same future and the same later records."""

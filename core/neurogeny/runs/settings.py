@@ -1,12 +1,20 @@
-"""The parts of a scenario that every simulator has."""
+"""The parts of a scenario that every simulator has, and plain words for what is wrong with one."""
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from neurogeny.errors import suggestion
+
+MAX_CLOCK = 10**11
 
 InputFile = Annotated[Path, Field(strict=False)]
-"""A file that a scenario names: relative to the scenario file, and copied into the run folder."""
+"""A file that a scenario names, under a key that ends in `_file`. It is copied into the run folder."""
+
+ANY_CASE = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+Name = Annotated[str, ANY_CASE]
 
 
 class Section(BaseModel):
@@ -20,6 +28,9 @@ class Section(BaseModel):
 class Recording(Section):
     """The `[record]` table. Nothing in it changes what is simulated."""
 
+    checkpoint_every: int | None = Field(default=None, ge=1)
+    """Also save at every multiple of this step or generation. A run saves every few seconds anyway."""
+
 
 class Scenario(Section):
     """Everything that decides a run."""
@@ -28,6 +39,35 @@ class Scenario(Section):
     """`geb` or `spider`."""
     description: str = ""
     """One line on what the scenario is for."""
-    seed: int | None = Field(None, ge=0, lt=2**63)
+    seed: int | None = Field(default=None, ge=0, lt=2**63)
     """Decides every random draw. Left out, one is chosen and recorded."""
     record: Recording = Recording()
+
+    @property
+    def stop_at(self) -> int | None:
+        """Where a run stops unless its command says otherwise."""
+        return None
+
+
+def setting_keys(kind: type[BaseModel], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Every table's and setting's dotted key, with its pydantic field."""
+    for name, field in kind.model_fields.items():
+        yield prefix + name, field
+        if isinstance(field.annotation, type) and issubclass(field.annotation, BaseModel):
+            yield from setting_keys(field.annotation, f"{prefix}{name}.")
+
+
+def first_problem(error: ValidationError, kind: type[BaseModel]) -> tuple[str, str]:
+    """The key of the first wrong setting, and what is wrong with it."""
+    problem = error.errors()[0]
+    key = ".".join(part for part in problem["loc"] if isinstance(part, str))
+    if problem["type"] == "extra_forbidden":
+        keys = [known for known, _ in setting_keys(kind)]
+        misplaced = [known for known in keys if known.rpartition(".")[2] == key.rpartition(".")[2]]
+        return key, "there is no such setting." + suggestion(misplaced[0] if misplaced else key, keys)
+    if problem["type"] == "missing":
+        return key, "it must be given"
+    if problem["type"] == "value_error":
+        return key, str(problem["ctx"]["error"])
+    wanted = "should be a table" if problem["type"] == "model_type" else problem["msg"].removeprefix("Input ")
+    return key, f"{wanted[0].lower()}{wanted[1:]}, not {repr(problem['input'])[:60]}"

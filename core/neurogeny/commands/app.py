@@ -1,0 +1,193 @@
+"""The command line's verbs and options. Nothing heavy is imported here, so `--help` is quick."""
+
+import gc
+import logging
+import os
+import pkgutil
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from neurogeny import __version__
+from neurogeny.commands.product import Product, Sitting
+from neurogeny.errors import NeurogenyError
+
+
+def _verb(name: str) -> Callable[..., None]:
+    return pkgutil.resolve_name(f"neurogeny.commands.{name}")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"neurogeny {__version__}")
+        raise typer.Exit
+
+
+def make_app(product: Product) -> typer.Typer:
+    app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+    unit: Any = product.unit
+    # These depend on the product, so they are defaults: an annotation can name only what the module defines.
+    until_option: Any = Option(None, f"--{unit}s", min=0, max=10**11, metavar="N", help=f"The {unit} to stop at.")
+    at_option: Any = Option(None, "--at", min=0, metavar=unit.upper(), help=f"A past {unit}; by default the latest.")
+    what_argument: Any = Argument(metavar="WHAT", help=f"{product.exports}.")
+    workers_option: Any = Option(None, min=1, max=4096, metavar="N", help="Cores to use; by default all.")
+    scheduler_option: Any = Option(None, metavar="ADDRESS", help="A Dask scheduler, whose workers do the work.")
+    run_scheduler: Any = Option(None, metavar="ADDRESS", help=scheduler_option.help, hidden=not product.distributes)
+    species_option: Any = Option(None, metavar="ID|NAME", help="Whose brain to export.", hidden=unit != "step")
+    window_option: Any = Option(None, min=1, metavar="N", help="Steps to cover, back from --at.", hidden=unit != "step")
+
+    @app.callback(help=product.summary)
+    def options(
+        version: Annotated[bool, Option("--version", callback=_show_version, help="Show the version.")] = False,
+    ) -> None:
+        pass
+
+    @app.command()
+    def run(
+        scenario: _OptionalScenario = None,
+        out: Annotated[Path | None, Option(metavar="RUN", help="A new folder; by default one under runs/.")] = None,
+        until: int | None = until_option,
+        duration: _Duration = None,
+        seed: _Seed = None,
+        assignments: _Assignments = None,
+        view: _View = False,
+        workers: int | None = workers_option,
+        scheduler: str | None = run_scheduler,
+    ) -> None:
+        """Start a run. Ctrl-C saves and stops it."""
+        _verb("running:run")(
+            product, scenario, out, seed, assignments, Sitting(until, duration, view, workers, scheduler)
+        )
+
+    @app.command()
+    def resume(
+        run: _Run,
+        until: int | None = until_option,
+        duration: _Duration = None,
+        view: _View = False,
+        workers: int | None = workers_option,
+        scheduler: str | None = run_scheduler,
+    ) -> None:
+        """Go on with a run, exactly as if it had never stopped."""
+        _verb("running:resume")(product, run, Sitting(until, duration, view, workers, scheduler))
+
+    @app.command()
+    def fork(
+        run: _Run,
+        out: Annotated[Path, Option(metavar="RUN2", help="A new folder.")],
+        at: int | None = at_option,
+        until: int | None = until_option,
+        duration: _Duration = None,
+        seed: _Seed = None,
+        assignments: _Assignments = None,
+        view: _View = False,
+        workers: int | None = workers_option,
+        scheduler: str | None = run_scheduler,
+    ) -> None:
+        """Branch off a run, with a new seed or other settings."""
+        _verb("running:fork")(
+            product, run, out, at, seed, assignments, Sitting(until, duration, view, workers, scheduler)
+        )
+
+    @app.command()
+    def sweep(
+        scenario: _Scenario,
+        out: Annotated[Path, Option(metavar="DIR", help="The folder for all of its runs.")],
+        until: int | None = until_option,
+        seed: _Seed = None,
+        assignments: _Assignments = None,
+        workers: int | None = workers_option,
+        scheduler: str | None = scheduler_option,
+        index: Annotated[int | None, Option(min=0, metavar="I", help="Run only this cell, counting from 0.")] = None,
+    ) -> None:
+        """Run replicates of a grid of settings. Repeat it to finish."""
+        _verb("sweeping:sweep")(product, scenario, out, seed, assignments, until, workers, scheduler, index)
+
+    @app.command()
+    def status(run: _Run, as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False) -> None:
+        """Say how a run or a sweep stands."""
+        _verb("reading:status")(product, run, as_json)
+
+    @app.command()
+    def export(
+        run: _Run,
+        what: str = what_argument,
+        out: Path = Option(metavar="FILE", help="Its extension decides the format."),  # noqa: B008
+        at: int | None = at_option,
+        species: str | None = species_option,
+        window: int | None = window_option,
+    ) -> None:
+        """Write a table, a graph, a picture or genotypes."""
+        _verb("reading:export")(product, run, what, out, at, species=species, window=window)
+
+    @app.command()
+    def report(
+        run: _Run,
+        out: Annotated[Path | None, Option(metavar="FILE.html", help="By default, report.html in the folder.")] = None,
+    ) -> None:
+        """Tell the story of a run or a sweep in one HTML file."""
+        _verb("reading:report")(product, run, out)
+
+    @app.command()
+    def view(run: _Run, at: int | None = at_option) -> None:
+        """Watch a saved run, or follow one that is being written."""
+        _verb("reading:view")(product, run, at)
+
+    @app.command()
+    def film(
+        run: _Run,
+        out: Annotated[Path, Option(metavar="FILE", help="A .gif, .mp4 or .png.")],
+        at: int | None = at_option,
+        seconds: Annotated[float, Option(min=0.1, max=36000, help="The film's length.")] = 8.0,
+        size: Annotated[str, Option(metavar="WxH", help="In pixels.")] = "960x600",
+        colour: Annotated[str | None, Option(metavar="BY", help="What colour shows.", hidden=unit != "step")] = None,
+    ) -> None:
+        """Film a run, with no need of a display."""
+        _verb("reading:film")(product, run, out, at, seconds, size, colour)
+
+    @app.command()
+    def scenarios(name: Annotated[str | None, Argument(metavar="[NAME]")] = None) -> None:
+        """List the bundled scenarios, or print one to copy."""
+        _verb("listing:scenarios")(product, name)
+
+    @app.command()
+    def check(scenario: _Scenario, assignments: _Assignments = None) -> None:
+        """Check a scenario, and print all of its settings."""
+        _verb("listing:check")(product, scenario, assignments)
+
+    @app.command()
+    def plugins() -> None:
+        """List the installed plugins, and any that fail to load."""
+        _verb("listing:plugins")(product)
+
+    return app
+
+
+_Run = Annotated[Path, Argument(metavar="RUN", help="A run's folder.")]
+_Scenario = Annotated[str, Argument(metavar="SCENARIO", help="A file, or a bundled name.")]
+_OptionalScenario = Annotated[str | None, Argument(metavar="[SCENARIO]", help="A file, or a bundled name.")]
+_Duration = Annotated[str | None, Option("--for", metavar="TIME", help="Stop after this long, such as 8h or 1h30m.")]
+_Seed = Annotated[int | None, Option(metavar="N", help="In place of the scenario's.")]
+_Assignments = Annotated[list[str] | None, Option("--set", metavar="SECTION.KEY=VALUE", help="Change a setting.")]
+_View = Annotated[bool, Option("--view", help="Watch it in a window.")]
+
+
+def main(product: Product) -> None:
+    # Nothing here does large linear algebra, and idle BLAS threads would spin on the cores that workers need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(50_000)  # Importing numba makes many objects and almost no garbage.
+    logging.basicConfig(format="%(message)s")
+    try:
+        make_app(product)(prog_name=product.name)
+    except NeurogenyError as error:
+        print(f"{product.name}: {error}", file=sys.stderr)
+        sys.exit(error.exit_code)
+    except (MemoryError, OSError) as error:
+        print(f"{product.name}: {str(error) or 'out of memory'}", file=sys.stderr)
+        sys.exit(1)
+    finally:
+        gc.freeze()  # Spares the exit a last collection.

@@ -1,0 +1,85 @@
+"""The verbs that read a run: `status`, `export`, `report`, `view` and `film`."""
+
+import json
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+from neurogeny.commands.product import Product
+from neurogeny.errors import InputError, suggestion
+from neurogeny.outputs import format_of, written_whole
+from neurogeny.runs.progress import figure_text
+from neurogeny.runs.reader import Run
+from neurogeny.runs.sweeps import MANIFEST_NAME, Sweep
+
+
+def _wrote(path: Path) -> None:
+    print(f"Wrote {path}", file=sys.stderr)
+
+
+def status(product: Product, folder: Path, as_json: bool) -> None:
+    simulator = product.load("simulator")
+    if (folder / MANIFEST_NAME).exists():
+        rows = Sweep(simulator, folder).summary()
+        width = max(len(row["run"]) for row in rows)
+        lines = [
+            f"{row['run']:{width}}  {row['state']:11}  {figure_text(row.get(product.unit)):>11}  {row.get('failure', '')}"
+            for row in rows
+        ]
+        print(json.dumps(rows, indent=1) if as_json else "\n".join(map(str.rstrip, lines)))
+        return
+    figures = Run.open(simulator, folder).status()
+    width = max(map(len, figures))
+    lines = [f"{key:{width}}  {value if key == 'seed' else figure_text(value)}" for key, value in figures.items()]
+    print(json.dumps(figures, indent=1) if as_json else "\n".join(lines))
+
+
+def export(product: Product, folder: Path, what: str, out: Path, at: int | None, **options: Any) -> None:
+    exports, what = product.load("exports"), what.lower()
+    if what not in exports:
+        raise InputError(f"there is no export called {what}.{suggestion(what, exports)}")
+    format_of(out, exports[what].formats)
+    given = {name: value for name, value in options.items() if value is not None}
+    if unused := given.keys() - set(exports[what].options):
+        raise InputError(f"--{min(unused)} means nothing for the export {what}")
+    exports[what].write(product.load("open_run")(folder).at(at), out, **given)
+    _wrote(out)
+
+
+def report(product: Product, folder: Path, out: Path | None) -> None:
+    out = out or folder / "report.html"
+    format_of(out, (".html", ".htm"))
+    if (folder / MANIFEST_NAME).exists():
+        subject, part = Sweep(product.load("simulator"), folder), "sweep_report"
+    else:
+        subject, part = product.load("open_run")(folder), "report"
+    with written_whole(out) as draft:
+        draft.write_text(product.load(part)(subject), encoding="utf-8")
+    _wrote(out)
+
+
+def view(product: Product, folder: Path, at: int | None) -> None:
+    from neurogeny.view.display import require_display
+
+    run = product.load("open_run")(folder)
+    run.require_started()
+    run.at(at)
+    require_display(product.name)
+    product.load("view")(run, at)
+
+
+def film(
+    product: Product, folder: Path, out: Path, at: int | None, seconds: float, size: str, colour: str | None
+) -> None:
+    from neurogeny.view.films import Film
+
+    sides = re.fullmatch(r"(\d{3,4})x(\d{3,4})", size.lower())
+    if not sides or not (320 <= int(sides[1]) <= 3840 and 200 <= int(sides[2]) <= 2160):
+        raise InputError(f"--size {size}: write width and height, from 320x200 to 3840x2160")
+    planned = Film(out, seconds, (int(sides[1]), int(sides[2])))
+    run = product.load("open_run")(folder)
+    run.require_started()
+    run.at(at)
+    product.load("film")(run, planned, at, colour)
+    _wrote(out)

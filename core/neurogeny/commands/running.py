@@ -1,0 +1,139 @@
+"""The verbs that write a run: `run`, `resume` and `fork`."""
+
+import re
+import shlex
+import sys
+from pathlib import Path
+
+from neurogeny.commands.product import Product, Sitting
+from neurogeny.errors import InputError
+from neurogeny.runs.crews import usable_cores
+from neurogeny.runs.folders import fresh_folder
+from neurogeny.runs.progress import Pace, figures_line, progress_display
+from neurogeny.runs.protocol import Resources
+from neurogeny.runs.reader import Run
+from neurogeny.runs.recorder import Recorder
+from neurogeny.runs.scenarios import Draft, parse_assignments, read_scenario, seeded
+from neurogeny.runs.stopping import signals_caught, stop_requested, stopped_at_once
+from neurogeny.runs.store import FILE_NAME
+
+_UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+_PART = r"(\d+\.?\d*|\.\d+) *(d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?) *"
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def parse_duration(text: str) -> float:
+    if not re.fullmatch(f"(?:{_PART})+", text.strip().lower()):
+        raise InputError(f"--for {text}: write a time with its unit, such as 8h, 1h30m or 45s")
+    return sum(float(number) * _UNITS[unit[0]] for number, unit in re.findall(_PART, text.lower()))
+
+
+def overridden(draft: Draft, seed: int | None, assignments: list[str] | None) -> Draft:
+    draft = draft.overridden(parse_assignments(assignments or []), "--set")
+    return draft if seed is None else draft.changed({"seed": seed}, "--seed")
+
+
+class _Work:
+    """Making it checks a sitting's options, before anything is written."""
+
+    def __init__(self, product: Product, sitting: Sitting) -> None:
+        _, duration, view, workers, scheduler = sitting
+        if scheduler and not product.distributes:
+            raise InputError(f"--scheduler: one {product.name} run stays on one machine; a sweep can use a cluster")
+        self.product, self.view = product, view
+        self.seconds = None if duration is None else parse_duration(duration)
+        self.resources = Resources(workers or usable_cores(), scheduler)
+        if view:
+            from neurogeny.view.display import require_display
+
+            require_display(product.name)
+
+    def resume_command(self, folder: Path) -> str:
+        return f"{self.product.name} resume {shlex.quote(str(folder))}"
+
+    def do(self, recorder: Recorder) -> None:
+        simulation, unit, folder = recorder.simulation, self.product.unit, recorder.folder
+        assert folder
+        with signals_caught(), recorder:
+            if recorder.until is None and self.seconds is None and not self.view:
+                say("It goes on until you press Ctrl-C.")
+            if self.view:
+                self.product.load("watch")(recorder, self.seconds)
+            else:
+                pace = Pace(recorder, self.seconds)
+                with progress_display() as show:
+                    for _ in recorder.slices(stop_requested.is_set, self.seconds):
+                        show(pace)
+            figures = figures_line(simulation.summary(), recorder.simulator.progress)
+        ending = "Extinct" if simulation.state == "extinct" else "Finished" if recorder.done else "Saved and stopped"
+        frozen = " It is frozen: nothing has been born for a long time." * (simulation.state == "frozen")
+        say(f"{ending} at {unit} {simulation.clock:,}: {figures}.{frozen}")
+        if recorder.done:
+            say(f"To read about it: {self.product.name} report {shlex.quote(str(folder))}")
+        else:
+            say(f"To go on: {self.resume_command(folder)}")
+
+
+def run(
+    product: Product,
+    source: str | None,
+    out: Path | None,
+    seed: int | None,
+    assignments: list[str] | None,
+    sitting: Sitting,
+) -> None:
+    work, simulator, until = _Work(product, sitting), product.load("simulator"), sitting.until
+    draft = overridden(read_scenario(simulator, source or simulator.default_scenario), seed, assignments)
+    scenario = seeded(draft.checked())
+    if until is None:
+        until = scenario.stop_at
+    out = out or fresh_folder(Path(draft.source).stem)
+    if draft.sweep:
+        say(f"This is one run of the base settings. `{product.name} sweep` runs the [sweep] table.")
+    with stopped_at_once(lambda: work.resume_command(out) if (out / FILE_NAME).exists() else ""):
+        recorder = Recorder.start(simulator, scenario, out, until, work.resources)
+    say(f"Recording seed {scenario.seed} in {out}")
+    work.do(recorder)
+
+
+def resume(product: Product, folder: Path, sitting: Sitting) -> None:
+    work, simulator, until = _Work(product, sitting), product.load("simulator"), sitting.until
+    clock = Run.open(simulator, folder).clock
+    if until is not None and until < clock:
+        raise InputError(
+            f"--{product.unit}s {until}: {folder} has already reached {product.unit} {clock:,}. "
+            f"Give the {product.unit} to stop at, not a number to add"
+        )
+    with stopped_at_once(lambda: work.resume_command(folder)):
+        recorder = Recorder.resume(simulator, folder, work.resources)
+    if until is not None or (recorder.done and (work.seconds is not None or sitting.view)):
+        recorder.aim_at(until)
+    elif recorder.done and recorder.simulation.state != "extinct":
+        say(f"It has reached its end. To go further, give --{product.unit}s or --for.")
+    work.do(recorder)
+
+
+def fork(
+    product: Product,
+    folder: Path,
+    out: Path,
+    at: int | None,
+    seed: int | None,
+    assignments: list[str] | None,
+    sitting: Sitting,
+) -> None:
+    work, until = _Work(product, sitting), sitting.until
+    whole = Run.open(product.load("simulator"), folder)
+    parent = whole.at(at)
+    scenario = overridden(parent.draft, seed, assignments).checked()
+    if until is not None and until < parent.clock:
+        raise InputError(f"--{product.unit}s {until}: the fork starts later, at {product.unit} {parent.clock:,}")
+    if until is None and work.seconds is None and not sitting.view:
+        until = whole.clock if whole.facts["until"] is None else whole.facts["until"]
+    with stopped_at_once(str):
+        recorder = Recorder.fork(parent, scenario, out, until, work.resources)
+    say(f"Forked {folder} at {product.unit} {parent.clock:,}. Recording seed {scenario.seed} in {out}")
+    work.do(recorder)

@@ -1,0 +1,56 @@
+"""The `sweep` verb."""
+
+import time
+from pathlib import Path
+
+from neurogeny.commands.product import Product
+from neurogeny.commands.running import overridden, say
+from neurogeny.errors import InputError, NeurogenyError
+from neurogeny.runs.crews import usable_cores
+from neurogeny.runs.grids import cells_of
+from neurogeny.runs.progress import in_words, progress_display
+from neurogeny.runs.protocol import Resources
+from neurogeny.runs.scenarios import read_scenario
+from neurogeny.runs.stopping import signals_caught, stop_requested
+from neurogeny.runs.sweeps import SUMMARY_NAME, Sweep
+
+
+def sweep(
+    product: Product,
+    source: str,
+    out: Path,
+    seed: int | None,
+    assignments: list[str] | None,
+    until: int | None,
+    workers: int | None,
+    scheduler: str | None,
+    index: int | None,
+) -> None:
+    simulator = product.load("simulator")
+    cells = cells_of(overridden(read_scenario(simulator, source), seed, assignments))
+    if index is not None and index >= len(cells):
+        raise InputError(f"--index {index}: this sweep's cells are numbered from 0 to {len(cells) - 1}")
+    if until is None and any(cell.scenario.stop_at is None for cell in cells):
+        raise InputError(f"a sweep needs an end: give --{product.unit}s, or set {product.unit}s in the scenario")
+    chosen = cells if index is None else [cells[index]]
+    prepared, started, first_share = Sweep.prepare(simulator, out, cells), time.monotonic(), None
+
+    def describe(share: float, left: int) -> tuple[float, str]:
+        gained = share - (first_share or 0)
+        remaining = f", {in_words((time.monotonic() - started) * (1 - share) / gained)} left" if gained > 0 else ""
+        return share, f"{share:.0%} done, {left} of {len(chosen)} runs to finish{remaining}"
+
+    with signals_caught(), progress_display() as show:
+
+        def report(share: float, left: int) -> None:
+            nonlocal first_share
+            first_share = share if first_share is None else first_share
+            show(lambda: describe(share, left))
+
+        failures = prepared.work(chosen, until, Resources(workers or usable_cores(), scheduler), report)
+        ending = "Saved and stopped. Repeat the command to go on" if stop_requested.is_set() else "Finished"
+    for name, cause in failures.items():
+        say(f"{name} failed: {cause}")
+    say(f"{ending}. The summary is {out / SUMMARY_NAME}")
+    if failures:
+        raise NeurogenyError(f"{len(failures)} of {len(chosen)} runs failed. Repeat the command to try them again")
