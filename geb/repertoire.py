@@ -80,3 +80,7 @@ def choose_actions(scenario: GebScenario) -> list[ChosenAction]:
     chosen = [_choose(name, scenario) for name in scenario.world.actions]
     _check_together(chosen)
     return chosen
+
+
+def action_prefixes(scenario: GebScenario) -> dict[str, str]:
+    return {one.name: one.prefix for one in choose_actions(scenario)}

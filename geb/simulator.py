@@ -1,10 +1,10 @@
 """Geb as the shared run machinery sees it. Importing this compiles nothing and loads no engine."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from geb.founders import founder_genotypes
 from geb.limits import check_memory
-from geb.repertoire import ACTIONS, choose_actions
+from geb.repertoire import ACTIONS, action_prefixes, choose_actions
 from geb.scenario import GebScenario
 from neurogeny.runs.protocol import Arrays, Resources
 
@@ -26,6 +26,9 @@ class GebSimulator:
 
     def plugins(self, scenario: GebScenario) -> dict[str, str]:
         return {name: ACTIONS.version(name) for name in scenario.world.actions}
+
+    def notes(self, scenario: GebScenario) -> dict[str, Any]:
+        return {"prefixes": action_prefixes(scenario)}
 
     def start(self, scenario: GebScenario, resources: Resources) -> "GebSimulation":
         from geb.simulation import GebSimulation

@@ -1,6 +1,7 @@
 """Measuring a live world: rows of the series, and snapshots."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -21,12 +22,12 @@ class Surveyor:
         self._library: Library | None = None
         self._bits = 0
         names = [one.name for one in engine.actions]
-        self._watched = [names.index(name) if name in names else -1 for name in PAPER_ACTIONS[:4]]
+        self._watched: Any = [names.index(name) if name in names else -1 for name in PAPER_ACTIONS[:4]]
 
     def sample(self) -> dict[str, int | float | None]:
         """A row of the series. The mean of an extinct world is None."""
         world = self._engine.world
-        bits, rules, neurons, mating_only, fighting, spinning = census.tally(world, *self._watched, _SHARP_TURN)
+        bits, rules, neurons, mating_only, fighting, spinning = census.tally(world, _SHARP_TURN, *self._watched)
         population = world.population
         means = [total / population if population else None for total in (bits, rules, neurons)]
         row: dict[str, int | float | None] = {

@@ -8,10 +8,11 @@ from neurogeny.compiled.chance import draw
 from neurogeny.compiled.kernels import inline, routine
 from neurogeny.compiled.structs import Array, Int16, Int32, Record, Struct
 from neurogeny.compiled.words import count_bits, low_bits
+from neurogeny.errors import InputError
 from neurogeny.grammars.bitstring import development
 from neurogeny.grammars.bitstring.bits import Words, leading_symbols, word_at
-from neurogeny.grammars.bitstring.decoding import keep_reachable, write_rules
-from neurogeny.grammars.bitstring.development import AXIOM_NODES, INPUT, NO_RULE, OUTPUT, Network, RuleSet
+from neurogeny.grammars.bitstring.decoding import LINK_BITS, keep_listed, keep_reachable, write_rules
+from neurogeny.grammars.bitstring.development import AXIOM_NODES, INPUT, OUTPUT, Network, RuleSet
 from neurogeny.neurons.veto import Links
 
 SIGNATURE_WORDS = 4
@@ -100,10 +101,13 @@ def has_room(library: Library, size: int) -> bool:
 @routine
 def find_blueprint(library: Library, genotype: Words, size: int) -> int:
     """The address of a genotype's blueprint. The library has room."""
-    keep_reachable(library.decoder, genotype, size)
+    if library.growth.listed_rules:
+        keep_listed(library.decoder, genotype, size)
+    else:
+        keep_reachable(library.decoder, genotype, size)
     words = write_rules(library.decoder, genotype, library.text, library.text_room)
     if words > library.text_room:
-        raise OverflowError("a genotype's kept rules overlap so much that they are over eight times its length")
+        raise InputError("a genotype's kept rules overlap so much that they are over eight times its length")
     code = hash_words(library.text, words)
     # A table entry is an offset into the arena with the hash's high bits, so that a miss touches no blueprint.
     slot, tag = code & library.table_mask, code & ~low_bits(40)
@@ -184,11 +188,11 @@ def _prepare(library: Library, blueprint: Blueprint) -> None:
     for index in range(labels):
         label = rule_set.labels[index]
         _wire(library.growth, blueprint.wiring[index], rule_set.text, label.position, label.symbols)
-        if library.growth.knock_outs and label.rule != NO_RULE:
-            begin, new = rule_set.rules[label.rule].position, rule_set.labels[AXIOM_NODES + 2 * label.rule + 1]
-            bits = new.position + 2 * new.symbols + 7 - begin
-            if _is_knocked_out(library.growth, text_hash(rule_set.text, begin, bits, RULE_SALT)):
-                label.rule = NO_RULE
+    for index in range(rule_set.count if library.growth.knock_outs else 0):
+        begin, new = rule_set.rules[index].position, rule_set.labels[AXIOM_NODES + 2 * index + 1]
+        bits = new.position + 2 * new.symbols + 1 + LINK_BITS - begin
+        if _is_knocked_out(library.growth, text_hash(rule_set.text, begin, bits, RULE_SALT)):
+            development.make_idle(rule_set, index)
     blueprint.prepared = 1
 
 

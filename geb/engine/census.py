@@ -32,7 +32,7 @@ def _drive(world: World, square: int, action: int) -> int:
 
 @kernel
 def tally(
-    world: World, reproduce: int, fight: int, anticlockwise: int, clockwise: int, sharp: int
+    world: World, sharp: int, reproduce: int, fight: int, anticlockwise: int, clockwise: int
 ) -> tuple[int, int, int, int, int, int]:
     """Total genotype bits, rules and neurons; then who mated only, fought, and did both while turning sharply.
 

@@ -73,9 +73,10 @@ class Engine:
         return self.worker.events[: self.worker.event_count]
 
     def found(self, genotypes: Sequence[str]) -> None:
+        """Fill the first squares, row by row. An empty genotype leaves its square empty."""
         self.world.pool.write(genotypes)
         self.regrow()
-        while not upkeep.add_founders(self.worker, len(genotypes)):
+        while not upkeep.add_founders(self.worker):
             self._library_bytes *= 2
             self.regrow()
 

@@ -67,8 +67,8 @@ def _window(settings: WorldSettings) -> Window:
 def _knock_outs(scenario: GebScenario) -> np.ndarray:
     rules = [Rule(*re.split(" -> |, ", re.sub("any|none", "", text))).bits for text in scenario.brain.knocked_out_rules]
     texts = [(bits, RULE_SALT) for bits in rules]
-    for role, *label in scenario.brain.knocked_out_neurons:
-        texts.append(("".join(f"0{symbol}" for symbol in label), "ohi".index(role)))
+    for name in scenario.brain.knocked_out_neurons:
+        texts.append(("".join(f"0{symbol}" for symbol in name[1:]), "ohi".index(name[0])))
     return np.array([knock_out_code(Text(words=pack(bits)), len(bits), salt) for bits, salt in texts], np.int64)
 
 

@@ -102,6 +102,8 @@ class Window(Struct):
 class Growth(Struct):
     """The settings that decide what brain a rule set grows, and how it is wired."""
 
+    listed_rules: Constant
+    """Organisms carry lists of kept rules in place of genotypes. Such a world is only for watching them."""
     max_neurons: Constant
     max_passes: Constant
     action_count: Constant

@@ -19,14 +19,15 @@ def is_alive(world: World, square: int) -> bool:
 
 
 @kernel
-def add_founders(worker: Worker, count: int) -> bool:
-    """Fill the first squares from the pool's first rows. False if it stopped for lack of room."""
+def add_founders(worker: Worker) -> bool:
+    """Put an organism in each square whose row of the pool is filled. False if it stopped for lack of room."""
     world = worker.world
-    while world.population < count:
-        if not has_room(worker.library, 0):
-            return False
-        found(worker, world.population, draw(step_key(world.seed, TURN_STREAM, 0), world.population))
-        world.population, worker.growth_in_step = world.population + 1, 0
+    for square in range(world.squares):
+        if world.pool.sizes[square] and not is_alive(world, square):
+            if not has_room(worker.library, 0):
+                return False
+            found(worker, square, draw(step_key(world.seed, TURN_STREAM, 0), square))
+            world.population, worker.growth_in_step = world.population + 1, 0
     return True
 
 

@@ -23,10 +23,8 @@ def status(product: Product, folder: Path, as_json: bool) -> None:
     if (folder / MANIFEST_NAME).exists():
         rows = Sweep(simulator, folder).summary()
         width = max(len(row["run"]) for row in rows)
-        lines = [
-            f"{row['run']:{width}}  {row['state']:11}  {figure_text(row.get(product.unit)):>11}  {row.get('failure', '')}"
-            for row in rows
-        ]
+        cells = [(row["run"], row["state"], figure_text(row.get(product.unit)), row.get("failure", "")) for row in rows]
+        lines = [f"{name:{width}}  {state:11}  {clock:>11}  {failure}" for name, state, clock, failure in cells]
         print(json.dumps(rows, indent=1) if as_json else "\n".join(map(str.rstrip, lines)))
         return
     figures = Run.open(simulator, folder).status()

@@ -87,6 +87,9 @@ class Simulator(Protocol):
     def plugins(self, scenario: Any) -> dict[str, str]:
         """The version of each plugin that the scenario names."""
 
+    def notes(self, scenario: Any) -> dict[str, Any]:
+        """What analysis needs to know of those plugins, as plain JSON, so that a run opens without them."""
+
     def start(self, scenario: Any, resources: Resources) -> Simulation:
         """Make the simulation at clock 0. The scenario has a seed."""
 

@@ -1,6 +1,7 @@
 """Writing a run: starting, resuming and forking one, and saving it as it goes."""
 
 import contextlib
+import itertools
 import time
 import tomllib
 from collections.abc import Callable, Iterator
@@ -24,7 +25,7 @@ _BRIEF_PATIENCE = 0.25
 def thinned_out(checkpoints: list[tuple[int, float]]) -> list[int]:
     """The clocks to drop, so that replay takes a minute at most in a run's last hour and ten minutes before that."""
     dropped, kept = [], checkpoints[0][1]
-    for (clock, seconds), (_, following) in zip(checkpoints[1:-3], checkpoints[2:], strict=False):
+    for (clock, seconds), (_, following) in itertools.pairwise(checkpoints[1:-2]):
         age = checkpoints[-1][1] - following
         if following - kept <= min(age / 4, 50 if age < 3600 else 500):
             dropped.append(clock)
@@ -39,6 +40,7 @@ def _facts(simulator: Simulator, scenario: Any, text: str, until: int | None) ->
         "version": __version__,
         "dynamics_version": simulator.dynamics_version,
         "plugins": simulator.plugins(scenario),
+        "notes": simulator.notes(scenario),
         "scenario": text,
         "until": until,
         "closed": False,
@@ -118,9 +120,12 @@ class Recorder:
             cls(parent.simulator, scenario, simulation, store, None).checkpoint()
         return cls(parent.simulator, scenario, simulation, open_store(folder), lock)
 
-    def copy_to(self, folder: Path) -> Self:
-        """A recorder of the same simulation, with all that this one has, in a new run folder."""
+    def copy_to(self, folder: Path | None) -> Self:
+        """A recorder of the same simulation, with all that this one has, in a new run folder or a temporary file."""
         self.checkpoint()
+        if folder is None:
+            self.store.copy_into(store := Store(None, create=True), {})
+            return type(self)(self.simulator, self.scenario, self.simulation, store, None)
         with new_run_folder(folder, self.simulator, self.scenario) as (store, lock, text):
             self.store.copy_into(store, {"scenario": text, "closed": False})
         return type(self)(self.simulator, self.scenario, self.simulation, open_store(folder), lock)

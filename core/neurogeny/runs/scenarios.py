@@ -169,7 +169,7 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
     return settings
 
 
-def full_keys(simulator: Simulator, keywords: Mapping[str, Any]) -> dict[str, Any]:
+def _full_keys(simulator: Simulator, keywords: Mapping[str, Any]) -> dict[str, Any]:
     """Let a Python keyword such as `length` stand for `world.length`. numpy's numbers count as Python's."""
     keys = [key for key, _ in setting_keys(simulator.scenario_type)]
     settings = {}
@@ -180,6 +180,12 @@ def full_keys(simulator: Simulator, keywords: Mapping[str, Any]) -> dict[str, An
         value = list(value) if isinstance(value, tuple) else value.tolist() if hasattr(value, "tolist") else value
         settings[max(matches, key=len, default=name)] = value
     return settings
+
+
+def scenario_from(simulator: Simulator, source: str | Path | Scenario, keywords: Mapping[str, Any]) -> Any:
+    """A checked scenario, as Python callers give one: a name, a path or a scenario, and keywords that change it."""
+    draft = draft_of(simulator, source) if isinstance(source, Scenario) else read_scenario(simulator, source)
+    return draft.changed(_full_keys(simulator, keywords), "the keywords").checked()
 
 
 def seeded(scenario: Any) -> Any:

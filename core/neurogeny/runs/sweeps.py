@@ -39,7 +39,7 @@ def _comparable(run_or_cell: Run | Cell) -> Any:
 
 
 def _work_on(simulator: Simulator, cell: Cell, folder: Path, until: int) -> tuple[int, bool]:
-    """One short sitting, so that no cluster goes on working for a sweep that has died. Returns the clock, and if done."""
+    """One sitting, short so that no cluster works on for a sweep that has died. Gives the clock, and if done."""
     started = time.monotonic()
     if (folder / FILE_NAME).exists():
         recorder = Recorder.resume(simulator, folder, Resources())

@@ -49,6 +49,11 @@ def _begin(state: _State, words: int, rules: int) -> None:
 
 
 @kernel
+def _idle(state: _State, rule: int) -> None:
+    development.make_idle(at(RuleSet, state.rule_set), rule)
+
+
+@kernel
 def _develop(state: _State, max_neurons: int) -> bool:
     network = development.develop(state.arena, at(RuleSet, state.rule_set), at(Network, state.network), max_neurons)
     for block in range(network.links.blocks):
@@ -90,7 +95,9 @@ class Brain:
         noise: float = 600 / 1024,
         veto_threshold: float = 500 / 1024,
         seed: int = 0,
+        idle_rules: Iterable[Rule] = (),
     ) -> None:
+        """`idle_rules` are among `rules`, but leave their nodes as they are."""
         self.rules, self.max_neurons, self.seed = tuple(rules), max(max_neurons, AXIOM_NODES), seed
         self.passes = self.updates = 0
         self.settled = self.max_neurons == AXIOM_NODES
@@ -110,6 +117,8 @@ class Brain:
             vetoes=np.zeros(blocks, np.uint32),
         )
         _begin(self._state, len(text), len(self.rules))
+        for rule in idle_rules:
+            _idle(self._state, self.rules.index(rule))
 
     def develop(self, passes: int = 99) -> "Brain":
         """Make this many more passes, or as many as change anything."""

@@ -1,5 +1,6 @@
 """Crossover and mutation, over a pool of packed genotypes."""
 
+import functools
 from collections.abc import Sequence
 
 import numpy as np
@@ -40,8 +41,9 @@ class Pool(Struct):
     def write(self, genotypes: Sequence[str]) -> None:
         """Fill the first rows."""
         self.reserve(max(map(len, genotypes), default=0))
+        packed = functools.lru_cache(1024)(pack)
         for row, genotype in enumerate(genotypes):
-            words = pack(genotype)
+            words = packed(genotype)
             self.words[row, : len(words)], self.sizes[row] = words, len(genotype)
 
     def fill(self, words: np.ndarray, sizes: np.ndarray) -> None:

@@ -193,6 +193,16 @@ def keep_reachable(decoder: Decoder, words: Words, size: int) -> None:
         decoder.order[earlier] = rule
 
 
+@routine
+def keep_listed(decoder: Decoder, words: Words, size: int) -> None:
+    """Keep every rule of a text such as `write_rules` gives, in place of a genotype."""
+    decoder.count = begin = 0
+    while rule_end(words, size, begin) <= size:
+        rule = decoder.count
+        decoder.begins[rule], decoder.ends[rule], decoder.order[rule] = begin, rule_end(words, size, begin), rule
+        begin, decoder.count = (decoder.ends[rule] + 63) & ~63, rule + 1
+
+
 @inline
 def write_rules(decoder: Decoder, words: Words, text: Words, room: int) -> int:
     """Write the kept rules in genotype order, each from the start of a word, as far as `room` words allow.

@@ -127,6 +127,14 @@ def _best_rule(rule_set: RuleSet, label: Label) -> int:
 
 
 @inline
+def make_idle(rule_set: RuleSet, rule: int) -> None:
+    """Knock out a rule: the nodes that it is best for stay as they are."""
+    for index in range(AXIOM_NODES + 2 * rule_set.count):
+        if rule_set.labels[index].rule == rule:
+            rule_set.labels[index].rule = NO_RULE
+
+
+@inline
 def _blank_network(arena: Arena, nodes: int) -> Network:
     """A network with no nodes, and room for this many."""
     network, links, blocks = take(arena, Network, 1), take(arena, Links, 1), (nodes + 31) >> 5

@@ -58,9 +58,10 @@ def test_labels_that_differ_only_in_their_300th_symbol_are_told_apart():
         Rule(stem + "0", "100", "", "000000"),
         Rule(stem + "1", "111", "", "000000"),
     )
-    kept = kept_rules("".join(f"11{rule.bits}" for rule in rules))
+    genotype = "".join(f"11{rule.bits}" for rule in rules)
+    kept = kept_rules(genotype)
     assert rules[2] in kept
-    assert rules[1] not in kept
+    assert kept == plain(twin.kept_rules(genotype, True))
     assert Brain(rules).develop(2).neurons[0].label == "111"
     assert rules_of_text(text_of_rules(rules).tobytes()) == rules
 

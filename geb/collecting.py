@@ -1,0 +1,36 @@
+"""The DataCollector that a world has by default, which `batch_run` reads."""
+
+import math
+import struct
+import tempfile
+import weakref
+from collections.abc import Mapping
+from types import SimpleNamespace
+
+import mesa
+
+FIGURES = (
+    *("population", "births", "kills", "turns", "genotype_bits"),
+    *("rules", "neurons", "mating_only", "fighting", "spinning"),
+)
+_ROW = struct.Struct("5q3d3q")
+
+
+class FigureLog:
+    """Each step's figures wait in a temporary file, since a DataCollector would hold them all in memory."""
+
+    def __init__(self) -> None:
+        self._file = tempfile.SpooledTemporaryFile(2**20)  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        self._collector = mesa.DataCollector({name: name for name in FIGURES})
+
+    def add(self, step: int, figures: Mapping[str, int | float | None]) -> None:
+        self._file.write(_ROW.pack(step, *[math.nan if figures[name] is None else figures[name] for name in FIGURES]))
+
+    def collector(self) -> mesa.DataCollector:
+        self._file.seek(0)
+        for step, *values in _ROW.iter_unpack(self._file.read()):
+            self._collector.collect(SimpleNamespace(steps=step, time=step, **dict(zip(FIGURES, values, strict=True))))
+        self._file.seek(0)
+        self._file.truncate()
+        return self._collector

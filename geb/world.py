@@ -1,0 +1,271 @@
+"""Geb as a Mesa model."""
+
+import functools
+import gc
+import operator
+import weakref
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
+
+import mesa
+import numpy as np
+from mesa.agent import AgentSet
+
+from geb.brains import Wiring
+from geb.collecting import FIGURES, FigureLog
+from geb.organism import Organism
+from geb.population import Population
+from geb.scenario import GebScenario
+from geb.simulation import GebSimulation
+from geb.simulator import SIMULATOR
+from neurogeny.errors import InputError
+from neurogeny.runs.protocol import Resources
+from neurogeny.runs.reader import Run
+from neurogeny.runs.recorder import Recorder
+from neurogeny.runs.scenarios import scenario_from, seeded
+
+if TYPE_CHECKING:
+    from geb.run import GebRun
+
+
+class World(mesa.Model):
+    """A Geb world, from a bundled name, a scenario file or a `GebScenario`.
+
+    Keywords change settings: `length=30`, or `**{"actions.move.distance": 2}`. `rng` is the seed. Given reporters, as
+    for `mesa.DataCollector`, it collects them at every step. `workers` are threads, which a large world can use.
+    The columns of the series, such as `population`, `births` and `genotype_bits`, are attributes.
+
+    >>> world = World("paper", rng=1, length=10)
+    >>> world.advance(100)
+    >>> len(world.agents) == world.population
+    True
+    """
+
+    _made: ClassVar[weakref.WeakSet["World"]] = weakref.WeakSet()
+    _collect_at: ClassVar[int] = 4
+
+    def __init__(
+        self,
+        scenario: str | Path | GebScenario = "paper",
+        *,
+        rng: int | np.random.Generator | None = None,
+        model_reporters: Mapping[str, Any] | None = None,
+        agent_reporters: Mapping[str, Any] | None = None,
+        workers: int = 1,
+        **settings: Any,
+    ) -> None:
+        if rng is not None:
+            if settings.get("seed") not in (None, rng):
+                raise InputError("give the seed as rng or as seed, not as both")
+            settings["seed"] = int(rng.integers(2**31)) if isinstance(rng, np.random.Generator) else rng
+        chosen = seeded(scenario_from(SIMULATOR, scenario, settings))
+        self._free_finished_worlds()
+        self._adopt(Recorder.unsaved(SIMULATOR, chosen, GebSimulation.start(chosen, workers=workers)))
+        if model_reporters or agent_reporters:
+            self.datacollector = mesa.DataCollector(model_reporters, agent_reporters)
+            self._reports = True
+            self.datacollector.collect(self)
+
+    @classmethod
+    def _free_finished_worlds(cls) -> None:
+        """A Mesa model refers to itself, and Python's collector does not see how large its arrays are."""
+        if len(World._made) >= World._collect_at:
+            gc.collect()
+            World._collect_at = 4 + 2 * len(World._made)
+
+    def _adopt(self, recorder: Recorder) -> None:
+        self._recorder, self.settings = recorder, cast(GebScenario, recorder.scenario)
+        self._simulation, self._wiring = cast(GebSimulation, recorder.simulation), Wiring(self.settings)
+        super().__init__(rng=self.settings.seed)
+        self._views: dict[int, Organism] = {}
+        self._own_collector: mesa.DataCollector | None = None
+        self._reports, self._log = False, FigureLog()
+        self._catch_up()
+        self._log.add(self.steps, self._figures)
+        World._made.add(self)
+
+    @classmethod
+    def _around(cls, recorder: Recorder) -> Self:
+        world = cls.__new__(cls)
+        world._adopt(recorder)
+        return world
+
+    @classmethod
+    def load(cls, folder: str | Path, at: int | None = None, workers: int = 1, **settings: Any) -> Self:
+        """A run's world at its latest step, or at an earlier one, with any changed settings. The run is not touched."""
+        return cls.from_run(Run.open(SIMULATOR, folder).at(at), workers, **settings)
+
+    @classmethod
+    def from_run(cls, run: Run, workers: int = 1, **settings: Any) -> Self:
+        run.require_started()
+        cls._free_finished_worlds()
+        scenario, simulation = run.scenario, run.simulation_at(run.clock, Resources(workers))
+        if settings:
+            scenario = scenario_from(SIMULATOR, scenario, settings)
+            simulation = GebSimulation.restore(scenario, simulation.save(), workers)
+        return cls._around(Recorder.unsaved(SIMULATOR, scenario, simulation, past=run))
+
+    @classmethod
+    def resume(cls, folder: str | Path, workers: int = 1) -> Self:
+        """Go on recording a run, as `geb resume` does. Close the world, or use it in a `with`, to save the end."""
+        recorder = Recorder.resume(SIMULATOR, Path(folder), Resources(workers))
+        recorder.aim_at(None)
+        return cls._around(recorder)
+
+    def save(self, folder: str | Path) -> None:
+        """Write a new run folder that holds this world and its whole history."""
+        self._recorder.copy_to(Path(folder)).close()
+
+    def record(self, folder: str | Path) -> Self:
+        """Save, and go on recording there, as `geb run` does. Close the world, or use it in a `with`, at the end."""
+        earlier, self._recorder = self._recorder, self._recorder.copy_to(Path(folder))
+        if earlier.folder:
+            earlier.close()
+        self.__dict__.pop("history", None)
+        return self
+
+    def close(self) -> None:
+        """Save and release the run that it records. It can still step, but no longer into that folder."""
+        if (recorder := self._recorder).folder:
+            if self._simulation.engine.broken:
+                recorder.close(RuntimeError("an action failed in mid-step"))
+            else:
+                self._recorder = recorder.copy_to(None)
+                recorder.close()
+            self.__dict__.pop("history", None)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def step(self) -> None:
+        """Every organism takes one turn."""
+        self._run_to(self._simulation.clock + 1)
+        if self._reports:
+            self.datacollector.collect(self)
+        elif self._own_collector is None:
+            self._log.add(self.steps, self._figures)
+
+    def advance(self, steps: int) -> None:
+        """Take many steps, or as many as come before extinction. The world is the same as after single steps."""
+        if operator.index(steps) < 0:
+            raise InputError(f"a world cannot advance by {steps} steps")
+        target = self._simulation.clock + steps
+        # Reporters, a subclass's `step` and Mesa's scheduled events all have to see every step.
+        if self._reports or type(self).step is not World.step or len(getattr(self, "_event_list", ())) > 1:
+            while self.running and self._simulation.clock < target:
+                self.step()
+        else:
+            try:
+                self._run_to(target)
+            finally:
+                self._catch_up()
+
+    def _run_to(self, step: int) -> None:
+        simulation = self._simulation
+        try:
+            while simulation.clock < step and simulation.state != "extinct":
+                self._recorder.advance(step)
+        finally:
+            self.steps, self.running = simulation.clock, simulation.state != "extinct"
+            for name in ("organisms", "history", "member_species", "_figures", "_agents_now"):
+                self.__dict__.pop(name, None)
+
+    def _catch_up(self) -> None:
+        """Bring Mesa's clock to the engine's. From 3.5 on it steps by an event, which has to move too."""
+        self.steps, self.running = self._simulation.clock, self._simulation.state != "extinct"
+        mesa_model: Any = self
+        if hasattr(self, "_default_schedule") and mesa_model.time != self.steps:
+            from mesa.time import Priority, Schedule
+
+            mesa_model._default_schedule.stop()
+            mesa_model.time = float(self.steps)
+            schedule = Schedule(interval=1.0, start=self.steps + 1.0)
+            mesa_model._default_schedule = mesa_model.schedule_recurring(mesa_model._do_step, schedule, Priority.HIGH)
+
+    @property
+    def state(self) -> str:
+        """`running`, `frozen` or `extinct`."""
+        return self._simulation.state
+
+    def digest(self) -> str:
+        return self._simulation.digest()
+
+    @functools.cached_property
+    def _figures(self) -> dict[str, Any]:
+        return self._simulation.summary()
+
+    def summary(self) -> dict[str, Any]:
+        """This step's row of the series."""
+        return {"step": self.steps, **self._figures}
+
+    @functools.cached_property
+    def organisms(self) -> Population:
+        """All the living, as arrays. It is much quicker than `agents` for a large world."""
+        return Population(self._simulation.engine, self._wiring)
+
+    @functools.cached_property
+    def history(self) -> "GebRun":
+        """All that `geb.open_run` would give, for this world up to now."""
+        from geb.run import GebRun
+
+        self._recorder.checkpoint()
+        return GebRun(SIMULATOR, self._recorder.store, self._tracker)
+
+    @functools.cached_property
+    def _tracker(self) -> Any:
+        from geb.analysis.species import Tracker
+
+        return Tracker()
+
+    @functools.cached_property
+    def member_species(self) -> np.ndarray:
+        """The species of each of `organisms`."""
+        return self.history.species_of_rule_sets()[self._simulation.surveyor.census()[1]]
+
+    @functools.cached_property
+    def _agents_now(self) -> AgentSet:
+        population, known = self.organisms, self._views
+        self._views = {
+            identity: known.get(identity) or Organism(self, population, place, identity)
+            for identity, place in population.places.items()
+        }
+        return AgentSet(self._views.values(), random=self.random)
+
+    @property
+    def agents(self) -> AgentSet:  # type: ignore[override]
+        """The living, row by row of the world, and then any other agents that were added."""
+        others = super().agents
+        return AgentSet([*self._agents_now, *others], random=self.random) if len(others) else self._agents_now
+
+    @property
+    def agents_by_type(self) -> dict[type, AgentSet]:
+        return {Organism: self._agents_now, **super().agents_by_type}
+
+    @property
+    def agent_types(self) -> list[type]:
+        return [Organism, *super().agent_types]
+
+    def register_agent(self, agent: mesa.Agent) -> None:
+        if not isinstance(agent, Organism):
+            super().register_agent(agent)
+
+    @property
+    def datacollector(self) -> mesa.DataCollector:
+        """Unless it is replaced, it has the series' figures at the start and after each `step()`."""
+        return self._own_collector or self._log.collector()
+
+    @datacollector.setter
+    def datacollector(self, collector: mesa.DataCollector) -> None:
+        self._own_collector, self._reports = collector, False
+
+
+def _figure(name: str) -> property:
+    return property(lambda world: world._figures[name])
+
+
+for _name in FIGURES:
+    setattr(World, _name, _figure(_name))

@@ -1,0 +1,135 @@
+import random
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import geb
+from geb.brains import Wiring
+from geb.engine import host
+from geb.engine.state import BIRTH, KILL
+from geb.population import Population
+from geb.simulation import GebSimulation
+from geb.simulator import SIMULATOR
+from neurogeny.runs.scenarios import scenario_from
+from twins.world import PlainWorld
+
+
+def scenario(name="paper", **changes):
+    return scenario_from(SIMULATOR, name, {"seed": 1, **changes})
+
+
+def random_genotypes(seed, count, size, ones=0.5):
+    chance = random.Random(seed)
+    return ["".join("01"[chance.random() < ones] for _ in range(size)) for _ in range(count)]
+
+
+def assert_same_as_twin(chosen, founders, steps):
+    simulation, twin = GebSimulation.start(chosen, founders), PlainWorld(chosen, founders)
+    for step in range(1, steps + 1):
+        simulation.advance_to(step), twin.step()
+        real, plain = Population(simulation.engine, Wiring(chosen)), twin.living
+        assert real.ids.tolist() == [one.identity for one in plain]
+        assert list(zip(real.x * 1024, real.y * 1024, strict=True)) == [(one.x, one.y) for one in plain]
+        assert np.rint(real.headings * 6144 / 360).tolist() == [one.heading for one in plain]
+        assert (real.drives * 1024).tolist() == [one.drives for one in plain]
+    assert simulation.genotypes() == [one.genotype for one in plain]
+    for place, one in enumerate(plain):
+        outputs = real.brain(place).outputs
+        assert [outputs[node.number] * 1024 for node in one.brain.nodes] == [node.output for node in one.brain.nodes]
+    shadow = simulation.engine.shadow
+    assert [shadow.pool.read(row) for row in shadow.rows[: shadow.count]] == twin.shadow
+    assert simulation.summary()["turns"] == twin.turns
+    assert simulation.surveyor.snapshot(False).complexity == max(len(one.brain.used) for one in plain)
+
+
+@settings(max_examples=30, deadline=None, derandomize=True)
+@given(
+    seed=st.integers(0, 2**62),
+    length=st.integers(5, 9),
+    radius=st.integers(0, 4),
+    neurons=st.sampled_from([3, 20, 40]),
+    overlapping=st.booleans(),
+    gain=st.sampled_from([0.25, 4.0]),
+    floor=st.sampled_from([0, 20]),
+    bits=st.sampled_from([60, 300, 1100]),
+    ones=st.sampled_from([0.5, 0.35]),
+)
+def test_worlds_of_random_genotypes_equal_the_twin(seed, length, radius, neurons, overlapping, gain, floor, bits, ones):
+    chosen = scenario(
+        seed=seed,
+        length=length,
+        sensing_radius=radius,
+        max_neurons=neurons,
+        overlapping_rules=overlapping,
+        sensing_gain=gain,
+        population_floor=floor,
+    )
+    assert_same_as_twin(chosen, random_genotypes(seed, length * length * 3 // 4, bits, ones), 10)
+
+
+@pytest.mark.parametrize("name", ["paper", "open-ended"])
+def test_an_evolved_world_equals_the_twin(name):
+    evolved = GebSimulation.start(scenario(name, length=12))
+    evolved.advance_to(30_000)
+    assert_same_as_twin(scenario(name, length=12), evolved.genotypes(), 40)
+
+
+def test_births_and_deaths_account_for_a_population_of_one_to_a_square():
+    simulation = GebSimulation.start(scenario(length=10), random_genotypes(3, 70, 400))
+    kills = 0
+    for step in range(1, 200):
+        before = simulation.summary()["population"]
+        simulation.advance_to(step)
+        kinds, living = simulation.engine.events["kind"], Population(simulation.engine, Wiring(simulation.scenario))
+        kills += np.sum(kinds == KILL)
+        assert (
+            len(living) == simulation.summary()["population"] == before + np.sum(kinds == BIRTH) - np.sum(kinds == KILL)
+        )
+        assert (living.y.astype(int) * 10 + living.x.astype(int)).tolist() == living.squares.tolist()
+        assert len(set(living.ids)) == len(living)
+    assert kills == simulation.summary()["kills"] > 0
+
+
+def test_one_seed_gives_one_digest_however_it_is_run():
+    stepped, advanced = geb.World("open-ended", rng=4), geb.World("open-ended", rng=4, shadow=False, snapshot_every=7)
+    for _ in range(1500):
+        stepped.step()
+    advanced.advance(1500)
+    other = geb.World("open-ended", rng=5)
+    other.advance(1500)
+    assert stepped.digest() == advanced.digest() != other.digest()
+
+
+def test_a_restored_world_has_the_same_future_and_records():
+    first = GebSimulation.start(scenario(snapshot_every=500))
+    first.advance_to(4321)
+    first.take_records()
+    second = GebSimulation.restore(first.scenario, first.save())
+    first.advance_to(6000), second.advance_to(6000)
+    assert (first.digest(), first.take_records()) == (second.digest(), second.take_records())
+
+
+def test_a_cramped_library_changes_nothing(monkeypatch):
+    founders = random_genotypes(1, 25, 500)
+    roomy = GebSimulation.start(scenario(length=5), founders)
+    monkeypatch.setattr(host, "_LIBRARY_BYTES", 2**12)
+    cramped = GebSimulation.start(scenario(length=5), founders)
+    roomy.advance_to(3000), cramped.advance_to(3000)
+    assert (roomy.digest(), roomy.take_records()) == (cramped.digest(), cramped.take_records())
+
+
+def test_brains_of_512_neurons_and_genotypes_of_a_million_bits_run():
+    simulation = GebSimulation.start(scenario(length=5, max_neurons=512), random_genotypes(2, 1, 10**6) * 25)
+    simulation.advance_to(20)
+    assert simulation.summary()["genotype_bits"] == pytest.approx(10**6, abs=50)
+    assert_same_as_twin(scenario(length=5, max_neurons=512, sensing_radius=1), ["111010110011000100"] * 3, 10)
+
+
+def test_a_world_without_births_is_frozen():
+    world = geb.World(rng=1, founders=1, frozen_after=50)
+    world.advance(49)
+    assert world.state == "running"
+    world.step()
+    assert world.state == "frozen"
