@@ -2,11 +2,12 @@
 
 import functools
 import itertools
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from pydantic import Field
 
-from geb.actions import Action, Quantity
+from geb.actions import Action, Quantity, fight
 from geb.scenario import GebScenario
 from neurogeny.errors import InputError, suggestion
 from neurogeny.plugins import PluginGroup, checked_settings, settings_type
@@ -84,3 +85,8 @@ def choose_actions(scenario: GebScenario) -> list[ChosenAction]:
 
 def action_prefixes(scenario: GebScenario) -> dict[str, str]:
     return {one.name: one.prefix for one in choose_actions(scenario)}
+
+
+def held_actions(prefixes: Mapping[str, str]) -> list[ChosenAction]:
+    """Actions that have drives but never take effect, so that they need no plugin."""
+    return [ChosenAction(name, fight, prefix, threshold=1, reach=0, parameters={}) for name, prefix in prefixes.items()]

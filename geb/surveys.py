@@ -64,7 +64,6 @@ class Surveyor:
             members=np.empty(size, np.int32),
             distinct=np.empty(size, np.int64),
             lengths=np.empty(size, np.int32),
-            rule_counts=np.empty(size, np.int32),
             signatures=np.empty((size, SIGNATURE_WORDS), np.int64),
             distances=np.empty(size, np.int64),
             landmarks=np.zeros(LANDMARKS, np.int64),
@@ -79,9 +78,9 @@ class Surveyor:
             if census.call_roll(self._library, pool, roll):
                 break
             self._library, self._library_bytes = None, 2 * self._library_bytes
-        words = int(roll.lengths[: roll.sets].sum())
-        roll.text, roll.components = np.empty(words, np.int64), np.empty(words, np.int64)
-        roll.components = roll.components[: census.write_roll(roll)]
+        roll.lengths = roll.lengths[: roll.sets]
+        roll.text = np.empty(roll.lengths.sum(), np.int64)
+        census.write_roll(roll)
         roll.counts = np.bincount(roll.members)
         return roll
 
@@ -92,7 +91,7 @@ class Surveyor:
     def census(self) -> tuple[Census, np.ndarray]:
         """The rule sets now alive, and which of them each organism has, row by row of the world."""
         roll = self._real_roll()
-        return Census(roll.counts, roll.lengths[: roll.sets], roll.text, roll.landmarks[:0]), roll.members
+        return Census(roll.counts, roll.lengths, roll.text, roll.landmarks[:0]), roll.members
 
     def snapshot(self, begin_period: bool) -> Snapshot:
         """If this begins a period, interactions count from zero under new landmarks, and the shadow is reset."""
@@ -103,7 +102,8 @@ class Surveyor:
         counts[-1] = 0
         shadow_components = None
         if shadow.enabled:
-            shadow_components = to_blob(np.unique(self._call_roll(shadow.pool, shadow.rows[: shadow.count]).components))
+            bag = self._call_roll(shadow.pool, shadow.rows[: shadow.count])
+            shadow_components = to_blob(np.unique(census.components_of(bag.text, bag.lengths)[0]))
 
         roll, landmarks = self._real_roll(), 0
         if begin_period and roll.sets:
@@ -112,11 +112,12 @@ class Surveyor:
             landmarks = world.growth.landmark_count
             if shadow.enabled:
                 engine.reset_shadow()
-        components, which = np.unique(roll.components, return_inverse=True)
-        carriers = np.repeat(roll.counts, roll.rule_counts[: roll.sets])
+        listed, owners = census.components_of(roll.text, roll.lengths)
+        components, which = np.unique(listed, return_inverse=True)
+        carriers = roll.counts[owners]
         row = {
             "complexity": census.complexity(world),
-            "census": to_blob(roll.counts, roll.lengths[: roll.sets], roll.text, roll.landmarks[:landmarks]),
+            "census": to_blob(roll.counts, roll.lengths, roll.text, roll.landmarks[:landmarks]),
             "components": to_blob(components, np.bincount(which, carriers).astype(np.int64)),
             "shadow_components": shadow_components,
             "interactions": to_blob(np.array(interactions.shape), interactions),

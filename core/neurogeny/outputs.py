@@ -1,6 +1,7 @@
 """The files that users ask for: pictures, films, graphs and pages."""
 
 import contextlib
+import gzip
 import itertools
 import secrets
 from collections.abc import Iterator, Sequence
@@ -11,6 +12,9 @@ from neurogeny.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
+
+GRAPH_FORMATS = (".graphml", ".gexf", ".json")
+PICTURE_FORMATS = (".png", ".svg")
 
 
 def format_of(path: str | Path, formats: Sequence[str]) -> str:
@@ -57,5 +61,6 @@ def write_table(table: "pd.DataFrame", path: str | Path) -> None:
 
 
 def write_text(text: str, path: str | Path) -> None:
+    """Gzipped if the name ends in `.gz`."""
     with written_whole(path) as draft:
-        draft.write_text(text, encoding="utf-8", newline="\n")
+        draft.write_bytes(gzip.compress(text.encode(), mtime=0) if draft.suffix == ".gz" else text.encode())

@@ -103,9 +103,7 @@ class Roll(Struct):
     distinct: Array[np.int64]
     lengths: Array[np.int32]
     """In words."""
-    rule_counts: Array[np.int32]
     text: Array[np.int64]
-    components: Array[np.int64]
     signatures: Rows[np.int64]
     counts: Array[np.int64]
     distances: Array[np.int64]
@@ -123,7 +121,6 @@ def call_roll(library: Library, pool: Pool, roll: Roll) -> bool:
         blueprint = at(Blueprint, address)
         if not blueprint.number:
             roll.distinct[roll.sets], roll.lengths[roll.sets] = address, blueprint.words
-            roll.rule_counts[roll.sets] = blueprint.count
             sign(blueprint, roll.signatures[roll.sets])
             roll.sets += 1
             blueprint.number = roll.sets
@@ -142,20 +139,39 @@ def _component(text: Words, begin: int, end: int) -> int:
 
 
 @kernel
-def write_roll(roll: Roll) -> int:
-    """Put the rule sets' texts end to end, and list each rule's component. Returns the number of rules."""
-    written = rules = 0
+def write_roll(roll: Roll) -> None:
+    """Put the rule sets' texts end to end."""
+    written = 0
     for index in range(roll.sets):
         blueprint = at(Blueprint, roll.distinct[index])
         for word in range(blueprint.words):
             roll.text[written + word] = blueprint.text[word]
         written += blueprint.words
-        begin = 0
-        for _ in range(blueprint.count):
-            end = rule_end(blueprint.text, 64 * blueprint.words, begin)
-            roll.components[rules] = _component(blueprint.text, begin, end)
-            begin, rules = (end + 63) & ~63, rules + 1
+
+
+class _Listing(Struct):
+    text: Words
+    components: Array[np.int64]
+    starts: Array[np.int64]
+
+
+@kernel
+def _list_components(listing: _Listing, bits: int) -> int:
+    begin = rules = 0
+    while begin < bits:
+        end = rule_end(listing.text, bits, begin)
+        listing.components[rules], listing.starts[rules] = _component(listing.text, begin, min(end, bits)), begin >> 6
+        begin, rules = (end + 63) & ~63, rules + 1
     return rules
+
+
+def components_of(text: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each rule in rule sets that are written end to end, its component and the place of its rule set."""
+    components, starts = np.empty((2, len(text)), np.int64)
+    rules = _list_components(
+        _Listing(text=np.append(text, [0, 0]), components=components, starts=starts), 64 * len(text)
+    )
+    return components[:rules], np.repeat(np.arange(len(lengths)), lengths)[starts[:rules]]
 
 
 @kernel

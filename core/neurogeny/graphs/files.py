@@ -9,9 +9,7 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from neurogeny.outputs import format_of, written_whole
-
-GRAPH_FORMATS = (".graphml", ".gexf", ".json")
+from neurogeny.outputs import GRAPH_FORMATS, format_of, written_whole
 
 # networkx gives attributes of these names a meaning of their own in some format, and would not read them back.
 _RESERVED_ON_NODES = {"id", "pid", "parents", "start", "end", "spells", "slices", "viz"}

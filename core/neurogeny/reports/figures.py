@@ -18,10 +18,9 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from neurogeny.outputs import format_of, written_whole
+from neurogeny.outputs import PICTURE_FORMATS, format_of, written_whole
 from neurogeny.palette import CATEGORIES
 
-PICTURE_FORMATS = (".png", ".svg")
 INK, MUTED, RULE = "#1c2430", "#66707d", "#d9dee4"
 
 _STYLE = {

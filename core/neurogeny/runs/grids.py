@@ -23,6 +23,8 @@ class Cell(NamedTuple):
     case: str
     settings: dict[str, Any]
     """Those that the case and the grid set."""
+    grid: list[str]
+    """The keys of those that the grid set."""
     replicate: int
     scenario: Any
 
@@ -76,7 +78,7 @@ def cells_of(draft: Draft) -> list[Cell]:
         if "seed" not in settings or replicate > 1:
             hashed = hashlib.sha256(json.dumps([scenario.seed or 0, name]).encode()).digest()
             scenario = scenario.model_copy(update={"seed": int.from_bytes(hashed[:5])})
-        cells.append(Cell(name, case, settings, replicate, scenario))
+        cells.append(Cell(name, case, settings, list(point), replicate, scenario))
     name, uses = Counter(cell.name for cell in cells).most_common(1)[0]
     if uses > 1:
         raise InputError(f"{draft.source}: sweep: two runs would be called {name}, as a value or a case is repeated")

@@ -96,7 +96,8 @@ class Run:
         if not self.checkpoints:
             raise NeurogenyError(f"{self.name} has recorded nothing yet: wait for it, or resume it if it has stopped")
 
-    def _closing_row(self, table: str) -> Row | None:
+    def closing_row(self, table: str) -> Row | None:
+        """The row for the run's last moment, if that lies between two that are recorded."""
         self.require_started()
         if self.store.latest_clock(table, self.clock) == self.clock:
             return None
@@ -109,14 +110,14 @@ class Run:
     def rows(self, table: str, first: int = 0, columns: Sequence[str] | None = None) -> Iterator[Row]:
         """A table's rows from `first` on. If the run stands between two of them, one for that moment comes last."""
         yield from self.store.rows(table, first, self.clock, columns)
-        if row := self._closing_row(table):
+        if row := self.closing_row(table):
             yield row
 
     def table(self, name: str) -> "pd.DataFrame":
         import pandas as pd
 
         pages = [pd.DataFrame(page, columns=names) for names, page in self.store.pages(name, last=self.clock)]
-        if row := self._closing_row(name):
+        if row := self.closing_row(name):
             pages.append(pd.DataFrame([row]).dropna(axis=1))
         return pd.concat(pages, ignore_index=True).infer_objects().rename(columns={"clock": self.simulator.unit})
 

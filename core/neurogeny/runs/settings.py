@@ -1,5 +1,6 @@
 """The parts of a scenario that every simulator has, and plain words for what is wrong with one."""
 
+import difflib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
@@ -63,8 +64,14 @@ def first_problem(error: ValidationError, kind: type[BaseModel]) -> tuple[str, s
     key = ".".join(part for part in problem["loc"] if isinstance(part, str))
     if problem["type"] == "extra_forbidden":
         keys = [known for known, _ in setting_keys(kind)]
-        misplaced = [known for known in keys if known.rpartition(".")[2] == key.rpartition(".")[2]]
-        return key, "there is no such setting." + suggestion(misplaced[0] if misplaced else key, keys)
+        # A name that is in the wrong table, or in none, is matched by its last part.
+        section, _, name = key.rpartition(".")
+        by_name = {
+            known.rpartition(".")[2]: known for known in sorted(keys, key=lambda known: known.startswith(section))
+        }
+        if near := difflib.get_close_matches(name, by_name, 1):
+            return key, f"there is no such setting. Did you mean {by_name[near[0]]}?"
+        return key, "there is no such setting." + suggestion(key, (k for k in keys if k.rpartition(".")[0] == section))
     if problem["type"] == "missing":
         return key, "it must be given"
     if problem["type"] == "value_error":

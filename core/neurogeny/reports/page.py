@@ -1,0 +1,88 @@
+"""One self-contained HTML page of sentences, pictures, tables and cards. Every string in it is escaped."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import jinja2
+from matplotlib.figure import Figure
+
+from neurogeny import __version__
+from neurogeny.reports.figures import figure_uri
+from neurogeny.runs.progress import figure_text, in_words
+from neurogeny.runs.reader import Run
+
+MOST_ROWS = 300
+
+
+class Picture(NamedTuple):
+    uri: str
+    caption: str
+    width: int
+
+
+class Table(NamedTuple):
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    left_out: int
+
+
+class Code(NamedTuple):
+    text: str
+
+
+class Card(NamedTuple):
+    title: str
+    colour: str
+    tag: str
+    blocks: Sequence[Any]
+    picture: Picture
+
+
+class Section(NamedTuple):
+    title: str
+    blocks: Sequence[Any]
+    """Strings are paragraphs."""
+
+
+def picture(figure: Figure, caption: str) -> Picture:
+    return Picture(figure_uri(figure), caption, round(figure.get_figwidth() * 108))
+
+
+def table(rows: Sequence[dict[str, Any]]) -> Table:
+    columns = list({name: None for row in rows for name in row})
+    cells = [[str(row[name]) if name == "seed" else figure_text(row.get(name)) for name in columns] for row in rows]
+    return Table([name.replace("_", " ") for name in columns], cells[:MOST_ROWS], max(0, len(cells) - MOST_ROWS))
+
+
+def opening(run: Run, subject: str) -> str:
+    """How far a run got, and how it stands."""
+    unit, state = run.simulator.unit, run.state
+    done = f"{run.clock:,} {unit}{'s' * (run.clock != 1)}"
+    took = in_words(run.checkpoints[-1].seconds)
+    endings = {
+        "running": "It is still running, so this is the story so far.",
+        "interrupted": "It was cut off, and can be resumed.",
+        "stopped": "It was stopped, and can be resumed.",
+        "failed": f"Then it failed: {run.facts['failure']}.",
+    }
+    origin = run.facts["forked_from"]
+    fork = f" It was forked from another run at {unit} {origin[unit]:,}, whose past it shares." if origin else ""
+    return f"{subject} ran for {done}, in {took}.{fork} {endings.get(state, '')}".strip()
+
+
+def about(run: Run) -> Section:
+    status = run.status()
+    facts = f"Seed {status['seed']}; digest {status['digest']}; recorded by neurogeny {run.facts['version']}."
+    return Section("How to repeat it", [facts, Code(run.facts["scenario"])])
+
+
+def sweep_opening(rows: Sequence[dict[str, Any]]) -> str:
+    states = [row["state"] for row in rows]
+    counts = ", ".join(f"{states.count(state)} {state}" for state in sorted(set(states)))
+    return f"This sweep has {len(rows)} runs: {counts}."
+
+
+def render(title: str, lead: Sequence[str], sections: Sequence[Section]) -> str:
+    environment = jinja2.Environment(loader=jinja2.PackageLoader("neurogeny.reports", "."), autoescape=True)
+    environment.filters["kind"] = lambda block: type(block).__name__
+    return environment.get_template("page.html").render(title=title, lead=lead, sections=sections, version=__version__)

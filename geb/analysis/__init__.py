@@ -1,0 +1,1 @@
+"""What evolved: species, their networks and behaviour, and evolutionary activity."""

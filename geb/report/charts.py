@@ -1,0 +1,92 @@
+"""Charts of one run through time."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from geb.brains import sensed_outputs
+from neurogeny import palette
+from neurogeny.graphs import functional_core
+from neurogeny.graphs.drawing import draw_brain
+from neurogeny.reports.curves import binned
+from neurogeny.reports.figures import count_ticks, plot
+
+_STRATEGY_COLOURS = {
+    "spinner": palette.VERMILION,
+    "rebel": palette.BLUE,
+    "forward-and-kill": palette.ORANGE,
+    "do-everything": palette.GREEN,
+    "unclassified": "#c9cfd6",
+    "undeveloped": "#edf0f3",
+}
+
+
+def brain_figure(brain: nx.MultiDiGraph, title: str = "") -> Figure:
+    """What can affect no action, and no signal that its own kind hears, is faint."""
+    return draw_brain(brain, title, functional_core(brain, sensed_outputs(brain, [brain])))
+
+
+def lines_figure(table: pd.DataFrame, panels: Mapping[str, Mapping[str, str]], points: int = 200) -> Figure:
+    """Side by side, a panel for each title, with a line for each of its columns."""
+    table = binned(table.set_index("step"), points)
+    with plot(height=2.9, ncols=len(panels), squeeze=False) as (figure, (row,)):
+        for axes, (title, columns) in zip(row, panels.items(), strict=True):
+            for column, label in columns.items():
+                axes.plot(table.index, table[column], label=label, marker="o" if len(table) < 8 else "", clip_on=False)
+            axes.set(title=title, xlabel="step")
+            axes.set_ylim(bottom=np.nanmin([0, *table[list(columns)].min()]))
+            count_ticks(axes.xaxis)
+            if len(columns) > 1:
+                axes.margins(y=0.3)
+                axes.set_ylim(top=1.3 * np.nanmax([1, *table[list(columns)].max()]))
+                axes.legend(loc="upper left", ncols=3, columnspacing=1, handlelength=1.2)
+    return figure
+
+
+def _widened(table: pd.DataFrame) -> pd.DataFrame:
+    """One snapshot alone has no width to fill."""
+    return table if len(table) > 1 else table.iloc[[0, 0]].set_axis([table.index[0], table.index[0] + 1])
+
+
+def muller_figure(abundance: pd.DataFrame, lives: pd.DataFrame, colours: Mapping[int, str]) -> Figure:
+    """Shares of the population, with each species arising inside its parent. Those without a colour are grey."""
+    major = lives.nlargest(60, "share").index
+    shown_as: dict[int, int] = {}
+    children: dict[int, list[int]] = defaultdict(list)
+    for species, parent in lives["parent"].items():
+        above = 0 if pd.isna(parent) else shown_as.get(parent, 0)
+        shown_as[species] = species if species in major else above
+        if species in major:
+            children[above].append(species)
+    counts = abundance.groupby(["step", abundance["species"].map(shown_as)])["count"].sum().unstack(fill_value=0)
+    shares = _widened(binned(counts.div(counts.sum(axis=1), axis=0), 500))
+
+    def bands(species: int) -> list[int]:
+        return [species, *(band for child in children[species] for band in bands(child)), species]
+
+    order = [species for species in bands(0) if species in shares]
+    with plot(height=3.4) as (figure, axes):
+        fills = [colours.get(species, "#c9cfd6") for species in order]
+        axes.stackplot(shares.index, [shares[species] / 2 for species in order], colors=fills, lw=0.3, edgecolor="face")
+        keys = [Patch(color=colours[species], label=lives["name"][species]) for species in colours]
+        keys += [Patch(color="#c9cfd6", label="others")] * (len(lives) > len(colours))
+        figure.legend(handles=keys, loc="outside right center")
+        axes.set(title="Species' shares of the population", xlabel="step", ylim=(0, 1))
+        count_ticks(axes.xaxis)
+    return figure
+
+
+def strategies_figure(shares: pd.DataFrame) -> Figure:
+    shares = _widened(shares)
+    with plot(height=2.9) as (figure, axes):
+        colours = [_STRATEGY_COLOURS[name] for name in shares]
+        axes.stackplot(shares.index, shares.T.to_numpy(), colors=colours, labels=list(shares), lw=0)
+        figure.legend(loc="outside right center", reverse=True)
+        axes.set(title="Strategies' shares of the population", xlabel="step", ylim=(0, 1))
+        count_ticks(axes.xaxis)
+    return figure

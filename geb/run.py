@@ -1,0 +1,266 @@
+"""A Geb run, as tables and networkx graphs."""
+
+import bisect
+import functools
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, cast
+
+import numpy as np
+
+from geb.analysis.species import Sighting, Tracker, species_name
+from geb.simulator import SIMULATOR
+from geb.snapshots import Census, Snapshot
+from neurogeny.errors import InputError, suggestion
+from neurogeny.runs.protocol import Resources, Simulator
+from neurogeny.runs.reader import Run
+from neurogeny.runs.store import Store
+
+if TYPE_CHECKING:
+    import networkx as nx
+    import pandas as pd
+
+    from geb.brains import Wiring
+    from geb.simulation import GebSimulation
+    from geb.world import World
+    from neurogeny.grammars.bitstring import Rule
+
+Species = int | str
+"""An id or a name."""
+
+
+class GebRun(Run):
+    """Whatever is about one moment is about the run's last step. For an earlier one, use `run.at(step)`."""
+
+    def __init__(self, simulator: Simulator, store: Store, tracker: Tracker | None = None) -> None:
+        """A live world passes the same `tracker` each time, so that each snapshot is sorted only once."""
+        super().__init__(simulator, store)
+        self._tracker = tracker or Tracker()
+
+    def at(self, clock: int | None) -> Self:
+        earlier = super().at(clock)
+        if earlier is not self:
+            earlier._tracker = self._tracker.rewound(earlier.clock)
+        return earlier
+
+    def simulation_at(self, clock: int, resources: Resources | None = None) -> "GebSimulation":
+        return cast("GebSimulation", super().simulation_at(clock, resources))
+
+    def world(self, **settings: Any) -> "World":
+        """A live copy, with any changed settings."""
+        from geb.world import World
+
+        return World.from_run(self, **settings)
+
+    def snapshots(self, first: int = 0, columns: tuple[str, ...] | None = None) -> Iterator[Snapshot]:
+        """Those taken every `record.snapshot_every` steps."""
+        self.require_started()
+        return (Snapshot(row["clock"], row) for row in self.store.rows("snapshots", first, self.clock, columns))
+
+    @functools.cached_property
+    def wiring(self) -> "Wiring":
+        from geb.brains import Wiring
+
+        return Wiring(self.scenario, self.facts["notes"]["prefixes"])
+
+    @functools.cached_property
+    def _tracked(self) -> Tracker:
+        for snapshot in self.snapshots(self._tracker.step + 1, ("census", "interactions")):
+            self._tracker.see(snapshot)
+        tracker = self._tracker.branch()
+        if row := self.closing_row("snapshots"):
+            tracker.see(Snapshot(self.clock, row))
+        return tracker
+
+    @property
+    def sightings(self) -> list[Sighting]:
+        return self._tracked.sightings
+
+    def species_of_rule_sets(self) -> np.ndarray:
+        return self._tracked.members
+
+    def census(self) -> tuple[Census, np.ndarray]:
+        """The living rule sets, and each one's species."""
+        return self._census_at(self.clock), self._tracked.members
+
+    def _census_at(self, step: int) -> Census:
+        return Snapshot(step, next(self.rows("snapshots", step, ("census",)))).census
+
+    @functools.cached_property
+    def species(self) -> "pd.DataFrame":
+        """`step, species, count, name`: how many of each there were at every snapshot."""
+        from geb.analysis.networks import abundance_table
+
+        return abundance_table(self.sightings)
+
+    @functools.cached_property
+    def lives(self) -> "pd.DataFrame":
+        """By id: each species' name, parent, origin, end, merger, peak, and share of all organisms counted."""
+        from geb.analysis.networks import life_table
+
+        return life_table(self.sightings)
+
+    def species_id(self, species: Species | None = None) -> int:
+        """The id for an id or a name. With neither, the commonest species at the last snapshot that had any."""
+        if species is None:
+            counts = next(seen.counts for seen in reversed(self.sightings) if seen.counts)
+            return max(counts, key=counts.__getitem__)
+        names = {species_name(known): known for seen in self.sightings for known in seen.parents}
+        for name, known in names.items():
+            if str(species).lower() in (name.lower(), str(known)):
+                return known
+        raise InputError(
+            f"there is no species {species} by step {self.clock:,}.{suggestion(str(species), list(names)[-20:])}"
+        )
+
+    def prime(self, species: Species | None = None) -> Sighting:
+        """The last snapshot at which a species was at least half as common as at its peak."""
+        known = self.species_id(species)
+        peak = max(seen.counts.get(known, 0) for seen in self.sightings)
+        return next(seen for seen in reversed(self.sightings) if 2 * seen.counts.get(known, 0) >= peak)
+
+    def _typical(self, species: Species | None) -> tuple[int, int]:
+        """The step and rule set that stand for a species: now if it is alive, or else in its prime."""
+        known, latest = self.species_id(species), self.sightings[-1]
+        seen = latest if known in latest.counts else self.prime(known)
+        return seen.step, seen.typical[known]
+
+    def rules(self, species: Species | None = None) -> "tuple[Rule, ...]":
+        """The kept rules of a species' most typical member: now if it is alive, or else in its prime."""
+        step, rule_set = self._typical(species)
+        return self._census_at(step).rules(rule_set)
+
+    def brain(self, species: Species | None = None) -> "nx.MultiDiGraph":
+        """That member's brain, fully grown."""
+        graph, known = self.wiring.grow(self.rules(species)).to_networkx(), self.species_id(species)
+        graph.graph.update(name=species_name(known), species=known, step=self._typical(known)[0])
+        return graph
+
+    def genotype(self, species: Species | None = None) -> str:
+        """That member's genotype, rebuilt by replay."""
+        step, rule_set = self._typical(species)
+        simulation = self.simulation_at(step)
+        return simulation.genotypes()[simulation.surveyor.census()[1].tolist().index(rule_set)]
+
+    def genotypes(self, species: Species | None = None) -> list[str]:
+        """Of all the living, row by row of the world; or of one species, in its prime if it has ended."""
+        self.require_started()
+        if species is None:
+            return self.simulation_at(self.clock).genotypes()
+        known, then = self.species_id(species), self.at(self._typical(species)[0])
+        simulation = self.simulation_at(then.clock)
+        members = then.species_of_rule_sets()[simulation.surveyor.census()[1]]
+        return [genotype for genotype, member in zip(simulation.genotypes(), members, strict=True) if member == known]
+
+    def ethograms(self, sample: int | None = 400, seed: int = 0) -> "pd.DataFrame":
+        """What each living organism's grown brain does, and its strategy and species; or of a sample, if there are more."""
+        census, species = self.census()
+        table = self.ethograms_in(census, sample, seed)
+        return table.assign(species=species[table["rule_set"].to_numpy(int)])
+
+    def ethograms_in(self, census: Census, sample: int | None, seed: int = 0) -> "pd.DataFrame":
+        import pandas as pd
+
+        from geb.analysis.behaviour import MEASURES, ethograms
+
+        chosen = np.repeat(np.arange(len(census.counts)), census.counts)
+        if not len(chosen):
+            return pd.DataFrame(columns=[*MEASURES, "strategy", "rule_set"])
+        chosen = np.sort(np.random.default_rng(seed).permutation(chosen)[:sample])
+        distinct, which = np.unique(chosen, return_inverse=True)
+        table = ethograms(self.scenario, self.wiring.prefixes, census, distinct.tolist(), seed)
+        return table.iloc[which].assign(rule_set=chosen).reset_index(drop=True)
+
+    def ethogram(self) -> "pd.DataFrame":
+        """By living species: the means of `ethograms`, its commonest strategy and the share that has it."""
+        from geb.analysis.behaviour import MEASURES
+
+        groups = self.ethograms().groupby("species")
+        table = groups[list(MEASURES)].mean()
+        table["strategy"] = groups["strategy"].agg(lambda names: names.value_counts().index[0])
+        table["strategy_share"] = groups["strategy"].agg(lambda names: names.value_counts(normalize=True).iloc[0])
+        return table.assign(name=[species_name(known) for known in table.index])
+
+    def strategies(self, moments: int = 50, sample: int = 60) -> "pd.DataFrame":
+        """By step: each strategy's share of a sample of the population, at evenly spaced snapshots."""
+        import pandas as pd
+
+        from geb.analysis.behaviour import STRATEGIES
+
+        steps = [seen.step for seen in self.sightings if seen.counts]
+        chosen = sorted({steps[round(place)] for place in np.linspace(0, len(steps) - 1, moments)})
+        named = {step: self.ethograms_in(self._census_at(step), sample)["strategy"] for step in chosen}
+        shares = pd.DataFrame({step: names.value_counts(normalize=True) for step, names in named.items()})
+        return shares.reindex(STRATEGIES).fillna(0).T.rename_axis(index="step", columns=None)
+
+    def ecology(self, window: int | None = None) -> "nx.MultiDiGraph":
+        """Who kills, mates with, replaces and listens to whom: ever, or in the snapshots that cover the last steps."""
+        from geb.analysis.networks import ecology_graph
+
+        start = 0 if window is None else self.clock - window
+        first = bisect.bisect_right(self.sightings, start, key=lambda seen: seen.step) - 1
+        return ecology_graph(self.sightings[max(first, 0) :])
+
+    def descent(self) -> "nx.DiGraph":
+        """Species, with their splits and merges."""
+        from geb.analysis.networks import descent_graph
+
+        return descent_graph(self.lives)
+
+    def phylogeny(self) -> "pd.DataFrame":
+        """Species in the ALife Data Standards' form."""
+        from geb.analysis.ancestry import phylogeny_table
+
+        return phylogeny_table(self.lives)
+
+    def pedigree(self, window: int = 100) -> "pd.DataFrame":
+        """Every organism of the last steps, with both parents, in the same form. It is rebuilt by replay."""
+        from geb.analysis.ancestry import pedigree_table
+
+        self.require_started()
+        return pedigree_table(self.simulation_at(max(self.checkpoints[0].clock, self.clock - window)), self.clock)
+
+    def activity(self, threshold: int | None = None, control: "GebRun | None" = None) -> "pd.DataFrame":
+        """Channon's evolutionary activity statistics.
+
+        `control` is the same run with another `record.shadow_seed`. Its shadow is then scored as if it were real.
+        """
+        from geb.analysis.activity import Presence, activity_table
+
+        def as_set(components: np.ndarray | None) -> set[int] | None:
+            return None if components is None else set(components.tolist())
+
+        def presences() -> Iterator[Presence]:
+            columns = "components", "shadow_components"
+            others = control.snapshots(columns=columns) if control else None
+            for snapshot in self.snapshots(columns=columns):
+                other = next(others, None) if others else None
+                if control and not (other and other.row["components"] == snapshot.row["components"]):
+                    raise InputError("a control is the same run, as long, with another record.shadow_seed")
+                real, shadow = set(snapshot.components[0].tolist()), as_set(snapshot.shadow_components)
+                yield Presence(snapshot.step, real, shadow, as_set(other.shadow_components) if other else None)
+
+        return activity_table(presences(), threshold)
+
+    def complexity(self) -> "pd.DataFrame":
+        """`step, complexity`: the most rules that any one organism had used in its development (Channon 2019)."""
+        import pandas as pd
+
+        rows = [(row["clock"], row["complexity"]) for row in self.rows("snapshots", columns=("complexity",))]
+        return pd.DataFrame(rows, columns=["step", "complexity"])
+
+    def modes(self) -> "pd.DataFrame":
+        """The MODES measures, adapted to persistent components."""
+        from geb.analysis.activity import Carriers, modes_table
+        from geb.engine.census import components_of
+
+        def carriers(snapshot: Snapshot) -> Carriers:
+            components, rule_sets = components_of(snapshot.census.text, snapshot.census.lengths)
+            return Carriers(snapshot.step, components, rule_sets, snapshot.census.counts[rule_sets])
+
+        return modes_table(map(carriers, self.snapshots(columns=("census",))))
+
+
+def open_run(folder: str | Path) -> GebRun:
+    """Open a run, finished or still being written."""
+    return GebRun.open(SIMULATOR, folder)
