@@ -4,7 +4,7 @@ import bisect
 import functools
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -37,12 +37,6 @@ class GebRun(Run):
         super().__init__(simulator, store)
         self._tracker = tracker or Tracker()
 
-    def at(self, clock: int | None) -> Self:
-        earlier = super().at(clock)
-        if earlier is not self:
-            earlier._tracker = self._tracker.rewound(earlier.clock)
-        return earlier
-
     def simulation_at(self, clock: int, resources: Resources | None = None) -> "GebSimulation":
         return cast("GebSimulation", super().simulation_at(clock, resources))
 
@@ -65,9 +59,11 @@ class GebRun(Run):
 
     @functools.cached_property
     def _tracked(self) -> Tracker:
-        for snapshot in self.snapshots(self._tracker.step + 1, ("census", "interactions")):
-            self._tracker.see(snapshot)
-        tracker = self._tracker.branch()
+        shared = self._tracker
+        tracker = shared if shared.step <= self.clock else shared.rewound(self.clock)
+        for snapshot in self.snapshots(tracker.step + 1, ("census", "interactions")):
+            tracker.see(snapshot)
+        tracker = tracker.branch()
         if row := self.closing_row("snapshots"):
             tracker.see(Snapshot(self.clock, row))
         return tracker
@@ -153,7 +149,7 @@ class GebRun(Run):
         return [genotype for genotype, member in zip(simulation.genotypes(), members, strict=True) if member == known]
 
     def ethograms(self, sample: int | None = 400, seed: int = 0) -> "pd.DataFrame":
-        """What each living organism's grown brain does, and its strategy and species; or of a sample, if there are more."""
+        """For a sample of the living: what each one's grown brain does, its strategy and its species."""
         census, species = self.census()
         table = self.ethograms_in(census, sample, seed)
         return table.assign(species=species[table["rule_set"].to_numpy(int)])

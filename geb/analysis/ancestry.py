@@ -60,7 +60,7 @@ def ancestry_graph(table: pd.DataFrame) -> nx.DiGraph:
 
 
 def newick(table: pd.DataFrame) -> str:
-    """Each row hangs from its first ancestor, at the difference of their origins. Several roots share a nameless one."""
+    """Each row hangs from its first ancestor, at the difference of their origins. Roots share a nameless one."""
     origins = dict(zip(table["id"], table["origin_time"], strict=True))
     labels = table["name"] if "name" in table else table["id"]
     branches: dict[int | None, list[str]] = defaultdict(list)

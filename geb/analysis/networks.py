@@ -42,7 +42,7 @@ def life_table(sightings: Sequence[Sighting]) -> pd.DataFrame:
 
 
 def descent_graph(lives: pd.DataFrame) -> nx.DiGraph:
-    """An edge of kind `split` runs from a species to its offshoot, and one of kind `merge` to a species that it joined."""
+    """An edge of kind `split` runs from a species to its offshoot, and a `merge` to a species that it joined."""
     graph = nx.DiGraph(name="descent")
     records = lives.rename(columns={"end": "end_step", "origin": "origin_step"}).to_dict("index")
     for species, life in records.items():

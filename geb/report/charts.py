@@ -72,7 +72,7 @@ def muller_figure(abundance: pd.DataFrame, lives: pd.DataFrame, colours: Mapping
     order = [species for species in bands(0) if species in shares]
     with plot(height=3.4) as (figure, axes):
         fills = [colours.get(species, "#c9cfd6") for species in order]
-        axes.stackplot(shares.index, [shares[species] / 2 for species in order], colors=fills, lw=0.3, edgecolor="face")
+        axes.stackplot(shares.index, [shares[species] / 2 for species in order], colors=fills, lw=0, antialiased=False)
         keys = [Patch(color=colours[species], label=lives["name"][species]) for species in colours]
         keys += [Patch(color="#c9cfd6", label="others")] * (len(lives) > len(colours))
         figure.legend(handles=keys, loc="outside right center")
