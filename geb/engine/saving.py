@@ -1,12 +1,11 @@
 """A world's state as plain arrays, which do not depend on how the engine happens to lay it out."""
 
-import hashlib
-
 import numpy as np
 
 from geb.engine.host import Engine
 from geb.engine.state import FULL_TURN, SQUARE_BITS
 from neurogeny.errors import InputError
+from neurogeny.runs import packing
 from neurogeny.runs.protocol import Arrays
 
 _COUNTERS = ("step", "population", "births", "kills", "turns", "last_birth")
@@ -41,11 +40,7 @@ def _quantity_key(name: str, on_organisms: bool) -> str:
 
 def digest(engine: Engine) -> str:
     """Streams are keyed by the seed and the step, so those two stand for them."""
-    hashed = hashlib.sha256(engine.world.seed.to_bytes(8, "little"))
-    for name, array in sorted(simulated_state(engine).items()):
-        hashed.update(f"{name}{array.shape}".encode())
-        hashed.update(array.tobytes())
-    return hashed.hexdigest()
+    return packing.digest(engine.world.seed, simulated_state(engine))
 
 
 def save(engine: Engine) -> Arrays:

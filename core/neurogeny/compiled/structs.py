@@ -39,6 +39,7 @@ Constant = Annotated[int, Final]
 Int16 = Annotated[int, np.int16]
 Int32 = Annotated[int, np.int32]
 Int64 = Annotated[int, np.int64]
+Float32 = Annotated[float, np.float32]
 Float64 = Annotated[float, np.float64]
 
 

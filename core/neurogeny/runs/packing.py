@@ -1,5 +1,6 @@
 """Named arrays as compressed bytes. Unpacking never makes an object, so it cannot run code."""
 
+import hashlib
 import json
 import zlib
 
@@ -27,3 +28,11 @@ def unpack(packed: bytes) -> Arrays:
         arrays[name] = np.frombuffer(data, dtype, int(np.prod(shape)), offset).reshape(shape).copy()
         offset += arrays[name].nbytes
     return arrays
+
+
+def digest(seed: int, arrays: Arrays) -> str:
+    hashed = hashlib.sha256(seed.to_bytes(8, "little"))
+    for name, array in sorted(arrays.items()):
+        hashed.update(f"{name}{array.shape}".encode())
+        hashed.update(array.tobytes())
+    return hashed.hexdigest()

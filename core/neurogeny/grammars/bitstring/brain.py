@@ -141,6 +141,15 @@ class Brain:
         return self.outputs
 
     @property
+    def constants(self) -> veto.Neurons:
+        return self._state.neurons
+
+    @property
+    def network_address(self) -> int:
+        """For compiled code. It is good until the brain develops further or is freed."""
+        return self._state.network
+
+    @property
     def outputs(self) -> np.ndarray:
         """Each neuron's output from 0 to 1, by number."""
         return self._state.outputs / veto.ONE

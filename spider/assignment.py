@@ -1,0 +1,75 @@
+"""The task that a scenario names, given its settings. Whatever goes wrong in it is reported under its name."""
+
+import functools
+import importlib.util
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from neurogeny.errors import InputError, NeurogenyError, suggestion
+from neurogeny.plugins import PluginGroup, checked_settings, settings_type
+from spider.body import SENSES
+from spider.scenario import SpiderScenario
+from spider.tasks import Scenery, Task, Trajectory
+
+TASKS = PluginGroup("spider.tasks", "task", Task)
+MOST_ADDED_SENSES = 12
+INSTALL_PYBULLET = "pip install 'neurogeny[bullet]'"
+
+
+def has_pybullet() -> bool:
+    return importlib.util.find_spec("pybullet") is not None
+
+
+class Assignment:
+    def __init__(self, scenario: SpiderScenario) -> None:
+        self.name, self._seed = scenario.task.name, scenario.seed or 0
+        try:
+            self._task: Task = TASKS.load(self.name)
+        except InputError as error:
+            raise InputError(f"task.name: {error}") from error.__cause__
+        kind = settings_type(f"the task {self.name}", self._task.function, 1, name=(str, Field()))
+        _, *self._parameters = checked_settings(kind, scenario.task.model_dump(), "task").values()
+        self.senses = (*SENSES, *self._task.senses)
+        places = {name.lower(): place for place, name in enumerate(self.senses)}
+        if len(places) < len(self.senses) or len(self._task.senses) > MOST_ADDED_SENSES:
+            raise InputError(f"the task {self.name} may add up to {MOST_ADDED_SENSES} senses, each with a new name")
+        if bool(self._task.senses) != bool(self._task.sense):
+            raise InputError(f"the task {self.name} needs both `senses` and `sense`, or neither")
+        for name in scenario.body.cut_senses:
+            if name.lower() not in places:
+                raise InputError(f"body.cut_senses: there is no sense {name}.{suggestion(name, self.senses)}")
+        self.cut = [places[name.lower()] for name in scenario.body.cut_senses]
+        self.needs_pybullet = bool(self._task.scenery) or scenario.arena.together
+        self.engine = "pybullet" if self.needs_pybullet else scenario.arena.engine
+
+    def _call(self, function: Callable[..., Any], subject: Any, shape: tuple[int, ...] | None, what: str) -> Any:
+        try:
+            result = function(subject, *self._parameters)
+            values = np.asarray(result, float) if shape else np.zeros(0)
+        except Exception as error:
+            raise NeurogenyError(f"the task {self.name} failed in {function.__name__}: {error!r}") from error
+        if shape and values.shape != shape:
+            raise NeurogenyError(f"the task {self.name} gave {what} of shape {values.shape}, not {shape}")
+        if not np.isfinite(values).all():
+            raise NeurogenyError(f"the task {self.name} gave {what} that are nan or infinite")
+        return values
+
+    def scores(self, trajectory: Trajectory) -> np.ndarray:
+        return self._call(self._task.function, trajectory, trajectory.x.shape[1:], "scores")
+
+    def added_senses(self, moment: Trajectory) -> np.ndarray:
+        assert self._task.sense
+        return self._call(self._task.sense, moment, (len(self._task.senses), len(moment.x)), "senses").clip(-1, 1)
+
+    def goals(self, moment: Trajectory) -> np.ndarray | None:
+        return self._call(self._task.goal, moment, (2, len(moment.x)), "goals") if self._task.goal else None
+
+    @functools.cached_property
+    def scenery(self) -> Scenery:
+        scenery = Scenery(np.random.default_rng(self._seed))
+        if self._task.scenery:
+            self._call(self._task.scenery, scenery, None, "")
+        return scenery

@@ -1,0 +1,32 @@
+"""The two physics engines. Each moves bodies toward joint targets, and knows nothing of brains or tasks."""
+
+from typing import Protocol
+
+import numpy as np
+
+LANE_COUNT = 16
+"""Arrays have a column for each spider, padded to a multiple of this."""
+
+
+def padded(count: int) -> int:
+    return -(-count // LANE_COUNT) * LANE_COUNT
+
+
+class Arena(Protocol):
+    pose: np.ndarray
+    """Rows as `body` lists them, brought up to date in place by `step`."""
+
+    def step(self) -> None:
+        """One control step toward the commands, from -1 to 1, in the array that the arena was made with."""
+
+    def angles(self) -> np.ndarray:
+        """A row for each joint."""
+
+    def place(self, spider: int, pose: np.ndarray) -> None:
+        """Give a spider another position, orientation and velocity."""
+
+    def solids(self) -> np.ndarray:
+        """A row for each solid of the scenery: where it is now, and its quaternion."""
+
+    def close(self) -> None:
+        """Release the engine."""

@@ -1,0 +1,107 @@
+"""The batched engine: this body alone on flat ground, with one spider in each vector lane."""
+
+import numpy as np
+
+from neurogeny.compiled.kernels import inline, kernel
+from neurogeny.compiled.structs import aligned_zeros
+from neurogeny.compiled.vectors import store
+from spider.body import CONTROL_RATE, JOINTS, ORIENTATION, POSE_ROWS, POSITION, VELOCITY, joint_limits
+from spider.engines import LANE_COUNT
+from spider.engines.contacts import CONTACT_SIZE, CONTACTS, meet_ground
+from spider.engines.dynamics import (
+    ANGLES,
+    CHANGE,
+    COUPLING,
+    HEAD_CHANGE,
+    HEAD_SIZE,
+    IMPULSES,
+    LEG_SIZE,
+    RATES,
+    SPIN,
+    Herd,
+    joint_rates,
+    prepare,
+    unbalance_head,
+)
+from spider.engines.lanes import Triple, along, cross, dot, get, get3, plus, read, read3, times, world_axes, write3
+from spider.scenario import SpiderScenario
+
+
+@inline
+def _turn(herd: Herd, first: int, spin: Triple) -> None:
+    vector, w = read3(herd.state, ORIENTATION, first), read(herd.state, ORIENTATION + 3, first)
+    half = times(spin, herd.interval / 2)
+    vector, w = along(plus(vector, cross(vector, half)), half, w), w - dot(vector, half)
+    scale = 1 / np.sqrt(dot(vector, vector) + w * w)
+    write3(herd.state, ORIENTATION, first, times(vector, scale))
+    store(herd.state[ORIENTATION + 3], first, w * scale)
+
+
+@inline
+def _substep(herd: Herd, first: int) -> None:
+    """Semi-implicit Euler: new velocities, and then positions from those."""
+    state, head, interval = herd.state, herd.head, herd.interval
+    axes = world_axes(read3(state, ORIENTATION, first), read(state, ORIENTATION + 3, first))
+    velocity = read3(state, VELOCITY, first)
+    velocity = velocity[0], velocity[1] - herd.gravity * interval, velocity[2]
+    prepare(herd, first)
+    meet_ground(herd, first, axes, velocity)
+    unbalance_head(head)
+    for number in range(6):
+        leg = herd.legs[number]
+        change = get3(leg, CHANGE)
+        for row in range(6):
+            change = along(change, get3(leg, COUPLING + 3 * row), -get(head, HEAD_CHANGE + row))
+        rates = plus(read3(state, RATES + 3 * number, first), joint_rates(leg, change))
+        write3(state, RATES + 3 * number, first, rates)
+        write3(state, ANGLES + 3 * number, first, along(read3(state, ANGLES + 3 * number, first), rates, interval))
+    spin, push = plus(read3(state, SPIN, first), get3(head, HEAD_CHANGE)), get3(head, HEAD_CHANGE + 3)
+    velocity = plus(velocity, (dot(axes[0], push), dot(axes[1], push), dot(axes[2], push)))
+    write3(state, SPIN, first, spin)
+    write3(state, VELOCITY, first, velocity)
+    write3(state, POSITION, first, along(read3(state, POSITION, first), velocity, interval))
+    _turn(herd, first, spin)
+
+
+@kernel
+def _step(herd: Herd) -> None:
+    for first in range(0, herd.lanes, LANE_COUNT):
+        for _ in range(herd.substeps):
+            _substep(herd, first)
+
+
+class BatchedArena:
+    def __init__(self, scenario: SpiderScenario, pose: np.ndarray, commands: np.ndarray) -> None:
+        state = aligned_zeros((IMPULSES + 3 * CONTACTS, pose.shape[1]), np.float32)
+        self.pose = state[:POSE_ROWS]
+        self.pose[:] = pose
+        self._herd = Herd(
+            lanes=pose.shape[1],
+            substeps=scenario.arena.rate // CONTROL_RATE,
+            interval=1 / scenario.arena.rate,
+            gravity=scenario.arena.gravity,
+            friction=scenario.arena.friction,
+            stiffness=scenario.body.stiffness,
+            damping=scenario.body.damping,
+            limits=joint_limits(scenario.body.hip_swing),
+            commands=commands,
+            state=state,
+            head=aligned_zeros(HEAD_SIZE * LANE_COUNT, np.float32),
+            legs=aligned_zeros((6, LEG_SIZE * LANE_COUNT), np.float32),
+            contacts=aligned_zeros((CONTACTS, CONTACT_SIZE * LANE_COUNT), np.float32),
+        )
+
+    def step(self) -> None:
+        _step(self._herd)
+
+    def angles(self) -> np.ndarray:
+        return self._herd.state[ANGLES : ANGLES + len(JOINTS)].copy()
+
+    def place(self, spider: int, pose: np.ndarray) -> None:
+        self.pose[:, spider] = pose
+
+    def solids(self) -> np.ndarray:
+        return np.zeros((0, 7))
+
+    def close(self) -> None:
+        """It holds nothing but memory."""

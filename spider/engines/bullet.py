@@ -1,0 +1,142 @@
+"""The PyBullet arena: the reference physics, with scenery and collisions.
+
+Every arena is a fresh world. In one that is reused, removed bodies and old contacts can change later results.
+"""
+
+import contextlib
+import functools
+import os
+import tempfile
+import weakref
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from neurogeny.errors import require
+from spider.body import CONTROL_RATE, JOINTS, LEGS, ORIENTATION, VELOCITY, joint_limits
+from spider.engines.urdf import LEG_ORDER, urdf
+from spider.scenario import SpiderScenario
+from spider.tasks import Scenery
+
+_JOINTS = [3 * leg + LEG_ORDER.index(axis) for leg in range(len(LEGS)) for axis in range(3)]
+"""PyBullet's number for each of the body's joints."""
+
+
+@functools.cache
+def load_pybullet() -> Any:
+    """Import it without the banner that it writes straight to stderr."""
+    saved = os.dup(2)
+    try:
+        with Path(os.devnull).open("w") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+            return require("pybullet", "bullet", "the PyBullet arena")
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
+
+
+def _disconnect(client: int) -> None:
+    with contextlib.suppress(load_pybullet().error):
+        load_pybullet().disconnect(client)
+
+
+class BulletArena:
+    def __init__(
+        self, scenario: SpiderScenario, pose: np.ndarray, commands: np.ndarray, count: int, scenery: Scenery
+    ) -> None:
+        """The first `count` columns are spiders, all in one world."""
+        self._bullet = bullet = load_pybullet()
+        self._client = client = bullet.connect(bullet.DIRECT)
+        self.close = weakref.finalize(self, _disconnect, client)
+        self._scenario, self._commands, self.pose = scenario, commands[:, :count].T, pose.astype(np.float32)
+        low, high = np.tile(joint_limits(scenario.body.hip_swing).T, len(LEGS))
+        self._rest, self._range = scenario.body.stiffness * (high + low) / 2, scenario.body.stiffness * (high - low) / 2
+        bullet.setGravity(0, -scenario.arena.gravity, 0, physicsClientId=client)
+        bullet.setPhysicsEngineParameter(
+            fixedTimeStep=1 / scenario.arena.rate,
+            solverResidualThreshold=1e-4,
+            enableConeFriction=1,
+            contactBreakingThreshold=0.1,
+            deterministicOverlappingPairs=1,
+            enableFileCaching=0,
+            physicsClientId=client,
+        )
+        self._solids = self._add_scenery(scenery)
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "spider.urdf")
+            path.write_text(urdf(scenario.body.hip_swing))
+            self._bodies = [self._add_spider(str(path), pose[:, spider].tolist()) for spider in range(count)]
+
+    def _add_body(self, kind: int, mass: float, centre: Any, turn: Any = (0, 0, 0, 1), **shape: Any) -> int:
+        bullet, client = self._bullet, self._client
+        made = bullet.createCollisionShape(kind, **shape, physicsClientId=client)
+        body = bullet.createMultiBody(mass, made, -1, centre, turn, useMaximalCoordinates=True, physicsClientId=client)
+        bullet.changeDynamics(body, -1, lateralFriction=1, physicsClientId=client)  # Bullet multiplies two frictions.
+        return body
+
+    def _add_scenery(self, scenery: Scenery) -> list[int]:
+        bullet = self._bullet
+        self._add_body(bullet.GEOM_PLANE, 0, (0, 0, 0), planeNormal=(0, 1, 0))
+        if (heights := scenery.heights) is not None:
+            # Bullet's height field lies in its own x and y, with x varying fastest, about the middle of its heights.
+            self._add_body(
+                bullet.GEOM_HEIGHTFIELD,
+                0,
+                (0, (heights.max() + heights.min()) / 2, 0),
+                (-0.5, -0.5, -0.5, 0.5),
+                meshScale=(scenery.spacing, scenery.spacing, 1),
+                heightfieldData=heights.ravel().tolist(),
+                numHeightfieldRows=heights.shape[1],
+                numHeightfieldColumns=heights.shape[0],
+            )
+        kinds = {"box": bullet.GEOM_BOX, "sphere": bullet.GEOM_SPHERE}
+        return [
+            self._add_body(kinds[shape], mass, centre, radius=size[0] / 2, halfExtents=[side / 2 for side in size])
+            for shape, centre, size, mass in scenery.solids
+        ]
+
+    def _add_spider(self, path: str, pose: list[float]) -> int:
+        bullet, client = self._bullet, self._client
+        flags = bullet.URDF_USE_INERTIA_FROM_FILE | bullet.URDF_MAINTAIN_LINK_ORDER | bullet.URDF_IGNORE_VISUAL_SHAPES
+        body = bullet.loadURDF(
+            path, pose[:ORIENTATION], pose[ORIENTATION:VELOCITY], flags=flags, physicsClientId=client
+        )
+        friction = self._scenario.arena.friction
+        for link in range(-1, len(JOINTS)):
+            bullet.changeDynamics(
+                body, link, lateralFriction=friction, linearDamping=0, angularDamping=0, physicsClientId=client
+            )
+        off = [0] * len(JOINTS)
+        bullet.setJointMotorControlArray(body, _JOINTS, bullet.VELOCITY_CONTROL, forces=off, physicsClientId=client)
+        return body
+
+    def step(self) -> None:
+        bullet, client, body_settings = self._bullet, self._client, self._scenario.body
+        stiffness, damping = body_settings.stiffness, body_settings.damping
+        pulls = (self._commands * self._range + self._rest).tolist()
+        for _ in range(self._scenario.arena.rate // CONTROL_RATE):
+            for body, pull in zip(self._bodies, pulls, strict=True):
+                states = zip(pull, bullet.getJointStates(body, _JOINTS, client), strict=True)
+                torques = [wanted - stiffness * state[0] - damping * state[1] for wanted, state in states]
+                bullet.setJointMotorControlArray(
+                    body, _JOINTS, bullet.TORQUE_CONTROL, forces=torques, physicsClientId=client
+                )
+            bullet.stepSimulation(client)
+        for spider, body in enumerate(self._bodies):
+            position, orientation = bullet.getBasePositionAndOrientation(body, client)
+            self.pose[:, spider] = position + orientation + bullet.getBaseVelocity(body, client)[0]
+
+    def angles(self) -> np.ndarray:
+        states = [self._bullet.getJointStates(body, _JOINTS, self._client) for body in self._bodies]
+        return np.array([[joint[0] for joint in joints] for joints in states]).T
+
+    def place(self, spider: int, pose: np.ndarray) -> None:
+        bullet, body, values = self._bullet, self._bodies[spider], pose.tolist()
+        bullet.resetBasePositionAndOrientation(body, values[:ORIENTATION], values[ORIENTATION:VELOCITY], self._client)
+        bullet.resetBaseVelocity(body, values[VELOCITY:], physicsClientId=self._client)
+        self.pose[:, spider] = pose
+
+    def solids(self) -> np.ndarray:
+        poses = [self._bullet.getBasePositionAndOrientation(body, self._client) for body in self._solids]
+        return np.array([position + orientation for position, orientation in poses]).reshape(-1, 7)

@@ -1,0 +1,78 @@
+"""Geb's L-system and veto neurons in a spider, with senses and joints matched by label."""
+
+import re
+from collections.abc import Iterable, Sequence
+from random import Random
+from typing import TYPE_CHECKING
+
+from neurogeny.errors import InputError
+from neurogeny.grammars.bitstring import Brain, breed, kept_rules
+from neurogeny.grammars.bitstring.wired import Sides, WiredBrains, meeting
+from spider.body import JOINTS
+from spider.grammars import Genotype
+from spider.scenario import BrainSettings
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+_THIRDS = ("00", "01", "1")
+_JOINT_LABELS: list[Sides] = [
+    (f"{side}{axis}0{leg}", f"{side}{axis}1{leg}") for side in "01" for leg in _THIRDS for axis in _THIRDS
+]
+"""The body's side, the axis, the direction, and then the leg."""
+
+
+def _sense_labels(count: int) -> list[Sides]:
+    """The body's nine by group and member, and then a task's; the sign comes last."""
+    stems = [f"{group:02b}{member}" for group in range(3) for member in _THIRDS]
+    added = count - len(stems)
+    stems += [f"11{place:0{(added - 1).bit_length()}b}" for place in range(added)]
+    return [(f"{stem}0", f"{stem}1") for stem in stems]
+
+
+def _names(sides: list[int], names: Sequence[str]) -> str:
+    return " ".join(f"{names[side // 2]}{'+-'[side % 2]}" for side in sides)
+
+
+class BitStringGrammar:
+    """A genotype has one part, its 0s and 1s."""
+
+    def __init__(self, settings: BrainSettings, senses: Sequence[str]) -> None:
+        self._settings, self._senses, self._sense_labels = settings, senses, _sense_labels(len(senses))
+
+    def random(self, chance: Random) -> Genotype:
+        return (bytes(b"01"[chance.random() < 0.5] for _ in range(self._settings.genotype_bits)),)
+
+    def child(self, parent: Genotype, mate: Genotype | None, chance: Random) -> Genotype:
+        """Without a mate it is crossed with itself, which adds or drops a bit."""
+        parents = parent[0].decode(), (mate or parent)[0].decode()
+        return (breed(*parents, int(chance.random() * 2**53), flips=self._settings.mutations).encode(),)
+
+    def _brain(self, genotype: Genotype, seed: int) -> Brain:
+        rules = kept_rules(genotype[0].decode(), self._settings.overlapping_rules)
+        return Brain(rules, self._settings.max_neurons, self._settings.noise, seed=seed).develop()
+
+    def grow(self, genotypes: Sequence[Genotype], seeds: Sequence[int]) -> WiredBrains:
+        return WiredBrains(list(map(self._brain, genotypes, seeds)), self._sense_labels, _JOINT_LABELS)
+
+    def graph(self, genotype: Genotype, seed: int) -> "nx.MultiDiGraph":
+        graph = self._brain(genotype, seed).to_networkx()
+        for number, neuron in graph.nodes.items():
+            neuron["slot"] = number
+            if neuron["role"] == "input":
+                neuron["sense"] = _names(meeting(neuron["label"], self._sense_labels), self._senses)
+            elif neuron["role"] == "output":
+                neuron["action"] = _names(meeting(neuron["label"], _JOINT_LABELS), JOINTS)
+        return graph
+
+    def write(self, genotype: Genotype) -> list[str]:
+        rules = kept_rules(genotype[0].decode(), self._settings.overlapping_rules)
+        return [*(f"# {rule}" for rule in rules), genotype[0].decode()]
+
+    def read(self, line: str) -> bytes:
+        self.check([line.encode()])
+        return line.encode()
+
+    def check(self, parts: Iterable[bytes]) -> None:
+        if len(parts := list(parts)) != 1 or not re.fullmatch(b"[01]+", parts[0]):
+            raise InputError('with brain.grammar = "geb", a genotype is one line of 0s and 1s')

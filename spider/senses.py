@@ -1,0 +1,38 @@
+"""What a spider senses of its own motion, and what a task sees of it, from the pose that either engine gives."""
+
+import numpy as np
+
+from neurogeny.compiled.kernels import kernel
+from neurogeny.compiled.structs import Constant, Rows, Struct
+from spider.body import ORIENTATION, POSITION, VELOCITY
+from spider.engines import LANE_COUNT
+from spider.engines.lanes import along, clamp, read, read3, times, world_axes, write3
+from spider.tasks import FRAME_ROWS
+
+
+class Observer(Struct):
+    lanes: Constant
+    speed_gain: float
+    rate_gain: float
+    pose: Rows[np.float32]
+    origin: Rows[np.float32]
+    senses: Rows[np.float32]
+    frames: Rows[np.float32]
+    """Frame after frame, each with the rows of a `Trajectory`."""
+
+
+@kernel
+def observe(observer: Observer, frame: int, previous: int) -> None:
+    """Write a frame and the nine senses. Rates are changes since the frame `previous`, which may be the same one."""
+    pose, frames, row = observer.pose, observer.frames, frame * FRAME_ROWS
+    for first in range(0, observer.lanes, LANE_COUNT):
+        north, up, east = world_axes(read3(pose, ORIENTATION, first), read(pose, ORIENTATION + 3, first))
+        velocity, attitude = read3(pose, VELOCITY, first), (north[0], east[0], up[1])
+        write3(frames, row, first, along(read3(pose, POSITION, first), read3(observer.origin, 0, first), -1))
+        write3(frames, row + 3, first, velocity)
+        write3(frames, row + 6, first, attitude)
+        change = along(attitude, read3(frames, previous * FRAME_ROWS + 6, first), -1)
+        readings = times(velocity, observer.speed_gain), attitude, times(change, observer.rate_gain)
+        for group in range(3):
+            x, y, z = readings[group]
+            write3(observer.senses, 3 * group, first, (clamp(x, -1, 1), clamp(y, -1, 1), clamp(z, -1, 1)))
