@@ -104,8 +104,8 @@ def task(
 ) -> Callable[[Callable[..., Any]], Task]:
     """Make a task of `function(trajectory, parameter=default, ...)`, which gives each spider's score.
 
-    Parameters are floats, ints or bools, and may be `Annotated` with pydantic's `Field` limits. Each function below gets
-    them too, in the same order. `sense(moment, ...)` gives an array for each name in `senses`, cut to -1..1.
+    Parameters are floats, ints or bools, and may be `Annotated` with pydantic's `Field` limits. Each function below
+    gets them too, in the same order. `sense(moment, ...)` gives an array for each name in `senses`, cut to -1..1.
     `scenery(scenery, ...)` fills a `Scenery`, and makes the task run in PyBullet. `goal(moment, ...)` gives x and z of
     a place to mark in pictures.
     """

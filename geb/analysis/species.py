@@ -96,6 +96,13 @@ class Tracker:
         typical = {species: traits.typical(group) for species, group in groups.items()}
         return Sighting(step, counts, typical, parents, merges, np.zeros(0))
 
+    def recognise(self, census: Census) -> np.ndarray:
+        """The likeliest known species of each rule set. No new one is looked for."""
+        traits = Traits(census)
+        return np.array(list(self._profiles))[
+            traits.nearest([traits.recall(known) for known in self._profiles.values()])
+        ]
+
     def _new_species(self, parent: int | None, parents: dict[int, int | None]) -> int:
         # A parent that is new itself may yet merge away, so a species descends from one that has been seen.
         species, self._next_id = self._next_id, self._next_id + 1

@@ -17,7 +17,7 @@ from geb.engine.sensing import long_signal, may_be_heard, neighbour_in, weigh_ne
 from geb.engine.state import LANDMARKS, LISTENING, Growth, Library, Worker, World
 from geb.engine.upkeep import is_alive
 from neurogeny.compiled.arena import at
-from neurogeny.compiled.kernels import inline, kernel
+from neurogeny.compiled.kernels import inline, kernel, routine
 from neurogeny.compiled.structs import Array, Rows, Struct
 from neurogeny.compiled.words import count_bits, low_bits, lowest_bit
 from neurogeny.grammars.bitstring.bits import Words, leading_symbols, word_at
@@ -67,29 +67,59 @@ def complexity(world: World) -> int:
     return most
 
 
+class _Squares(Struct):
+    squares: Array[np.int64]
+
+
+@routine
+def _list_heard(worker: Worker, square: int, heard: _Squares) -> int:
+    """The neighbours from whose outputs an organism's input neurons now get something. Returns how many."""
+    world, count = worker.world, 0
+    organism = world.organisms[square]
+    stage = at(Stage, organism.stage)
+    weigh_neighbours(worker, organism)
+    for patch in range(world.window.patches):
+        listed = 0
+        for index in range(stage.ear_count):
+            ear = stage.ears[index]
+            speakers = may_be_heard(worker, organism, ear, patch) & ~listed
+            while speakers:
+                place = lowest_bit(speakers)
+                other = neighbour_in(worker, organism, patch, place)
+                if ear.channel != LONG or long_signal(world, organism, ear, other):
+                    heard.squares[count], count, listed = other, count + 1, listed | 1 << place
+                speakers &= speakers - 1
+    return count
+
+
 @kernel
-def count_listening(worker: Worker) -> None:
-    """Count each pair in which an input neuron of one now gets something from the other's outputs."""
+def _heard_by(worker: Worker, square: int, heard: _Squares) -> int:
+    return _list_heard(worker, square, heard)
+
+
+@kernel
+def _count_listening(worker: Worker, heard: _Squares) -> None:
     world = worker.world
     for square in range(world.squares):
-        if not is_alive(world, square):
-            continue
-        organism = world.organisms[square]
-        stage, listener = at(Stage, organism.stage), landmark_of(worker.library, organism.blueprint)
-        weigh_neighbours(worker, organism)
-        for patch in range(world.window.patches):
-            heard = 0
-            for index in range(stage.ear_count):
-                ear = stage.ears[index]
-                speakers = may_be_heard(worker, organism, ear, patch) & ~heard
-                while speakers:
-                    place = lowest_bit(speakers)
-                    other = neighbour_in(worker, organism, patch, place)
-                    if ear.channel != LONG or long_signal(world, organism, ear, other):
-                        speaker = landmark_of(worker.library, world.organisms[other].blueprint)
-                        world.interactions[(LISTENING * LANDMARKS + listener) * LANDMARKS + speaker] += 1
-                        heard |= 1 << place
-                    speakers &= speakers - 1
+        if is_alive(world, square):
+            row = LISTENING * LANDMARKS + landmark_of(worker.library, world.organisms[square].blueprint)
+            for index in range(_list_heard(worker, square, heard)):
+                speaker = landmark_of(worker.library, world.organisms[heard.squares[index]].blueprint)
+                world.interactions[row * LANDMARKS + speaker] += 1
+
+
+def _room_for_neighbours(worker: Worker) -> _Squares:
+    return _Squares(squares=np.empty(16 * worker.world.window.patches, np.int64))
+
+
+def heard_by(worker: Worker, square: int) -> np.ndarray:
+    heard = _room_for_neighbours(worker)
+    return heard.squares[: _heard_by(worker, square, heard)]
+
+
+def count_listening(worker: Worker) -> None:
+    """Add every pair of a listener and one whom it hears to the world's interactions."""
+    _count_listening(worker, _room_for_neighbours(worker))
 
 
 class Roll(Struct):

@@ -101,6 +101,7 @@ def _card(run: GebRun, species: int, colour: str) -> Card:
     watched = then.ethograms(sample=150)
     tag, habits = _behaviour_sentences(watched[watched["species"] == species])
     parent = "" if pd.isna(life["parent"]) else f", from {run.lives['name'][life['parent']]}"
+    origin = f"arose by step {life['origin']:,}{parent}" if life["origin"] else "was there from the start"
     fate = "It is still alive" if pd.isna(life["end"]) else f"It was gone by step {life['end']:,}"
     if not pd.isna(life["merged_into"]) and life["merged_into"] in run.lives.index:
         fate += f", merged into {run.lives['name'][life['merged_into']]}"
@@ -110,10 +111,10 @@ def _card(run: GebRun, species: int, colour: str) -> Card:
     lines = [str(rule) if len(str(rule)) < 70 else f"{str(rule)[:69]}…" for rule in rules[:_RULES_ON_A_CARD]]
     lines += [f"and {len(rules) - len(lines)} more"] * (len(rules) > len(lines))
     blocks: list[Any] = [
-        f"It arose by step {life['origin']:,}{parent}, and {peak}. {fate}.",
+        f"It {origin}, and {peak}. {fate}.",
         habits,
-        f"Its typical brain has {parts['neurons']} neurons: {parts['core_neurons']} in the functional core and "
-        f"{parts['neurons_in_loops']} in loops, with generator units: {parts['generator_units']}.",
+        f"Neurons in its typical brain: {parts['neurons']}, with {parts['core_neurons']} in the functional core and "
+        f"{parts['neurons_in_loops']} in loops. Generator units: {parts['generator_units']}.",
         Code("\n".join(lines) or "no rules"),
     ]
     caption = f"The brain of a typical member at step {then.clock:,}. Hollow neurons are outside the functional core."

@@ -1,8 +1,8 @@
 """The hexapod's equations of motion, in its head's frame and in free fall.
 
 Velocities are the head's spin and speed, and each leg's three joint rates. The mass matrix is factored leg by leg, and
-then what is left of the head's 6x6 block. In the resulting *balanced* coordinates the mass matrix is the identity, so an
-impulse along a balanced direction changes the balanced velocity by just that much.
+then what is left of the head's 6x6 block. In the resulting *balanced* coordinates the mass matrix is the identity, so
+an impulse along a balanced direction changes the balanced velocity by just that much.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""Geometry for sixteen spiders at once. A number here is a vector with a lane for each, and a point is three of them."""
+"""Geometry for sixteen spiders at once. A number is a vector with a lane for each, and a point is three numbers."""
 
 from typing import Any
 

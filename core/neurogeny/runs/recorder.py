@@ -57,7 +57,7 @@ class Recorder:
         self.until: int | None = store.facts()["until"]
         self._lock, self._records = lock, list[Record]()
         self._saved_clock, self._seconds = ([(-1, 0.0), *store.checkpoint_times()])[-1]
-        self._due = self._seconds + 2
+        self._due = time.perf_counter() + 2
 
     @classmethod
     def unsaved(cls, simulator: Simulator, scenario: Any, simulation: Simulation, past: Run | None = None) -> Self:
@@ -143,20 +143,23 @@ class Recorder:
             self.until = until
             self.store.set_facts(until=until)
 
-    def advance(self, until: int | None = None, interrupted: Callable[[], bool] = never) -> None:
-        """One slice of work towards `until`, or else the run's own end, and a checkpoint if one is due."""
+    def advance(self, until: int | None = None, interrupted: Callable[[], bool] = never) -> list[Record]:
+        """One slice of work towards `until` or the run's end, and a checkpoint if one is due. Gives the new records."""
         simulation, period, started = self.simulation, self.scenario.record.checkpoint_every, time.perf_counter()
         if until is None:
             until = 2**62 if self.until is None else self.until
         if period:
             until = min(until, (simulation.clock // period + 1) * period)
         simulation.advance(until, interrupted)
-        self._seconds += time.perf_counter() - started
-        due = self._seconds >= self._due or (period and simulation.clock % period == 0)
+        records, now = simulation.take_records(), time.perf_counter()
+        self._records += records
+        self._seconds += now - started
+        due = now >= self._due or (period and simulation.clock % period == 0)
         if due and simulation.clock != self._saved_clock:
             # If a reader is in the way, the records wait in memory for the next try.
             with contextlib.suppress(BusyError):
                 self.checkpoint(_BRIEF_PATIENCE)
+        return records
 
     def checkpoint(self, patience: float = PATIENCE) -> None:
         """Commit the state with the records that it covers."""
@@ -168,7 +171,7 @@ class Recorder:
             simulation.clock, self._seconds, simulation.state, simulation.digest(), simulation.summary()
         )
         self._records += simulation.take_records()
-        self._due = self._seconds + 10
+        self._due = started + 5
         with store.transaction(write=True, patience=patience):
             store.add_records(self._records)
             store.set_closing_records(closing)
@@ -177,7 +180,7 @@ class Recorder:
         self._records, self._saved_clock = [], simulation.clock
         # Saving takes about 1% of the time, or up to 10% where that would put more than half a minute at risk.
         cost = time.perf_counter() - started
-        self._due = self._seconds + max(2, min(100 * cost, 30), 10 * cost)
+        self._due = started + cost + max(2, min(100 * cost, 30), 10 * cost)
 
     def close(self, failure: BaseException | None = None) -> None:
         """After a failure the simulation may be in mid-step, so the run keeps its last checkpoint."""

@@ -1,0 +1,171 @@
+"""The world that a viewer shows, and the organism that it follows. It draws nothing and knows no keys."""
+
+import time
+from typing import cast
+
+import numpy as np
+
+from geb.engine.census import heard_by
+from geb.engine.state import BIRTH, KILL
+from geb.population import Population
+from geb.run import GebRun
+from geb.simulation import GebSimulation
+from geb.view.chronicle import Chronicle
+from neurogeny.runs.protocol import Resources
+from neurogeny.runs.recorder import Recorder
+from neurogeny.view.tempo import FLAT_OUT, Tempo
+
+_SPEEDS = (0.5, 1, 2, 5, 10, 30, 60, 300, FLAT_OUT)
+UNKNOWN = 0
+"""The species of everyone while the run's past is still being read."""
+
+
+class Followed:
+    """An organism as it was last seen, and once it is dead, how it died."""
+
+    def __init__(self, population: Population, place: int, species: int) -> None:
+        self.id, self.seen, self.place, self.species, self.fate = (
+            int(population.ids[place]),
+            population,
+            place,
+            species,
+            "",
+        )
+
+
+class Playback:
+    """With a recorder it shows a run as that is made. Without, it plays a copy, and can jump about."""
+
+    def __init__(self, run: GebRun, recorder: Recorder | None = None, start: int | None = None) -> None:
+        self.run, self.recorder, self.tempo = run, recorder, Tempo(_SPEEDS, 30 if recorder else 10)
+        self.followed: Followed | None = None
+        self.pauses_at_death, self.keeps_up = True, start is None and not recorder
+        self.chronicle = Chronicle(run.store, run.scenario.record.snapshot_every)
+        self.chronicle.read_to(run.clock)
+        self.target = run.clock if start is None else start
+        self.simulation = cast(GebSimulation, recorder.simulation) if recorder else self._restored(self.target)
+        self._looked, self._steps_a_second = time.monotonic(), 100.0
+        self._population: Population | None = None
+        self._species: tuple[Population, np.ndarray] | None = None
+
+    def _restored(self, step: int) -> GebSimulation:
+        return cast(GebSimulation, self.run.simulation_before(step, Resources()))
+
+    @property
+    def step(self) -> int:
+        return self.simulation.clock
+
+    @property
+    def end(self) -> int:
+        return max(self.run.clock, self.step, (self.recorder.until if self.recorder else None) or 0)
+
+    @property
+    def label(self) -> str:
+        return f"{self.run.name}-step-{self.step}"
+
+    @property
+    def replaying(self) -> bool:
+        return self.step < self.target and self.simulation.state != "extinct"
+
+    @property
+    def population(self) -> Population:
+        if self._population is None or self._population.step != self.step:
+            self._population = Population(self.simulation.engine, self.run.wiring)
+        return self._population
+
+    @property
+    def species(self) -> np.ndarray:
+        """Of each organism: the likeliest of those at the last snapshot."""
+        if self._species is None or self._species[0] is not self.population:
+            tracker = self.chronicle.tracker_at(self.step)
+            if tracker is None or not len(self.population):
+                return np.full(len(self.population), UNKNOWN)
+            census, rule_sets = self.simulation.surveyor.census()
+            self._species = self.population, tracker.recognise(census)[rule_sets]
+        return self._species[1]
+
+    def seek(self, share: float) -> None:
+        self.keeps_up = share > 0.99
+        self._jump(self.run.clock if self.keeps_up else max(round(share * self.end), self.run.checkpoints[0].clock))
+
+    def _jump(self, step: int) -> None:
+        nearest = max(checkpoint.clock for checkpoint in self.run.checkpoints if checkpoint.clock <= step)
+        if not nearest <= self.step <= step:
+            self.simulation = self._restored(step)
+        self.target, self.followed = step, None
+
+    def _look_for_more(self) -> None:
+        """Another process may be writing the run."""
+        self._looked, latest = time.monotonic(), GebRun(self.run.simulator, self.run.store)
+        if latest.clock > self.run.clock:
+            self.chronicle.read_to(latest.clock)
+        self.run = latest
+        if self.keeps_up and latest.clock > self.step and not self.followed and not self.tempo.paused:
+            self._jump(latest.clock)
+
+    def work(self, elapsed: float, budget: float) -> bool:
+        deadline = time.perf_counter() + budget
+        if not self.recorder and time.monotonic() - self._looked > 1:
+            self._look_for_more()
+        self.chronicle.catch_up(budget / 2)
+        until = self.target if self.replaying else self.step + self.tempo.due(elapsed)
+        if self.recorder and self.recorder.until is not None:
+            until = min(until, self.recorder.until)
+        while self.step < until and self.simulation.state != "extinct":
+            started, before, following = time.perf_counter(), self.step, self.followed and not self.followed.fate
+            stride = 1 if following else max(1, int(self._steps_a_second * (deadline - started) / 2))
+            self.advance(min(until, before + stride))
+            self._steps_a_second = (self.step - before) / (time.perf_counter() - started)
+            if time.perf_counter() > deadline - budget / 10 or (following and self.tempo.paused):
+                break
+        return (self.replaying or self.tempo.flat_out) and self.simulation.state != "extinct"
+
+    def advance(self, until: int) -> None:
+        if self.recorder:
+            self.chronicle.hear(self.recorder.advance(until))
+        else:
+            self.simulation.advance(until)
+            self.chronicle.hear(self.simulation.take_records())
+        if self.followed and not self.followed.fate:
+            events = self.simulation.engine.events
+            for kind, actor in events[(events["other"] == self.followed.id) & (events["kind"] != BIRTH)][
+                ["kind", "actor"]
+            ]:
+                how = "Killed by" if kind == KILL else "Replaced by its own child with"
+                self.followed.fate = f"{how} #{actor} in step {self.step:,}."
+                self.tempo.paused |= self.pauses_at_death
+
+    def see_followed(self) -> Followed | None:
+        """Bring it up to date, if it lives."""
+        followed = self.followed
+        if followed and not followed.fate and followed.seen is not self.population:
+            followed.seen, followed.place = self.population, int(np.argmax(self.population.ids == followed.id))
+        return followed
+
+    def heard_squares(self, followed: Followed) -> np.ndarray:
+        """Those of the neighbours that it senses."""
+        return heard_by(self.simulation.engine.worker, int(followed.seen.squares[followed.place]))
+
+    def follow(self, place: int | None) -> None:
+        self.followed = None if place is None else Followed(self.population, place, int(self.species[place]))
+
+    def _follow_oldest(self, places: np.ndarray) -> bool:
+        if len(places):
+            self.follow(int(places[self.population.ages[places].argmax()]))
+        return bool(len(places))
+
+    def follow_oldest(self) -> bool:
+        return self._follow_oldest(np.arange(len(self.population)))
+
+    def children(self) -> np.ndarray:
+        return self.population.children_of(self.followed.id) if self.followed else np.zeros(0, int)
+
+    def follow_child(self) -> bool:
+        return self._follow_oldest(self.children())
+
+    def follow_kin(self) -> bool:
+        """The oldest other member of its species."""
+        if not self.followed:
+            return self.follow_oldest()
+        kin = (self.species == self.followed.species) & (self.population.ids != self.followed.id)
+        return self._follow_oldest(np.flatnonzero(kin))
