@@ -48,8 +48,7 @@ class GebRun(Run):
 
     def snapshots(self, first: int = 0, columns: tuple[str, ...] | None = None) -> Iterator[Snapshot]:
         """Those taken every `record.snapshot_every` steps."""
-        self.require_started()
-        return (Snapshot(row["clock"], row) for row in self.store.rows("snapshots", first, self.clock, columns))
+        return (Snapshot(row["clock"], row) for row in self.rows("snapshots", first, columns, closed=False))
 
     @functools.cached_property
     def wiring(self) -> "Wiring":

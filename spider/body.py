@@ -58,6 +58,11 @@ def turned(heading: np.ndarray | float) -> np.ndarray:
     return np.array([0 * half, -np.sin(half), 0 * half, np.cos(half)])
 
 
+def rotated(points: np.ndarray, quaternion: np.ndarray) -> np.ndarray:
+    twice = 2 * np.cross(quaternion[..., :3], points)
+    return points + quaternion[..., 3:] * twice + np.cross(quaternion[..., :3], twice)
+
+
 def skeletons(poses: np.ndarray, angles: np.ndarray) -> np.ndarray:
     """For each column, points in the world: the two ends of the head's axis, then each leg's hip, knee and foot."""
     lift, swing, knee = (angles[axis::3].T[..., None] for axis in (LIFT, SWING, KNEE))
@@ -71,6 +76,4 @@ def skeletons(poses: np.ndarray, angles: np.ndarray) -> np.ndarray:
     feet = knees - SHIN.length * (outward * np.sin(lift + knee) + up * np.cos(lift + knee))
     head = np.broadcast_to([-up * HEAD.length / 2, up * HEAD.length / 2], (len(hips), 2, 3))
     points = np.concatenate([head, np.stack([hips, knees, feet], axis=2).reshape(len(hips), -1, 3)], axis=1)
-    vector, scalar = poses[ORIENTATION : ORIENTATION + 3].T[:, None], poses[ORIENTATION + 3][:, None, None]
-    twice = 2 * np.cross(vector, points)
-    return points + scalar * twice + np.cross(vector, twice) + poses[:3].T[:, None]
+    return rotated(points, poses[ORIENTATION:VELOCITY].T[:, None]) + poses[:3].T[:, None]

@@ -66,6 +66,16 @@ class Scenery:
         if not (np.isfinite(self.heights).all() and self.heights.min() >= 0 and self.spacing > 0):
             raise ValueError("terrain needs finite heights from 0 up, and a spacing above 0")
 
+    def height_at(self, x: Any, z: Any) -> Any:
+        """Of the ground, between the terrain's points."""
+        if self.heights is None:
+            return np.zeros_like(x)
+        from scipy.ndimage import map_coordinates
+
+        middle = (np.array(self.heights.shape) - 1) / 2
+        places = np.array([np.ravel(x), np.ravel(z)]) / self.spacing + middle[:, None]
+        return map_coordinates(self.heights, places, order=1).reshape(np.shape(x))
+
     def height_near(self, x: float, z: float, radius: float) -> float:
         """Of the highest terrain within this many metres north, south, east or west."""
         if self.heights is None:

@@ -51,20 +51,27 @@ class Rig:
         self.scenario, self.assignment = scenario, Assignment(scenario)
         self.grammar = grammar_for(scenario.brain, self.assignment.senses)
 
+    def paths(
+        self, entrants: Sequence[Entrant], engine: str | None = None, interrupted: Callable[[], bool] = never
+    ) -> Trajectory:
+        """Try spiders: all together if the scenario says so, and otherwise each alone."""
+        engine = engine or self.assignment.engine
+        alone = engine == "pybullet" and not self.scenario.arena.together
+        paths = []
+        for group in [[entrant] for entrant in entrants] if alone else [entrants]:
+            with contextlib.closing(Trial(self, group, engine)) as trial:
+                paths.append(trial.run(interrupted))
+        return paths[0] if len(paths) == 1 else Trajectory(*map(np.hstack, zip(*paths, strict=True)))
+
     def outcome(
         self, entrants: Sequence[Entrant], engine: str | None = None, interrupted: Callable[[], bool] = never
     ) -> Outcome:
-        """Score spiders: all together if the scenario says so, and otherwise each alone."""
-        engine = engine or self.assignment.engine
-        alone = engine == "pybullet" and not self.scenario.arena.together
-        parts = []
-        for group in [[entrant] for entrant in entrants] if alone else [entrants]:
-            with contextlib.closing(Trial(self, group, engine)) as trial:
-                path = trial.run(interrupted)
-            # numpy adds up a lone column in another order, so a lone spider is scored as one of a pair.
-            scored = path if len(group) > 1 else Trajectory(*(np.repeat(part, 2, axis=1) for part in path))
-            parts.append([self.assignment.scores(scored)[: len(group)], path.x[-1], path.z[-1]])
-        return Outcome(*np.concatenate(parts, axis=1))
+        path = self.paths(entrants, engine, interrupted)
+        # numpy adds up a lone column in another order, so a lone spider is scored as one of a pair.
+        scored = path if len(entrants) > 1 else Trajectory(*(np.repeat(part, 2, axis=1) for part in path))
+        return Outcome(
+            self.assignment.scores(scored)[: len(entrants)], path.x[-1].astype(float), path.z[-1].astype(float)
+        )
 
 
 @functools.lru_cache(maxsize=8)
@@ -78,7 +85,7 @@ def outcome_of(scenario: str, entrants: Sequence[Entrant]) -> Outcome:
 
 
 class Trial:
-    """Unless it `keeps` its trajectory, it can go on for ever. `spacing` is that of the square that spiders start in."""
+    """Unless it `keeps` its trajectory, it can go on for ever. Spiders start in a square, `spacing` apart."""
 
     def __init__(
         self, rig: Rig, entrants: Sequence[Entrant], engine: str, keeps: bool = True, spacing: float | None = None

@@ -3,8 +3,7 @@
 import pandas as pd
 
 from geb.run import GebRun, open_run
-from neurogeny.reports import curves, page
-from neurogeny.reports.page import Section, picture
+from neurogeny.reports import curves
 from neurogeny.runs.sweeps import Sweep
 
 _MEASURES = {
@@ -23,16 +22,5 @@ def _measures(run: GebRun) -> pd.DataFrame:
 
 
 def sweep_report(sweep: Sweep) -> str:
-    rows, groups = sweep.summary(), curves.read_groups(sweep, open_run, _measures)
-    lead, sections = [page.sweep_opening(rows)], []
-    if groups:
-        means = "Means over the second half of each run: the median of the replicates, and their range."
-        dots = picture(curves.dot_figure(groups, "complexity", "Complexity", 0.5), "A dot is a replicate.")
-        band = "The median, and the range of the replicates."
-        lines = [picture(curves.spread_figure(groups, *measure, "step"), band) for measure in _MEASURES.items()]
-        sections = [
-            Section("The cells compared", [means, curves.spread_table(groups, list(_MEASURES), 0.5), dots]),
-            Section("Through time", lines),
-        ]
-    sections.append(curves.runs_section(rows, ["step", "population", "births", "kills", "genotype_bits"]))
-    return page.render(f"Geb sweep: {sweep.folder.resolve().name}", lead, sections)
+    listed = ["step", "population", "births", "kills", "genotype_bits"]
+    return curves.sweep_page(sweep, open_run, _measures, _MEASURES, "complexity", 0.5, listed)

@@ -1,6 +1,6 @@
 """Curves over a run's clock: thinned to what a plot can show, and compared over the replicates of a sweep."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -31,13 +31,6 @@ def group_name(cell: Mapping[str, Any]) -> str:
     words = [cell["case"]] * bool(cell["case"])
     words += [f"{key.rpartition('.')[2]} {cell['settings'][key]}" for key in cell["grid"]]
     return ", ".join(words) or "all"
-
-
-def read_groups(sweep: Sweep, open_run: Callable[[Any], Any], read: Callable[[Any], pd.DataFrame]) -> Groups:
-    groups = defaultdict(list)
-    for cell, run in sweep.runs():
-        groups[group_name(cell)].append(read(open_run(run.folder)))
-    return groups
 
 
 def spread_figure(groups: Groups, column: str, title: str, unit: str) -> Figure:
@@ -93,7 +86,29 @@ def dot_figure(groups: Groups, column: str, title: str, share: float) -> Figure:
     return figure
 
 
-def runs_section(rows: list[dict[str, Any]], columns: list[str]) -> page.Section:
-    kept = [{name: row.get(name) for name in ("run", "seed", "state", *columns)} for row in rows]
+def sweep_page(
+    sweep: Sweep,
+    open_run: Callable[[Any], Any],
+    read: Callable[[Any], pd.DataFrame],
+    titles: Mapping[str, str],
+    headline: str,
+    share: float,
+    listed: list[str],
+) -> str:
+    """Compare the columns that `read` gives and `titles` names, over time and in the last `share` of each run."""
+    rows, groups, sections = sweep.summary(), defaultdict(list), []
+    for cell, run in sweep.runs():
+        groups[group_name(cell)].append(read(open_run(run.folder)))
+    if groups:
+        means = f"Means over the last {share:.0%} of each run: the median of the replicates, and their range."
+        dots = page.picture(dot_figure(groups, headline, titles[headline], share), "A dot is a replicate.")
+        band, unit = "The median, and the range of the replicates.", sweep.simulator.unit
+        lines = [page.picture(spread_figure(groups, column, title, unit), band) for column, title in titles.items()]
+        sections.append(page.Section("The cells compared", [means, spread_table(groups, list(titles), share), dots]))
+        sections.append(page.Section("Through time", lines))
     failures = [f"{row['run']} failed: {row['failure']}" for row in rows if row.get("failure")]
-    return page.Section("Every run", [*failures[:20], page.table(kept)])
+    table = page.table([{name: row.get(name) for name in ("run", "seed", "state", *listed)} for row in rows])
+    sections.append(page.Section("Every run", [*failures[:20], table]))
+    states = sorted(Counter(row["state"] for row in rows).items())
+    lead = f"This sweep has {len(rows):,} runs: {', '.join(f'{count} {state}' for state, count in states)}."
+    return page.render(f"Sweep: {sweep.folder.resolve().name}", [lead], sections)

@@ -76,12 +76,6 @@ def about(run: Run) -> Section:
     return Section("How to repeat it", [facts, Code(run.facts["scenario"])])
 
 
-def sweep_opening(rows: Sequence[dict[str, Any]]) -> str:
-    states = [row["state"] for row in rows]
-    counts = ", ".join(f"{states.count(state)} {state}" for state in sorted(set(states)))
-    return f"This sweep has {len(rows)} runs: {counts}."
-
-
 def render(title: str, lead: Sequence[str], sections: Sequence[Section]) -> str:
     environment = jinja2.Environment(loader=jinja2.PackageLoader("neurogeny.reports", "."), autoescape=True)
     environment.filters["kind"] = lambda block: type(block).__name__

@@ -3,6 +3,7 @@
 import copy
 import functools
 import logging
+import math
 import tomllib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -107,19 +108,24 @@ class Run:
             simulation.close()
         return self._closing_rows.get(table)
 
-    def rows(self, table: str, first: int = 0, columns: Sequence[str] | None = None) -> Iterator[Row]:
-        """A table's rows from `first` on. If the run stands between two of them, one for that moment comes last."""
+    def rows(
+        self, table: str, first: int = 0, columns: Sequence[str] | None = None, closed: bool = True
+    ) -> Iterator[Row]:
+        """A table's rows from `first` on. If it is `closed` and the run stands between two, one for now comes last."""
+        self.require_started()
         yield from self.store.rows(table, first, self.clock, columns)
-        if row := self.closing_row(table):
+        if closed and (row := self.closing_row(table)):
             yield row
 
-    def table(self, name: str) -> "pd.DataFrame":
+    def table(self, name: str, closed: bool = True) -> "pd.DataFrame":
         import pandas as pd
 
+        self.require_started()
         pages = [pd.DataFrame(page, columns=names) for names, page in self.store.pages(name, last=self.clock)]
-        if row := self.closing_row(name):
+        if closed and (row := self.closing_row(name)):
             pages.append(pd.DataFrame([row]).dropna(axis=1))
-        return pd.concat(pages, ignore_index=True).infer_objects().rename(columns={"clock": self.simulator.unit})
+        table = pd.concat(pages, ignore_index=True).fillna(math.nan).infer_objects()
+        return table.rename(columns={"clock": self.simulator.unit})
 
     @functools.cached_property
     def series(self) -> "pd.DataFrame":

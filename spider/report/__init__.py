@@ -1,0 +1,1 @@
+"""The pictures and pages that tell how spiders evolved."""

@@ -1,0 +1,98 @@
+"""The reports on one run and on a sweep."""
+
+from typing import Any
+
+import pandas as pd
+
+from neurogeny.errors import InputError
+from neurogeny.graphs import functional_core
+from neurogeny.reports import curves, page
+from neurogeny.reports.page import Section, picture
+from neurogeny.runs.sweeps import Sweep
+from spider.report import charts
+from spider.run import SpiderRun, open_run
+from spider.tasks import Trajectory
+
+_MEASURES = {
+    "mean_score": "Mean score",
+    "mean_distance": "Mean final distance, metres",
+    "mean_north": "Mean metres north",
+}
+_MATTERS = 0.05
+"""The share of its score that a champion must lose without a sense for it to count as used."""
+_ENGINES = {"batched": "the batched engine", "pybullet": "PyBullet"}
+
+
+def _progress_sentences(run: SpiderRun) -> str:
+    first, last = run.series.iloc[0], run.series.iloc[-1]
+    text = f"At first {first['moving']:.0%} of them travelled a metre or more."
+    if run.clock:
+        text += (
+            f" Now {last['moving']:.0%} do, and on average they end {last['mean_distance']:.1f} m from the start and "
+            f"{last['mean_north']:.1f} m to the north."
+        )
+    text += f" The champion scores {last['best_score']:,.0f} in {_ENGINES[run.facts['notes']['engine']]}"
+    again = last.get("pybullet_score")
+    return text + ("." if pd.isna(again) else f", and {again:,.0f} in PyBullet.")
+
+
+def _senses_sentence(senses: pd.DataFrame) -> str:
+    used = senses.index[senses["intact"] - senses["cut"] > _MATTERS * senses["intact"].abs()]
+    if len(used):
+        return f"It depends on these senses: {', '.join(used)}."
+    if senses["wired"].any():
+        return "Some of its senses reach its joints, but it loses little without any one of them."
+    return "None of its senses reaches its joints."
+
+
+def _trial_sections(run: SpiderRun) -> tuple[str, list[Section]]:
+    count = 16 if run.facts["notes"]["engine"] == "batched" else 6
+    paths, senses = run.paths(count), run.senses(count)
+    goals = run.rig().assignment.goals(Trajectory(*(part[-1] for part in paths[:-1]), paths.chance))  # type: ignore[call-arg]
+    gait = [
+        picture(
+            charts.paths_figure(paths, goals),
+            f"From {count} evenly spaced headings." + " Stars are goals." * (goals is not None),
+        ),
+        picture(
+            charts.footfall_figure(run.footfalls()), "A bar is a foot on the ground. Legs are numbered from the front."
+        ),
+    ]
+    rows = [
+        {"sense": name, "wired to a joint": "yes" if wired else "no", "mean score": intact, "with it cut": cut}
+        for name, wired, intact, cut in senses.itertuples()
+    ]
+    sentence = _senses_sentence(senses)
+    return sentence, [
+        Section("How the champion moves", gait),
+        Section("Which senses it uses", [sentence, page.table(rows)]),
+    ]
+
+
+def run_report(run: SpiderRun) -> str:
+    run.require_started()
+    settings, brain = run.scenario, run.brain()
+    subject = f"This population of {settings.evolution.population:,} spiders, scored on {settings.task.name},"
+    try:
+        senses, trials = _trial_sections(run)
+    except InputError as error:
+        senses, trials = f"The champion cannot be tried again here: {error}", []
+    core = functional_core(brain)
+    hidden = [sum(role == "hidden" for _, role in graph.nodes(data="role")) for graph in (brain, core)]
+    blocks: list[Any] = [f"Hidden neurons: {hidden[0]}, of which {hidden[1]} can reach a joint."]
+    if settings.brain.grammar == "l-brain":
+        blocks.append(picture(charts.space_figure(brain), "Faint neurons reach no joint. Dashed links are negative."))
+    blocks.append(picture(charts.core_figure(brain), "The functional core."))
+    scores = picture(charts.scores_figure(run.series, run.demes()), "The champion is each generation's best spider.")
+    sections = [Section("Evolution", [scores]), *trials, Section("Its brain", blocks), page.about(run)]
+    return page.render(
+        f"Spiders: {run.name}", [page.opening(run, subject), f"{_progress_sentences(run)} {senses}"], sections
+    )
+
+
+def sweep_report(sweep: Sweep) -> str:
+    def measures(run: SpiderRun) -> pd.DataFrame:
+        return run.series.set_index("generation")[list(_MEASURES)]
+
+    columns = ["generation", "mean_score", "best_score", "pybullet_score", "mean_distance"]
+    return curves.sweep_page(sweep, open_run, measures, _MEASURES, "mean_distance", 0.1, columns)

@@ -1,0 +1,141 @@
+"""A spider run, as tables, graphs and trials of its champions."""
+
+import contextlib
+import functools
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from neurogeny.errors import InputError, suggestion
+from neurogeny.runs import packing
+from neurogeny.runs.protocol import Resources, never
+from neurogeny.runs.reader import Run
+from neurogeny.runs.recorder import Recorder
+from neurogeny.runs.scenarios import scenario_from, seeded
+from spider import demes
+from spider.grammars import Grammar, grammar_for
+from spider.scenario import SpiderScenario
+from spider.simulator import SIMULATOR
+from spider.tasks import CHANCES, Trajectory
+
+if TYPE_CHECKING:
+    import networkx as nx
+    import pandas as pd
+
+    from spider.trials import Entrant, Rig
+
+
+class SpiderRun(Run):
+    """Whatever is about one moment is about the last generation. For an earlier one, use `run.at(generation)`."""
+
+    @functools.cached_property
+    def series(self) -> "pd.DataFrame":
+        """A row for each generation. `pybullet_score` is the champion's, where it was scored again."""
+        table = self.table("series")
+        if self.store.latest_clock("rescores", self.clock) is None:
+            return table
+        return table.merge(self.table("rescores", closed=self.clock == self.checkpoints[-1].clock), how="left")
+
+    def demes(self) -> "pd.DataFrame":
+        """`generation, deme, mean_score`."""
+        import pandas as pd
+
+        rows = [
+            (row["clock"], deme, score)
+            for row in self.rows("demes")
+            for deme, score in enumerate(np.frombuffer(row["mean_scores"], "<f4").tolist())
+        ]
+        return pd.DataFrame(rows, columns=["generation", "deme", "mean_score"])
+
+    @functools.cached_property
+    def champion(self) -> "Entrant":
+        """The generation's best spider, with the development seed and the start that it had."""
+        from spider.storing import entrants_from_arrays
+
+        row = next(self.rows("champions", self.clock))
+        try:
+            return entrants_from_arrays(packing.unpack(row["champion"]))[0]
+        except packing.DAMAGE:
+            raise InputError(f"the champion of generation {self.clock:,} of {self.name} is damaged") from None
+
+    @functools.cached_property
+    def grammar(self) -> Grammar:
+        return grammar_for(self.scenario.brain, self.facts["notes"]["senses"])
+
+    def brain(self) -> "nx.MultiDiGraph":
+        """The champion's whole brain."""
+        return self.grammar.graph(self.champion.genotype, self.champion.seed)
+
+    def rig(self, **settings: Any) -> "Rig":
+        """The run's task and grammar, with each spider alone and any changed settings."""
+        from spider.trials import Rig
+
+        return Rig(scenario_from(SIMULATOR, self.scenario, {"together": False, **settings}))
+
+    def champion_copies(self, count: int) -> "list[Entrant]":
+        """At evenly spaced headings, each with its own chances for the task."""
+        chance = demes.stream(self.scenario.seed, "copies", 0).random
+        return [
+            self.champion._replace(
+                heading=2 * math.pi * (n + 0.5) / count, chance=tuple(chance() for _ in range(CHANCES))
+            )
+            for n in range(count)
+        ]
+
+    def paths(self, count: int = 16, **settings: Any) -> Trajectory:
+        """The champion's trials from evenly spaced headings. Keywords change settings, such as `engine="pybullet"`."""
+        return self.rig(**settings).paths(self.champion_copies(count))
+
+    def senses(self, count: int = 16, cuts: Sequence[str] | None = None) -> "pd.DataFrame":
+        """By sense: whether it is `wired` to a joint, and the champion's mean score with it intact and `cut`."""
+        import pandas as pd
+
+        from neurogeny.graphs import functional_core
+
+        known = self.facts["notes"]["senses"]
+        for name in cuts or ():
+            if name not in known:
+                raise InputError(f"there is no sense {name}.{suggestion(name, known)}")
+        wired = {
+            word.rstrip("+-")
+            for _, names in functional_core(self.brain()).nodes(data="sense")
+            for word in names.split()
+        }
+
+        def score(*cut: str) -> float:
+            rig = self.rig(cut_senses=[*self.scenario.body.cut_senses, *cut])
+            return float(rig.outcome(self.champion_copies(count)).scores.mean())
+
+        intact = score()
+        rows = [(name, name in wired, intact, score(name) if name in wired else intact) for name in cuts or known]
+        return pd.DataFrame(rows, columns=["sense", "wired", "intact", "cut"]).set_index("sense")
+
+    def footfalls(self, steps: int = 480) -> np.ndarray:
+        """For the champion's first steps and each leg, whether its foot is on the ground."""
+        from spider.body import SHIN
+        from spider.trials import Trial
+
+        rig, down = self.rig(), []
+        with contextlib.closing(Trial(rig, [self.champion], rig.assignment.engine, keeps=False)) as trial:
+            for _ in range(steps):
+                trial.step()
+                feet = trial.skeletons()[0, 4::3]
+                down.append([y - SHIN.radius - rig.assignment.scenery.height_at(x, z) < 0.015 for x, y, z in feet])
+        return np.array(down)
+
+
+def open_run(folder: str | Path) -> SpiderRun:
+    """Open a run, finished or still being written."""
+    return SpiderRun.open(SIMULATOR, folder)
+
+
+def evolve(scenario: str | Path | SpiderScenario, out: str | Path, *, workers: int = 1, **settings: Any) -> SpiderRun:
+    """Record a run, as `spider run` does. Keywords change settings, such as `generations=50` or `seed=1`."""
+    chosen = seeded(scenario_from(SIMULATOR, scenario, settings))
+    with Recorder.start(SIMULATOR, chosen, Path(out), chosen.generations, Resources(workers)) as recorder:
+        for _ in recorder.slices(never):
+            pass
+    return open_run(out)

@@ -1,0 +1,47 @@
+"""`run --view`, `view` and `film`."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+from neurogeny.errors import InputError
+from neurogeny.runs.recorder import Recorder
+from neurogeny.runs.stopping import signals_caught, stop_requested
+from neurogeny.view.films import Film
+from neurogeny.view.window import run_window
+from spider.body import CONTROL_RATE
+from spider.run import SpiderRun, open_run
+from spider.view.controls import SpiderControls
+from spider.view.painter import Painter
+from spider.view.stage import Stage
+
+
+def _show(run: SpiderRun, at: int | None, finished: Callable[[], bool] = bool) -> None:
+    run_window(f"Spiders: {run.name}", SpiderControls(Painter(Stage(run, at))), finished)
+
+
+def watch(recorder: Recorder, seconds: float | None) -> None:
+    """Evolution goes on in a thread, and the window follows its run as another process would. It closes at the end."""
+    assert recorder.folder
+    closed = threading.Event()
+    slices = recorder.slices(lambda: closed.is_set() or stop_requested.is_set(), seconds)
+    with ThreadPoolExecutor(1) as background:
+        evolving = background.submit(lambda: sum(1 for _ in slices))
+        try:
+            _show(open_run(recorder.folder), None, evolving.done)
+        finally:
+            closed.set()
+        evolving.result()
+
+
+def view(run: SpiderRun, at: int | None) -> None:
+    with signals_caught():
+        _show(run, at)
+
+
+def film(run: SpiderRun, planned: Film, at: int | None, colour: str | None) -> None:
+    if colour:
+        raise InputError("--colour means nothing for spiders")
+    stage, rate = Stage(run, at), 20 if planned.format == ".gif" else 30
+    stage.advance(CONTROL_RATE * (planned.format == ".png"))
+    planned.shoot(rate, Painter(stage, interactive=False).draw, lambda: stage.advance(CONTROL_RATE // rate))
