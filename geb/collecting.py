@@ -11,9 +11,9 @@ import mesa
 
 FIGURES = (
     *("population", "births", "kills", "turns", "genotype_bits"),
-    *("rules", "neurons", "mating_only", "fighting", "spinning"),
+    *("neurons", "mating_only", "fighting", "spinning"),
 )
-_ROW = struct.Struct("5q3d3q")
+_ROW = struct.Struct("5q2d3q")
 
 
 class FigureLog:

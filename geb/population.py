@@ -30,7 +30,7 @@ class Population:
         self._records = world.organisms[self.squares]
         self._outputs, self._vetoes = world.outputs[self.squares], world.vetoes[self.squares]
         self._words, self.genotype_bits = world.pool.packed(self._records["genotype"])
-        self.ids, self.fired = self._records["id"], self._records["fired"]
+        self.ids, self.fired = self._records["id"], self._records["fired"].astype(int)
         self.x, self.y = self._records["x"] / SQUARE, self._records["y"] / SQUARE
         self.headings = self._records["heading"] * (360 / FULL_TURN)
         self.ages = self.step - birth_step(self.ids, world.squares)

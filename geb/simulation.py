@@ -19,12 +19,12 @@ class GebSimulation:
     def __init__(self, scenario: GebScenario, bits: int, workers: int) -> None:
         """An empty world: use `start` or `restore`."""
         self.scenario = scenario
-        self.engine = Engine(scenario, choose_actions(scenario), bits)
+        self.engine = Engine(scenario, choose_actions(scenario), bits, workers)
         self.surveyor = Surveyor(self.engine)
         self._world, self._records = self.engine.world, list[Record]()
         self._next_record = 0
         interpreted = any(one.action.interpreted for one in self.engine.actions)
-        self._effort = 20 if interpreted else self._world.blocks
+        self._effort = 50 if interpreted else self._world.blocks
 
     @classmethod
     def start(cls, scenario: GebScenario, genotypes: Sequence[str] | None = None, workers: int = 1) -> Self:
@@ -60,7 +60,8 @@ class GebSimulation:
     def advance(self, until: int, interrupted: Callable[[], bool] | None = None) -> None:
         """One short slice of the way to a step."""
         world = self._world
-        until = min(until, world.step + 1 + _TURNS_IN_A_SLICE // self._effort // world.squares)
+        effort = self._effort + world.pool.capacity // 20_000
+        until = min(until, world.step + 1 + _TURNS_IN_A_SLICE // effort // world.squares)
         while world.step < until and world.population:
             self.engine.advance(min(until, self._next_record))
             if world.step == self._next_record or not world.population:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from geb.engine import census, layout
+from geb.engine import census, layout, upkeep
 from geb.engine.blueprints import SIGNATURE_WORDS
 from geb.engine.host import Engine
 from geb.engine.state import LANDMARKS, Library
@@ -26,11 +26,16 @@ class Surveyor:
 
     def sample(self) -> dict[str, int | float | None]:
         """A row of the series. The mean of an extinct world is None."""
+        self._engine.decode_newborn()
+        return self.glance() | self._plugin_figures()
+
+    def glance(self) -> dict[str, int | float | None]:
+        """The same for less work, but without plugins' figures, and with `rules` too low unless all are decoded."""
         world = self._engine.world
         bits, rules, neurons, mating_only, fighting, spinning = census.tally(world, _SHARP_TURN, *self._watched)
         population = world.population
         means = [total / population if population else None for total in (bits, rules, neurons)]
-        row: dict[str, int | float | None] = {
+        return {
             "population": population,
             "births": world.births,
             "kills": world.kills,
@@ -40,7 +45,6 @@ class Surveyor:
             "fighting": fighting,
             "spinning": spinning,
         }
-        return row | self._plugin_figures()
 
     def _plugin_figures(self) -> dict[str, int | float | None]:
         """How many organisms fired each action that the paper lacks, and the mean of each quantity."""
@@ -110,6 +114,8 @@ class Surveyor:
             counts[:] = 0
             census.choose_landmarks(world.growth, roll)
             landmarks = world.growth.landmark_count
+            engine.decode_newborn()
+            upkeep.assign_landmarks(engine.worker)
             if shadow.enabled:
                 engine.reset_shadow()
         listed, owners = census.components_of(roll.text, roll.lengths)

@@ -196,11 +196,15 @@ class World(mesa.Model):
 
     @functools.cached_property
     def _figures(self) -> dict[str, Any]:
-        return self._simulation.summary()
+        return self._simulation.surveyor.glance()
+
+    @property
+    def rules(self) -> float | None:
+        return self._simulation.summary()["rules"]
 
     def summary(self) -> dict[str, Any]:
         """This step's row of the series."""
-        return {"step": self.steps, **self._figures}
+        return {"step": self.steps, **self._simulation.summary()}
 
     @functools.cached_property
     def organisms(self) -> Population:
@@ -255,7 +259,7 @@ class World(mesa.Model):
 
     @property
     def datacollector(self) -> mesa.DataCollector:
-        """Unless it is replaced, it has the series' figures at the start and after each `step()`."""
+        """Unless it is replaced, it has the series' figures, but for `rules`, at the start and after each `step()`."""
         return self._own_collector or self._log.collector()
 
     @datacollector.setter

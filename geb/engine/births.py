@@ -1,6 +1,6 @@
 """Bringing organisms into the world."""
 
-from geb.engine.blueprints import Stage, find_blueprint
+from geb.engine.blueprints import Stage
 from geb.engine.sensing import is_occupied, sense, show_channels, show_place, square_of, sum_outputs
 from geb.engine.squares import DRIVES, log_event, remove
 from geb.engine.state import BIRTH, FULL_TURN, MAX_ACTIONS, NOBODY, REPLACEMENT, SQUARE, Worker, World
@@ -27,7 +27,7 @@ def settle(worker: Worker, x: int, y: int, key: int) -> None:
     square = square_of(world, x, y)
     child, stage = world.organisms[square], at(Stage, worker.library.axiom)
     child.x, child.y, child.heading = x, y, below(draw(key, _HEADING_DRAW), FULL_TURN)
-    child.stage, child.passes, child.fired = worker.library.axiom, 0, 0
+    child.blueprint, child.stage, child.passes, child.fired = 0, worker.library.axiom, 0, 0
     world.ranks[square] = world.squares  # Past every rank: the newborn wait for the next step.
     store(world.drives[square], 0, splat(DRIVES, 0))
     for block in range(world.blocks):
@@ -43,7 +43,6 @@ def settle(worker: Worker, x: int, y: int, key: int) -> None:
         veto.update(worker.neurons, stage.links, worker.sensed, world.outputs[square], world.vetoes[square], noise)
     show_place(world, x, y, True)
     show_channels(world, square, stage, sum_outputs(world, square, stage)[0])
-    child.blueprint = find_blueprint(worker.library, world.pool.words[child.genotype], world.pool.sizes[child.genotype])
     worker.longest = max(worker.longest, world.pool.sizes[child.genotype])
     worker.growth_in_step += 1
 
@@ -68,6 +67,7 @@ def give_birth(worker: Worker, key: int) -> None:
         remove(worker, square)
     child = world.organisms[square]
     child.id, child.actor_parent, child.mate_parent = event.child, event.actor, event.other
+    child.landmark = event.actor_landmark
     child.genotype, worker.spare_genotype = row, child.genotype
     settle(worker, x, y, key)
 

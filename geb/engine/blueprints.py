@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from geb.engine.state import CHANNEL_SYMBOLS, CHANNELS, MAX_ACTIONS, Growth, Library
+from geb.engine.state import CHANNEL_SYMBOLS, CHANNELS, Growth, Library, Organism
 from neurogeny.compiled.arena import address_of, at, room, take
 from neurogeny.compiled.chance import draw
 from neurogeny.compiled.kernels import inline, routine
@@ -11,6 +11,7 @@ from neurogeny.compiled.words import count_bits, low_bits
 from neurogeny.errors import InputError
 from neurogeny.grammars.bitstring import development
 from neurogeny.grammars.bitstring.bits import Words, leading_symbols, word_at
+from neurogeny.grammars.bitstring.breeding import Pool
 from neurogeny.grammars.bitstring.decoding import LINK_BITS, keep_listed, keep_reachable, write_rules
 from neurogeny.grammars.bitstring.development import AXIOM_NODES, INPUT, OUTPUT, Network, RuleSet
 from neurogeny.neurons.veto import Links
@@ -94,8 +95,8 @@ def hash_words(words: Words, count: int) -> int:
 
 @inline
 def has_room(library: Library, size: int) -> bool:
-    """Whether this many bytes can be taken, and still leave enough for a turn's births."""
-    return (room(library.arena) >= size + library.reserve) & (library.vacancies >= MAX_ACTIONS)
+    """Whether this many bytes can be taken, and still leave enough for a blueprint."""
+    return (room(library.arena) >= size + library.reserve) & (library.vacancies > 0)
 
 
 @routine
@@ -304,6 +305,25 @@ def next_stage(library: Library, blueprint: Blueprint, stage: Stage, passes: int
     else:
         blueprint.first_stage = made
     return made
+
+
+@routine
+def adopt(library: Library, organism: Organism, pool: Pool) -> bool:
+    """Give an organism a blueprint and a stage from this library, as far as it has come. False if they do not fit."""
+    if not has_room(library, 0):
+        return False
+    blueprint, stage = (
+        find_blueprint(library, pool.words[organism.genotype], pool.sizes[organism.genotype]),
+        library.axiom,
+    )
+    for passes in range(organism.passes):
+        if not at(Stage, stage).growing:
+            break
+        stage = next_stage(library, at(Blueprint, blueprint), at(Stage, stage), passes)
+        if not stage:
+            return False
+    organism.blueprint, organism.stage = blueprint, stage
+    return True
 
 
 @inline

@@ -9,7 +9,6 @@ from geb.engine.blueprints import (
     Stage,
     find_blueprint,
     has_room,
-    landmark_of,
     sign,
     text_hash,
 )
@@ -36,14 +35,14 @@ def tally(
 ) -> tuple[int, int, int, int, int, int]:
     """Total genotype bits, rules and neurons; then who mated only, fought, and did both while turning sharply.
 
-    An action that the world lacks is -1.
+    An action that the world lacks is -1. Only organisms that have been decoded count toward the rules.
     """
     bits = rules = neurons = mating_only = fighting = spinning = 0
     for square in range(world.squares):
         if is_alive(world, square):
             organism = world.organisms[square]
             bits += world.pool.sizes[organism.genotype]
-            rules += at(Blueprint, organism.blueprint).count
+            rules += at(Blueprint, organism.blueprint).count if organism.blueprint else 0
             neurons += at(Stage, organism.stage).network.count
             mates, fights = organism.fired << 1 >> reproduce + 1 & 1, organism.fired << 1 >> fight + 1 & 1
             turns = abs(_drive(world, square, clockwise) - _drive(world, square, anticlockwise)) > sharp
@@ -102,9 +101,9 @@ def _count_listening(worker: Worker, heard: _Squares) -> None:
     world = worker.world
     for square in range(world.squares):
         if is_alive(world, square):
-            row = LISTENING * LANDMARKS + landmark_of(worker.library, world.organisms[square].blueprint)
+            row = LISTENING * LANDMARKS + world.organisms[square].landmark
             for index in range(_list_heard(worker, square, heard)):
-                speaker = landmark_of(worker.library, world.organisms[heard.squares[index]].blueprint)
+                speaker = world.organisms[heard.squares[index]].landmark
                 world.interactions[row * LANDMARKS + speaker] += 1
 
 

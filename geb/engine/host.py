@@ -7,26 +7,44 @@ import numpy as np
 from geb.engine import layout, step, upkeep
 from geb.engine.linking import Interpreter, compiled_address
 from geb.engine.shadow import Shadow
-from geb.engine.state import MAX_ACTIONS, NOBODY, PLACES, PLANES
+from geb.engine.state import MAX_ACTIONS, NOBODY, PLACES, PLANES, Worker
+from geb.engine.strips import make_strips
+from geb.engine.team import Team
 from geb.limits import check_memory
 from geb.repertoire import ChosenAction
 from geb.scenario import GebScenario
 from neurogeny.compiled.structs import grown
 from neurogeny.errors import NeurogenyError
+from neurogeny.runs.stopping import interrupts_deferred
 
-_LIBRARY_BYTES = 16 * 2**20
+import os
+_LIBRARY_BYTES = int(os.environ.get("LB",16*1024))*1024
+_BYTES_PER_SQUARE = int(os.environ.get("BS",4096))
 _BYTES_PER_BLUEPRINT = 2048
+
+
+def _refill(worker: Worker) -> bool:
+    """Whether a strip's organisms fit in its library with plenty to spare."""
+    library = worker.library
+    layout.empty_library(library)
+    fits = upkeep.regrow(worker, worker.strip.first_square, worker.strip.end_square, True)
+    spare = min(
+        (library.arena.end - library.arena.free) / library.arena.size, 2 * library.vacancies / len(library.table)
+    )
+    return fits and spare > 0.75
 
 
 class Engine:
     """An empty world at step 0, to be founded or loaded."""
 
-    def __init__(self, scenario: GebScenario, actions: list[ChosenAction], bits: int) -> None:
+    def __init__(self, scenario: GebScenario, actions: list[ChosenAction], bits: int, threads: int = 1) -> None:
         self.scenario, self.actions, self.broken = scenario, actions, False
         bits += MAX_ACTIONS * scenario.breeding.crossover_offset
         check_memory(scenario, bits)
-        self.world = layout.make_world(scenario, actions, layout.make_pool(scenario, 1, bits))
-        self.worker = layout.make_worker(scenario, self.world, self.world.squares)
+        strips = make_strips(scenario, actions, threads)
+        self.world = world = layout.make_world(scenario, actions, layout.make_pool(scenario, len(strips), bits))
+        self._workers = [layout.make_worker(scenario, world, world.squares + one.number, one) for one in strips]
+        self.worker, self._team = self._workers[0], Team(self._workers)
         pool = layout.make_pool(scenario, 1, bits if scenario.record.shadow else 0)
         self.shadow = Shadow(
             enabled=int(scenario.record.shadow),
@@ -34,7 +52,7 @@ class Engine:
             pool=pool,
             rows=np.arange(self.world.squares + 1, dtype=np.int32),
         )
-        self._library_bytes = max(_LIBRARY_BYTES, 4096 * self.world.squares)
+        self._library_bytes = max(_LIBRARY_BYTES, _BYTES_PER_SQUARE * world.squares // len(strips))
         self._library_shape = (0, 0)
         self.quantities = [(name, on_organisms) for one in actions for name, _, on_organisms in one.quantities]
         self._interpreter = Interpreter()
@@ -76,16 +94,20 @@ class Engine:
         """Fill the first squares, row by row. An empty genotype leaves its square empty."""
         self.world.pool.write(genotypes)
         self.regrow()
-        while not upkeep.add_founders(self.worker):
-            self._library_bytes *= 2
-            self.regrow()
+        upkeep.add_founders(self.worker)
 
     def advance(self, until: int) -> None:
         """Go on to a step, or to extinction."""
         self.require_whole_step()
         try:
-            while not step.advance(self.worker, self.shadow, until):
-                self._make_room()
+            while self.world.step < until and self._team.is_worthwhile():
+                with interrupts_deferred():
+                    self._team.take_step(self.shadow, self._make_room)
+            if self._interpreter.is_used:
+                with interrupts_deferred():
+                    self._go_alone(until)
+            else:
+                self._go_alone(until)
         except KeyboardInterrupt:
             self._finish_step()
             raise
@@ -96,24 +118,32 @@ class Engine:
             cause, name = self._interpreter.error or error, self.actions[self.worker.action].name
             raise NeurogenyError(f"the action {name} failed in step {self.world.step + 1}: {cause!r}") from cause
 
+    def _go_alone(self, until: int) -> None:
+        while not step.advance(self.worker, self.shadow, until):
+            self._finish_step()
+
     def _finish_step(self) -> None:
-        """An interrupt can come while room is being made in mid-step. Leave the world whole."""
-        self.broken = True
-        self._make_room()
-        while not step.advance(self.worker, self.shadow, self.world.order_step):
-            self._make_room()
-        self.broken = False
+        """A step can stop halfway for room, and Ctrl-C must not leave it there."""
+        with interrupts_deferred():
+            while not step.advance(self.worker, self.shadow, self.world.order_step):
+                self._make_room()
+
+    def decode_newborn(self) -> None:
+        if not upkeep.regrow(self.worker, 0, self.world.squares, False):
+            with interrupts_deferred():
+                self.regrow()
 
     def require_whole_step(self) -> None:
         if self.broken:
             raise NeurogenyError(f"this world stopped in the middle of step {self.world.step + 1}, and cannot go on")
 
     def _make_room(self) -> None:
-        world, worker, shadow = self.world, self.worker, self.shadow
-        needed = worker.longest + MAX_ACTIONS * world.pool.offset
-        if worker.event_count + world.events_in_a_turn > worker.event_room:
-            worker.events = grown(worker.events, 2 * worker.event_room)
-            worker.event_room *= 2
+        world, shadow = self.world, self.shadow
+        needed = max(worker.longest for worker in self._workers) + MAX_ACTIONS * world.pool.offset
+        if cramped := [one for one in self._workers if one.event_count + world.events_in_a_turn > one.event_room]:
+            for worker in cramped:
+                worker.events = grown(worker.events, 2 * worker.event_room)
+                worker.event_room *= 2
         elif shadow.enabled and shadow.longest + shadow.pool.offset > shadow.pool.capacity:
             check_memory(self.scenario, shadow.longest)
             shadow.pool.reserve(shadow.longest + shadow.pool.offset)
@@ -124,24 +154,18 @@ class Engine:
             self.regrow()
 
     def regrow(self) -> None:
-        """Empty the library and develop the living again. It grows until they fill no more than a part of it."""
-        world, worker = self.world, self.worker
-        worker.longest = max(worker.longest, int(world.pool.sizes.max()))
+        """Empty the libraries and develop the living again. They grow until the living fill only a part of them."""
+        world, longest = self.world, int(self.world.pool.sizes.max())
         while True:
             if self._library_shape != (self._library_bytes, world.pool.capacity):
-                check_memory(self.scenario, world.pool.capacity, self._library_bytes)
+                check_memory(self.scenario, world.pool.capacity, self._library_bytes * len(self._workers))
                 self._library_shape = self._library_bytes, world.pool.capacity
-                worker.library = layout.make_library(
-                    self.scenario, world.growth, world.pool.capacity, self._library_bytes, _BYTES_PER_BLUEPRINT
-                )
-            library = worker.library
-            layout.empty_library(library)
-            fits = upkeep.regrow(worker)
-            used = max(
-                1 - (library.arena.end - library.arena.free) / library.arena.size,
-                1 - 2 * library.vacancies / len(library.table),
-            )
-            if fits and used < 0.25:
+                for worker in self._workers:
+                    worker.longest = max(worker.longest, longest)
+                    worker.library = layout.make_library(
+                        self.scenario, world.growth, world.pool.capacity, self._library_bytes, _BYTES_PER_BLUEPRINT
+                    )
+            if all(self._team.each(_refill)):
                 return
             self._library_bytes *= 2
 

@@ -23,6 +23,7 @@ from geb.engine.state import (
     Library,
     Organism,
     Quantity,
+    Strip,
     Window,
     Worker,
     World,
@@ -160,7 +161,7 @@ def make_world(scenario: GebScenario, actions: list[ChosenAction], pool: Pool) -
 def make_library(scenario: GebScenario, growth: Growth, bits: int, size: int, bytes_per_blueprint: int) -> Library:
     """An empty library of about `size` bytes, for genotypes of up to `bits`."""
     text_room = bits // 8 + 1024
-    reserve = (growth.action_count + 1) * (128 + 8 * text_room)
+    reserve = 128 + 8 * text_room
     slots = 1 << (2 * size // bytes_per_blueprint + 4 * MAX_ACTIONS).bit_length()
     library = Library(
         growth=growth,
@@ -182,11 +183,12 @@ def empty_library(library: Library) -> None:
     library.vacancies = len(library.table) // 2
 
 
-def make_worker(scenario: GebScenario, world: World, spare_genotype: int) -> Worker:
+def make_worker(scenario: GebScenario, world: World, spare_genotype: int, strip: Strip) -> Worker:
     """It still needs a library."""
     events = np.zeros(world.squares // 2 + world.events_in_a_turn, Event.dtype)
     return Worker(
         world=world,
+        strip=strip,
         neurons=Neurons(world.blocks, scenario.brain.noise, scenario.brain.veto_threshold),
         sensed=aligned_zeros(32 * world.blocks, np.int16),
         weights=aligned_zeros((2, 16 * world.window.patches), np.float32),

@@ -114,6 +114,10 @@ class Interpreter:
         self.error: BaseException | None = None
         self._callbacks: list[Any] = []
 
+    @property
+    def is_used(self) -> bool:
+        return bool(self._callbacks)
+
     def address(self, function: Callable[..., Any], parameters: tuple[Any, ...], tends: bool, worker: Worker) -> int:
         turn = Turn(worker.address)
 

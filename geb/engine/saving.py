@@ -3,13 +3,13 @@
 import numpy as np
 
 from geb.engine.host import Engine
-from geb.engine.state import FULL_TURN, SQUARE_BITS
+from geb.engine.state import FULL_TURN, LANDMARKS, SQUARE_BITS
 from neurogeny.errors import InputError
 from neurogeny.runs import packing
 from neurogeny.runs.protocol import Arrays
 
 _COUNTERS = ("step", "population", "births", "kills", "turns", "last_birth")
-_FIELDS = ("x", "y", "heading", "passes", "fired", "id", "actor_parent", "mate_parent")
+_FIELDS = ("x", "y", "heading", "passes", "id", "actor_parent", "mate_parent")
 
 
 def simulated_state(engine: Engine) -> Arrays:
@@ -22,6 +22,7 @@ def simulated_state(engine: Engine) -> Arrays:
         "length": np.array([world.length], np.int64),
         "counters": np.array([getattr(world, name) for name in _COUNTERS], np.int64),
         **{name: np.ascontiguousarray(organisms[name]) for name in _FIELDS},
+        "fired": organisms["fired"].astype(np.int32),
         "genotypes": genotypes,
         "genotype_sizes": sizes,
         "outputs": world.outputs[living],
@@ -47,6 +48,7 @@ def save(engine: Engine) -> Arrays:
     world, shadow = engine.world, engine.shadow
     saved = simulated_state(engine)
     saved["interactions"] = world.interactions.copy()
+    saved["landmark"] = world.organisms["landmark"][engine.living]
     saved["landmarks"] = world.growth.landmarks[:, : world.growth.landmark_count].copy()
     if shadow.enabled:
         saved["shadow_genotypes"], saved["shadow_sizes"] = shadow.pool.packed(shadow.rows[: shadow.count])
@@ -55,7 +57,7 @@ def save(engine: Engine) -> Arrays:
 
 def _load_organisms(engine: Engine, saved: Arrays, squares: np.ndarray) -> None:
     world = engine.world
-    for name in _FIELDS:
+    for name in (*_FIELDS, "landmark"):
         world.organisms[name][squares] = saved[name]
     world.pool.fill(saved["genotypes"], saved["genotype_sizes"])
     rows = np.concatenate([squares, np.setdiff1d(np.arange(world.squares), squares)])
@@ -70,7 +72,9 @@ def _load_organisms(engine: Engine, saved: Arrays, squares: np.ndarray) -> None:
     for index, one in enumerate(engine.actions):
         if one.name in before:
             world.drives[squares, index] = saved["drives"][:, before.index(one.name)]
-            world.organisms["fired"][squares] |= (saved["fired"] >> before.index(one.name) & 1) << index
+            world.organisms["fired"][squares] |= (saved["fired"] >> before.index(one.name) & 1).astype(
+                np.uint16
+            ) << index
     for amounts, (name, on_organisms) in zip(world.amounts, engine.quantities, strict=True):
         if (key := _quantity_key(name, on_organisms)) in saved:
             amounts[squares if on_organisms else slice(None)] = saved[key]
@@ -93,6 +97,7 @@ def load(engine: Engine, saved: Arrays) -> None:
         (saved["y"], 0, span),
         (saved["heading"], 0, FULL_TURN),
         (saved["passes"], 0, 2**15),
+        (saved["landmark"], 0, LANDMARKS),
     ]
     limits += [(sizes, 1, 64 * saved["genotypes"].shape[1]), (np.diff(squares), 1, world.squares)]
     if len(squares) != saved["counters"][1] or any(

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from geb.engine.blueprints import landmark_of
 from geb.engine.sensing import is_occupied, show, show_place, square_of
 from geb.engine.state import FULL_TURN, KILL, NOBODY, SINE_BITS, SQUARE, SQUARE_BITS, Event, Worker, World
 from neurogeny.compiled.kernels import inline, routine
@@ -41,8 +40,8 @@ def log_event(worker: Worker, kind: int, other: int, square: int) -> Event:
     world, event = worker.world, worker.events[worker.event_count]
     actor, victim = world.organisms[worker.actor], world.organisms[other]
     event.kind, event.rank, event.square, event.child = kind, worker.rank, square, NOBODY
-    event.actor, event.actor_landmark = actor.id, landmark_of(worker.library, actor.blueprint)
-    event.other, event.other_landmark = victim.id, landmark_of(worker.library, victim.blueprint)
+    event.actor, event.actor_landmark = actor.id, actor.landmark
+    event.other, event.other_landmark = victim.id, victim.landmark
     worker.event_count += 1
     return event
 

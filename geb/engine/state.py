@@ -3,7 +3,7 @@
 import numpy as np
 
 from neurogeny.compiled.arena import Arena
-from neurogeny.compiled.structs import Array, Constant, Float64, Int16, Int32, Int64, Record, Rows, Struct
+from neurogeny.compiled.structs import Array, Constant, Float64, Int16, Int32, Int64, Record, Rows, Struct, UInt16
 from neurogeny.grammars.bitstring.breeding import Pool
 from neurogeny.grammars.bitstring.decoding import Decoder
 from neurogeny.neurons.veto import Neurons
@@ -38,10 +38,13 @@ class Organism(Record):
     y: Int32
     heading: Int16
     passes: Int16
-    fired: Int32
+    landmark: Int16
+    """What it counts as in the ecology. Until its first turn or the next snapshot, its acting parent's."""
+    fired: UInt16
     """A bit for each action whose drive passed its threshold in the latest turn."""
     genotype: Int64
     blueprint: Int64
+    """0 until it is needed: many organisms die before their first turn, and are never decoded."""
     stage: Int64
     id: Int64
     """(step * squares + the parent's rank in that step) * MAX_ACTIONS + the action that bred it."""
@@ -130,7 +133,7 @@ class Library(Struct):
     vacancies: int
     """Blueprints that the table can still take."""
     reserve: Constant
-    """Bytes that the births of one turn may need."""
+    """Bytes that a new blueprint may need."""
 
 
 class World(Struct):
@@ -182,11 +185,43 @@ class World(Struct):
     """Counts by kind, actor's landmark and other's landmark, since the last snapshot."""
 
 
+class Appointment(Record):
+    """A turn, which must wait until the strip `partner` has got past the rank `after`."""
+
+    rank: Int32
+    after: Int32
+    partner: Int32
+
+
+class Strip(Struct):
+    """The rows whose turns one thread takes, when several share a world."""
+
+    number: Constant
+    first_square: Constant
+    end_square: Constant
+    progress: Rows[np.int64]
+    """For each strip, a rank below which it has taken all of its turns."""
+    seen_progress: Array[np.int64]
+    starts: Array[np.int32]
+    """This step's squares by rank, before anyone has moved."""
+    tiles: Array[np.int16]
+    """For each square near one of its borders, the tile that it lies in or faces; else 0."""
+    beside: Rows[np.int16]
+    """For each tile, those on either side of it, and the strip that it belongs to."""
+    latest: Array[np.int32]
+    appointments: Array[Appointment]
+    count: int
+
+
 class Worker(Struct):
     """What one thread needs to take turns."""
 
     world: World
     library: Library
+    strip: Strip
+    shares: int
+    """Whether it takes only its strip's turns in this step."""
+    taken: int
     neurons: Neurons
     sensed: Array[np.int16]
     weights: Rows[np.float32]

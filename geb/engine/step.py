@@ -3,7 +3,7 @@
 import numpy as np
 
 from geb.engine.births import give_birth
-from geb.engine.blueprints import Blueprint, Stage, has_room, next_stage
+from geb.engine.blueprints import Blueprint, Stage, adopt, landmark_of, next_stage
 from geb.engine.calls import call_action
 from geb.engine.sensing import INTEGERS, is_occupied, sense, show, show_channels, sum_outputs
 from geb.engine.shadow import Shadow, mirror
@@ -27,12 +27,15 @@ from geb.engine.state import (
     Worker,
     World,
 )
-from neurogeny.compiled.arena import at
+from geb.engine.strips import may_go
+from neurogeny.compiled.arena import at, holds
 from neurogeny.compiled.chance import below, draw, draw_lanes
 from neurogeny.compiled.kernels import inline, kernel, routine
 from neurogeny.compiled.vectors import bits_of, convert, load, mask_of, minimum, reinterpret, store, where
 from neurogeny.compiled.words import lowest_bit
 from neurogeny.neurons import veto
+
+DONE, NO_ROOM, WAITING = range(3)
 
 
 @inline
@@ -97,32 +100,48 @@ def _act(worker: Worker, square: int, fired: int) -> None:
 def _is_ready(worker: Worker) -> bool:
     """Whether there is room for all that a turn may make."""
     world = worker.world
+    return (worker.event_count + world.events_in_a_turn <= worker.event_room) & (
+        worker.longest + MAX_ACTIONS * world.pool.offset <= world.pool.capacity
+    )
+
+
+@inline
+def _stage_after_turn(worker: Worker, organism: Organism) -> int:
+    """The stage that an organism's next pass gives, or 0 if the library is full."""
+    library = worker.library
+    if at(Stage, organism.stage).growing or not organism.passes:
+        # It has no blueprint yet, or one in another thread's library, which only that thread may add to.
+        if not holds(library.arena, organism.blueprint) and not adopt(library, organism, worker.world.pool):
+            return 0
+        if not organism.passes:
+            organism.landmark = landmark_of(library, organism.blueprint)
+    stage = at(Stage, organism.stage)
     return (
-        has_room(worker.library, 0)
-        & (worker.event_count + world.events_in_a_turn <= worker.event_room)
-        & (worker.longest + MAX_ACTIONS * world.pool.offset <= world.pool.capacity)
+        next_stage(library, at(Blueprint, organism.blueprint), stage, organism.passes)
+        if stage.growing
+        else organism.stage
     )
 
 
 @routine
-def take_turns(worker: Worker) -> bool:
-    """Take this step's turns from `worker.rank` on. False if it stopped, between turns, for lack of room."""
+def take_turns(worker: Worker) -> int:
+    """Take the rest of this step's turns, or of its strip's. It may stop between turns, and go on when called again."""
     world = worker.world
     turn_key = step_key(world.seed, TURN_STREAM, world.step + 1)
-    while worker.rank < world.due:
+    while worker.taken < (worker.strip.count if worker.shares else world.due):
+        worker.rank = worker.strip.appointments[worker.taken].rank if worker.shares else worker.taken
+        if worker.shares and not may_go(worker.strip, worker.taken):
+            return WAITING
         square = world.order[worker.rank]
         if square != NOBODY:
-            organism = world.organisms[square]
-            grown = organism.stage
-            if at(Stage, grown).growing:
-                grown = next_stage(worker.library, at(Blueprint, organism.blueprint), at(Stage, grown), organism.passes)
+            grown = _stage_after_turn(worker, world.organisms[square])
             if not grown or not _is_ready(worker):
-                return False
+                return NO_ROOM
             worker.key = draw(turn_key, worker.rank)
             take_turn(worker, square, grown)
             worker.turns += 1
-        worker.rank += 1
-    return True
+        worker.taken += 1
+    return DONE
 
 
 @routine
@@ -199,7 +218,7 @@ def advance(worker: Worker, shadow: Shadow, until: int) -> bool:
     while world.step < until and world.population:
         if world.order_step <= world.step:
             shuffle(world)
-            worker.rank = worker.event_count = 0
-        if not (take_turns(worker) and finish_step(worker, shadow)):
+            worker.taken = worker.event_count = 0
+        if take_turns(worker) != DONE or not finish_step(worker, shadow):
             return False
     return True

@@ -19,7 +19,7 @@ _KIND_COLOURS = {
     "output": palette.ORANGE,
     "delay": palette.SKY,
     "sigmoid": palette.PURPLE,
-    "oscillating": "#b8a900",
+    "oscillating": "#332288",
     "constant": palette.GREY,
 }
 _MOST_DEMES = 100
@@ -82,10 +82,17 @@ def space_figure(brain: nx.MultiDiGraph) -> Figure:
     core = functional_core(brain)
     place = {number: (-neuron["x"], neuron["z"], neuron["y"]) for number, neuron in brain.nodes.items()}
     with plot(8, 5.6, subplot_kw={"projection": "3d"}) as (figure, axes):
-        for part, size, opacity in (brain.nodes - core.nodes, 12, 0.18), (core.nodes, 50, 1.0):
+        for part, size, opacity in (brain.nodes - core.nodes, 14, 0.3), (core.nodes, 50, 1.0):
             if part:
                 colours = [_KIND_COLOURS[brain.nodes[number]["kind"]] for number in part]
-                axes.scatter(*np.transpose([place[n] for n in part]), c=colours, s=size, alpha=opacity, lw=0)
+                axes.scatter(
+                    *np.transpose([place[n] for n in part]),
+                    c=colours,
+                    s=size,
+                    alpha=opacity,
+                    depthshade=False,
+                    linewidths=0,
+                )
         for source, target, weight in core.edges(data="weight"):
             style = {"color": palette.BLUE if weight > 0 else palette.VERMILION, "ls": "-" if weight > 0 else "--"}
             axes.plot(*np.transpose([place[source], place[target]]), lw=0.4 + 1.1 * abs(weight), **style)

@@ -33,8 +33,9 @@ class Painter:
         arena = Rect(room.topleft, (round(0.6 * room.width), room.height))
         self.scene.draw(pen, arena, stage)
         north, east = now.x[stage.chosen], now.z[stage.chosen]
-        travelled = f"{stage.trial.step_count / CONTROL_RATE:.1f} s    {math.hypot(north, east):.1f} m out    {north:.1f} m north"
-        pen.text(travelled + "    senses cut" * stage.blind, 12, topleft=(arena.left + gap, arena.top + gap))
+        figures = [f"{stage.trial.step_count / CONTROL_RATE:.1f} s", f"{math.hypot(north, east):.1f} m out"]
+        figures += [f"{north:.1f} m north", *["senses cut"] * stage.blind]
+        pen.text("    ".join(figures), 12, topleft=(arena.left + gap, arena.top + gap))
 
         chart = Rect(arena.right + gap, room.top, room.right - arena.right - gap, pen.px(125))
         rows = stage.series.iloc[np.unique(np.linspace(0, len(stage.series) - 1, 200).astype(int))]

@@ -2,14 +2,15 @@ import random
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import geb
 from geb.brains import Wiring
-from geb.engine import host
+from geb.engine import host, team
 from geb.engine.state import BIRTH, KILL
 from geb.population import Population
+from geb.scenario import PAPER_ACTIONS
 from geb.simulation import GebSimulation
 from geb.simulator import SIMULATOR
 from neurogeny.runs.scenarios import scenario_from
@@ -44,7 +45,7 @@ def assert_same_as_twin(chosen, founders, steps):
     assert simulation.surveyor.snapshot(False).complexity == max(len(one.brain.used) for one in plain)
 
 
-@settings(max_examples=30, deadline=None, derandomize=True)
+@settings(max_examples=30, deadline=None, derandomize=True, phases=[Phase.generate])
 @given(
     seed=st.integers(0, 2**62),
     length=st.integers(5, 9),
@@ -133,3 +134,14 @@ def test_a_world_without_births_is_frozen():
     assert world.state == "running"
     world.step()
     assert world.state == "frozen"
+
+
+@pytest.mark.parametrize(("threads", "actions"), [(2, PAPER_ACTIONS), (3, PAPER_ACTIONS[::-1])])
+def test_threads_give_the_same_world_and_records(threads, actions, monkeypatch):
+    monkeypatch.setattr(team.Team, "_notice_crowding", lambda *_: shared.append(1))
+    chosen = scenario("open-ended", length=100, snapshot_every=10, sample_every=5, **{"world.actions": actions})
+    founders, shared = random_genotypes(5, 300, 400) * 30, []
+    alone, together = (GebSimulation.start(chosen, founders, workers) for workers in (1, threads))
+    alone.advance_to(40), together.advance_to(40)
+    assert len(shared) == 40
+    assert (alone.digest(), alone.take_records()) == (together.digest(), together.take_records())

@@ -47,13 +47,14 @@ class Organism(mesa.Agent):
             for columns in range(-radius, radius + 1):
                 other = world.squares.get(world.square_at(self.x + columns * SQUARE, self.y + rows * SQUARE))
                 if other and (rows or columns):
-                    yield other
+                    dx = columns * SQUARE + other.x % SQUARE - self.x % SQUARE
+                    dy = rows * SQUARE + other.y % SQUARE - self.y % SQUARE
+                    yield other, world.shortest(dx), world.shortest(dy)
 
     def sense(self):
         world = self.model
         heard = {node: 0 for node in self.brain.nodes if node.role == "input"}
-        for other in self.neighbours():
-            dx, dy = world.shortest(other.x - self.x), world.shortest(other.y - self.y)
+        for other, dx, dy in self.neighbours():
             side = "1" if dx * sine(self.heading + FULL_TURN // 4) + dy * sine(self.heading) > 0 else "0"
             distance = np.sqrt(np.float32(max(dx * dx + dy * dy, (SQUARE // 64) ** 2)))
             weight = int(np.float32(world.settings.world.sensing_gain * SQUARE * 4096) / distance)

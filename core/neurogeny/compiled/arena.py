@@ -16,6 +16,7 @@ _WORD, _ADDRESS = ir.IntType(64), ir.IntType(8).as_pointer()
 class Arena(Struct):
     """Takers check `room` first. What they take is not zeroed."""
 
+    start: int
     free: int
     end: int
 
@@ -26,7 +27,7 @@ class Arena(Struct):
         self.clear()
 
     def clear(self) -> None:
-        self.free = self.memory.ctypes.data
+        self.start = self.free = self.memory.ctypes.data
         self.end = self.free + self.size
 
 
@@ -58,6 +59,11 @@ def _size_of(typing_context: Any, kind: Any) -> Any:
 def room(arena: Arena) -> int:
     """Bytes left."""
     return arena.end - arena.free
+
+
+@inline
+def holds(arena: Arena, address: int) -> bool:
+    return (arena.start <= address) & (address < arena.end)
 
 
 @inline

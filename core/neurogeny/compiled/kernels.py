@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 import numba
 import platformdirs
 from numba.core import caching
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -88,7 +89,10 @@ class _SourceKeyedCache(caching.FunctionCache):
         _locator_classes = (_Locator,)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        compiled = super().load_overload(signature, context)
+        with self._guard_against_spurious_io_errors():
+            # numba would first load all of its compiler's tables, which takes a third of a second and is not needed.
+            rtsys.initialize(context)
+            compiled = self._load_overload(signature, context)
         if compiled is None:
             _announce(self._py_func.__module__.partition(".")[0])
         return compiled

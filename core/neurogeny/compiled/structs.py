@@ -37,6 +37,7 @@ _ADDRESS = _BYTE.as_pointer()
 
 Constant = Annotated[int, Final]
 Int16 = Annotated[int, np.int16]
+UInt16 = Annotated[int, np.uint16]
 Int32 = Annotated[int, np.int32]
 Int64 = Annotated[int, np.int64]
 Float32 = Annotated[float, np.float32]

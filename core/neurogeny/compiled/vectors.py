@@ -219,6 +219,18 @@ def multiply_add(typing_context: Any, left: Any, right: Any, addend: Any) -> Any
 
 
 @intrinsic
+def funnel_lanes(typing_context: Any, low: Any, high: Any, count: Any) -> Any:
+    """In each lane, the bits that start `count` bits into `low` and go on into `high`."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        return _call(
+            builder, "fshr", given[0].type, given[1], given[0], _as_vector(context, builder, given[2], count, low)
+        )
+
+    return low(low, high, count), generate
+
+
+@intrinsic
 def convert(typing_context: Any, kind: Any, vector: Any) -> Any:
     """Each lane as another type. Floats are cut towards zero, and integers lose their high bits."""
     target = kind.instance_type

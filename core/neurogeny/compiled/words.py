@@ -44,3 +44,21 @@ def count_bits(typing_context: Any, word: Any) -> Any:
 def low_bits(count: int) -> int:
     """A word whose lowest `count` bits are 1, for any count from 0 up."""
     return -1 if count >= 64 else (1 << count) - 1
+
+
+@intrinsic
+def publish(typing_context: Any, span: Any, value: Any) -> Any:
+    """Write a span's first word for other threads. One that sees it sees all that this thread wrote before."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> None:
+        builder.store_atomic(given[1], builder.bitcast(given[0], _WORD.as_pointer()), "release", 8)
+
+    return types.none(span, types.int64), generate
+
+
+@intrinsic
+def published(typing_context: Any, span: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        return builder.load_atomic(builder.bitcast(given[0], _WORD.as_pointer()), "acquire", 8)
+
+    return types.int64(span), generate

@@ -44,3 +44,20 @@ def stopped_at_once(resume_command: Callable[[], str]) -> contextlib.AbstractCon
         os._exit(0 if command else 1)
 
     return signals_caught(leave)
+
+
+@contextlib.contextmanager
+def interrupts_deferred() -> Iterator[None]:
+    """Keep a `KeyboardInterrupt` out of a short block, and raise it afterwards."""
+    in_charge = threading.current_thread() is threading.main_thread()
+    if not in_charge or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield
+        return
+    interrupts: list[object] = []
+    signal.signal(signal.SIGINT, lambda number, _: interrupts.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+    if interrupts:
+        raise KeyboardInterrupt

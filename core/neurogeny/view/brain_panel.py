@@ -72,7 +72,7 @@ class BrainPanel:
         pen, (width, height) = Pen(surface), surface.size
         pen.scale, gap = outer.scale, outer.px(5)
         widths = [(c.side, pen.width_of(c.name, _SIZE) + pen.width_of(c.meaning, _SIZE, True)) for c in layout.captions]
-        left, right = (min(0.33 * width, max([0, *(w for s, w in widths if s == side)]) + 3 * gap) for side in (-1, 1))
+        left, right = (min(0.37 * width, max([0, *(w for s, w in widths if s == side)]) + 3 * gap) for side in (-1, 1))
         crowd = max(1, *(np.sum(side * layout.points[:, 0] > 0) for side in (-1, 1)))
         self._radius = radius = float(np.clip(0.4 * height / crowd, 2.5, outer.px(8)))
         middle, half = (left + width - right) / 2, (width - left - right) / 2 - radius - gap

@@ -11,16 +11,18 @@ from neurogeny.compiled.structs import Array, Constant, Struct
 from neurogeny.compiled.vectors import (
     Vector,
     bits_of,
+    funnel_lanes,
     lane,
     lane_numbers,
     least,
     load,
+    reinterpret,
     splat,
     store,
     vector_type,
     where,
 )
-from neurogeny.compiled.words import count_bits, low_bits, lowest_bit
+from neurogeny.compiled.words import count_bits, low_bits, lowest_bit, shift_down
 from neurogeny.grammars.bitstring.bits import BLOCK, BLOCK_BITS, Words, bit_at, block_at, leading_symbols, pack, word_at
 
 LINK_BITS = 6
@@ -30,7 +32,7 @@ AXIOM_TEXT = "".join("".join(f"0{symbol}" for symbol in label) + "1" for label i
 
 _NOWHERE = 2**32 - 1
 _STOP_BITS = 0x5555555555555555
-_POSITIONS = vector_type(np.uint32, 16)
+_POSITIONS = _HALF_WORDS = vector_type(np.uint32, 16)
 
 
 class Decoder(Struct):
@@ -66,6 +68,11 @@ def segment_end(words: Words, size: int, position: int) -> int:
 @inline
 def rule_end(words: Words, size: int, begin: int) -> int:
     """Past `size` if the rule is not complete."""
+    word, used = word_at(words, begin), 0
+    for _ in range(3):  # Nearly every rule fits in one word, where this needs no branch.
+        used += lowest_bit(shift_down(word, min(used, 63)) & _STOP_BITS) + 1
+    if used < 64:
+        return begin + used + LINK_BITS
     return segment_end(words, size, segment_end(words, size, segment_end(words, size, begin))) + LINK_BITS
 
 
@@ -83,6 +90,21 @@ def _longest_matches(words: Words, size: int, block: int, text: Words, label: in
         if not bits_of(matching != 0):
             break
     return longest, found
+
+
+@inline
+def _next_block_with(words: Words, size: int, block: int, pattern: int, length: int) -> int:
+    """The first block from this one on in which a pattern of up to 32 bits starts, or else the genotype's end."""
+    while block < size:
+        low, high = load(BLOCK, words, block >> 6), load(BLOCK, words, (block >> 6) + 1)
+        ahead, differs = low >> 32 | high << 32, splat(_HALF_WORDS, 0)
+        near, far = reinterpret(_HALF_WORDS, low), reinterpret(_HALF_WORDS, ahead)
+        for place in range(length):
+            differs |= funnel_lanes(near, far, place) ^ -(pattern >> place & 1)
+        if bits_of(differs != _NOWHERE):
+            break
+        block += BLOCK_BITS
+    return block
 
 
 @inline
@@ -137,6 +159,9 @@ def _keep_best(decoder: Decoder, words: Words, size: int, text: Words, label: in
                     best, best_begin, best_end, already = longest, begin, end, kept
             most = longest - 1
         block += BLOCK_BITS
+        if block < size and best < symbols:
+            # Only a rule that matches one more symbol can do better, and in a long genotype few blocks have one.
+            block = _next_block_with(words, size, block, word_at(text, label) << 2 | 0b11, min(2 * best + 4, 32))
     if not already:
         _put(decoder.begins, decoder.count, best_begin)
         _put(decoder.ends, decoder.count, best_end)
