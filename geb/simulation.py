@@ -37,6 +37,7 @@ class GebSimulation:
         if scenario.record.shadow:
             simulation.engine.reset_shadow()
         simulation._record()
+        simulation.engine.advance(0)  # Any compiling belongs to start-up, not to the first step.
         return simulation
 
     @classmethod
@@ -44,6 +45,7 @@ class GebSimulation:
         simulation = cls(scenario, int(saved["genotype_sizes"].max(initial=1)), workers)
         saving.load(simulation.engine, saved)
         simulation._plan_record()
+        simulation.engine.advance(0)
         return simulation
 
     @property

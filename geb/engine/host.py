@@ -1,5 +1,6 @@
 """The Python side of the engine: it owns the arrays, and makes room when compiled code runs out."""
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -17,9 +18,8 @@ from neurogeny.compiled.structs import grown
 from neurogeny.errors import NeurogenyError
 from neurogeny.runs.stopping import interrupts_deferred
 
-import os
-_LIBRARY_BYTES = int(os.environ.get("LB",16*1024))*1024
-_BYTES_PER_SQUARE = int(os.environ.get("BS",4096))
+_LIBRARY_BYTES = 8 * 2**20
+_BYTES_PER_SQUARE = 4096
 _BYTES_PER_BLUEPRINT = 2048
 
 
@@ -27,7 +27,7 @@ def _refill(worker: Worker) -> bool:
     """Whether a strip's organisms fit in its library with plenty to spare."""
     library = worker.library
     layout.empty_library(library)
-    fits = upkeep.regrow(worker, worker.strip.first_square, worker.strip.end_square, True)
+    fits = upkeep.regrow(worker, worker.strip.first_square, worker.strip.end_square)
     spare = min(
         (library.arena.end - library.arena.free) / library.arena.size, 2 * library.vacancies / len(library.table)
     )
@@ -129,7 +129,10 @@ class Engine:
                 self._make_room()
 
     def decode_newborn(self) -> None:
-        if not upkeep.regrow(self.worker, 0, self.world.squares, False):
+        for attempt in itertools.count():
+            if upkeep.decode_newborn(self.worker):
+                return
+            self._library_bytes <<= min(attempt, 1)
             with interrupts_deferred():
                 self.regrow()
 

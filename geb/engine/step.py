@@ -5,6 +5,7 @@ import numpy as np
 from geb.engine.births import give_birth
 from geb.engine.blueprints import Blueprint, Stage, adopt, landmark_of, next_stage
 from geb.engine.calls import call_action
+from geb.engine.foresight import FEWEST_SQUARES, look_ahead
 from geb.engine.sensing import INTEGERS, is_occupied, sense, show, show_channels, sum_outputs
 from geb.engine.shadow import Shadow, mirror
 from geb.engine.squares import DRIVES
@@ -132,6 +133,8 @@ def take_turns(worker: Worker) -> int:
         worker.rank = worker.strip.appointments[worker.taken].rank if worker.shares else worker.taken
         if worker.shares and not may_go(worker.strip, worker.taken):
             return WAITING
+        if world.squares >= FEWEST_SQUARES:
+            look_ahead(worker)
         square = world.order[worker.rank]
         if square != NOBODY:
             grown = _stage_after_turn(worker, world.organisms[square])

@@ -2,6 +2,7 @@
 
 from geb.engine.births import found
 from geb.engine.blueprints import adopt, landmark_of, open_library, text_hash
+from geb.engine.foresight import fetch_genotype
 from geb.engine.sensing import is_occupied, show
 from geb.engine.state import SQUARE, TURN_STREAM, Worker, World
 from geb.engine.step import step_key
@@ -28,20 +29,29 @@ def add_founders(worker: Worker) -> None:
 
 
 @kernel
-def regrow(worker: Worker, first: int, end: int, afresh: bool) -> bool:
-    """Give these squares' organisms blueprints: all of them, in an empty library, or else those that have none.
-
-    False if they do not fit.
-    """
+def regrow(worker: Worker, first: int, end: int) -> bool:
+    """Develop these squares' organisms afresh, as far as they had come, in an empty library. False if it fills up."""
     world, library = worker.world, worker.library
-    if afresh:
-        open_library(library)
+    open_library(library)
     for square in range(first, end):
-        if is_alive(world, square) and (afresh or not world.organisms[square].blueprint):
-            if not adopt(library, world.organisms[square], world.pool):
+        fetch_genotype(world, world.organisms[min(square + 4, end - 1)])
+        if is_alive(world, square):
+            organism = world.organisms[square]
+            organism.blueprint, organism.stage = 0, library.axiom
+            if organism.passes and not adopt(library, organism, world.pool):
                 return False
-            if afresh:
-                show(world, square)
+            show(world, square)
+    return True
+
+
+@kernel
+def decode_newborn(worker: Worker) -> bool:
+    """Give a blueprint to all that have none. False if the library fills up."""
+    world = worker.world
+    for square in range(world.squares):
+        organism = world.organisms[square]
+        if not organism.blueprint and is_alive(world, square) and not adopt(worker.library, organism, world.pool):
+            return False
     return True
 
 

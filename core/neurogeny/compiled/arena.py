@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba.core import types
+from numba.core import cgutils, types
 from numba.extending import intrinsic
 
 from neurogeny.compiled.kernels import inline
@@ -42,6 +42,19 @@ def at(typing_context: Any, kind: Any, address: Any) -> Any:
 @intrinsic
 def address_of(typing_context: Any, struct_or_span: Any) -> Any:
     return types.int64(struct_or_span), lambda context, builder, _, given: builder.ptrtoint(given[0], _WORD)
+
+
+@intrinsic
+def prefetch(typing_context: Any, address: Any) -> Any:
+    """Ask for an address's cache line. Any address is safe."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> None:
+        option = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [_ADDRESS, option, option, option])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [builder.inttoptr(given[0], _ADDRESS), option(0), option(3), option(1)])
+
+    return types.none(types.int64), generate
 
 
 @intrinsic

@@ -1,0 +1,31 @@
+"""One action and one task, to copy and change."""
+
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+import geb
+import spider
+
+
+def fade(noise: float, kept: float) -> float:
+    return noise * kept
+
+
+@geb.action(prefix="000", reach=0, squares={"noise": geb.Quantity(each_step=fade, signal="000")})
+def shout(turn: "geb.Turn", drive: float, kept: Annotated[float, Field(ge=0, le=1)] = 0.9) -> None:
+    """Leave a noise in this square, which neighbours sense while anyone stands there, and which fades."""
+    turn.set("noise", turn.here(), drive)
+
+
+def sense_home(moment: spider.Trajectory, turn_at: float) -> list[np.ndarray]:
+    """How far ahead the start lies, in tens of metres."""
+    return [-(moment.x * moment.x_front + moment.z * moment.z_front) / 10]
+
+
+@spider.task(senses=["homeAhead"], sense=sense_home)
+def go_home(trajectory: spider.Trajectory, turn_at: Annotated[float, Field(gt=0, lt=1)] = 0.5) -> np.ndarray:
+    """Be far from the start partway through, and as near as can be at the end."""
+    distance = np.hypot(trajectory.x, trajectory.z)
+    return 2 * distance[int(turn_at * len(distance))] - distance[-1]

@@ -1,0 +1,18 @@
+from pathlib import Path
+
+import geb
+import spider
+
+SCENARIOS = Path(__file__).parent.parent / "scenarios"
+
+
+def test_shouts_leave_noise():
+    world = geb.World(SCENARIOS / "shout.toml", rng=1)
+    assert world.summary()["mean_noise"] == 0
+    world.advance(3000)
+    assert world.history.series["mean_noise"].max() > 0
+
+
+def test_some_spider_scores(tmp_path):
+    run = spider.evolve(SCENARIOS / "go-home.toml", tmp_path / "run", generations=1, seed=1)
+    assert run.series["best_score"].min() > 0
