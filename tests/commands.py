@@ -1,0 +1,77 @@
+"""Running the real commands, in real processes."""
+
+import json
+import os
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+
+
+def command_line(program, *arguments):
+    return [str(Path(sys.executable).with_name(program)), *map(str, arguments)]
+
+
+def call(program, *arguments, code=0, env=None, **options):
+    result = subprocess.run(
+        command_line(program, *arguments), capture_output=True, text=True, env=os.environ | (env or {}), **options
+    )
+    assert "Traceback" not in result.stderr, result.stderr
+    assert result.returncode == code, result.stderr
+    return result
+
+
+def start(program, *arguments, env=None, **options):
+    line = command_line(program, *arguments)
+    return subprocess.Popen(line, stderr=subprocess.PIPE, text=True, env=os.environ | (env or {}), **options)
+
+
+def status(program, folder, **options):
+    return json.loads(call(program, "status", folder, "--json", **options).stdout)
+
+
+def wait_for(condition, seconds=180):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return result
+
+
+def query(folder, statement, *values):
+    with closing(sqlite3.connect(Path(folder, "run.sqlite"), timeout=60)) as db, db:
+        return db.execute(statement, values).fetchall()
+
+
+def saved_clock(folder):
+    """The latest checkpoint's, or -1."""
+    if not Path(folder, "run.sqlite").exists():
+        return -1
+    return query(folder, "SELECT coalesce(max(clock), -1) FROM checkpoints")[0][0]
+
+
+def records(folder, *tables):
+    return [query(folder, f"SELECT * FROM {table} ORDER BY clock") for table in tables]
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir() if path.is_file()}
+
+
+def install_plugins(folder, source, version="1.0", name="trial", **entry_points):
+    """Lay out a distribution as pip would, and give the environment that finds it."""
+    folder.mkdir(exist_ok=True)
+    (folder / f"{name}_plugins.py").write_text(source)
+    (info := folder / f"{name}-1.0.dist-info").mkdir(exist_ok=True)
+    (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n")
+    groups = {"actions": "geb.actions", "tasks": "spider.tasks"}
+    sections = [
+        f"[{groups[kind]}]\n" + "".join(f"{one.replace('_', '-')} = {name}_plugins:{one}\n" for one in names)
+        for kind, names in entry_points.items()
+    ]
+    (info / "entry_points.txt").write_text("\n".join(sections))
+    return {"PYTHONPATH": str(folder), "PYTHONDONTWRITEBYTECODE": "1"}

@@ -1,0 +1,138 @@
+import contextlib
+import shutil
+import signal
+import socket
+import subprocess
+
+import pandas as pd
+import psutil
+import pytest
+
+from commands import call, command_line, saved_clock, start, status, wait_for
+
+SWEEP = """
+[world]
+length = 10
+[sweep]
+replicates = 2
+"world.sensing_gain" = [2, 4]
+[[sweep.cases]]
+name = "=1+1"
+"""
+STEPS = "--steps", 12_000
+
+
+@pytest.fixture(scope="module")
+def scenario(tmp_path_factory):
+    (path := tmp_path_factory.mktemp("sweeps") / "sweep.toml").write_text(SWEEP)
+    return path
+
+
+@pytest.fixture(scope="module")
+def reference(scenario):
+    call("geb", "sweep", scenario, *STEPS, "--workers", 1, "--out", scenario.with_name("one"))
+    return scenario.with_name("one")
+
+
+def digests(folder):
+    return pd.read_csv(folder / "summary.csv")["digest"].tolist()
+
+
+def test_the_summary_has_a_row_for_each_run_and_keeps_text_as_text(reference):
+    table = pd.read_csv(reference / "summary.csv")
+    assert table["world.sensing_gain"].tolist() == [2, 4, 2, 4]
+    assert (set(table["state"]), set(table["case"]), table["digest"].nunique()) == ({"finished"}, {"'=1+1"}, 4)
+    assert status("geb", reference / table["run"][3])["seed"] == table["seed"][3]
+
+
+def test_a_sweeps_report_compares_its_cells(reference, tmp_path):
+    call("geb", "report", reference, "--out", tmp_path / "r.html")
+    assert "sensing_gain 4" in (tmp_path / "r.html").read_text()
+
+
+def test_two_workers_and_array_jobs_give_the_same_runs(scenario, reference, tmp_path):
+    call("geb", "sweep", scenario, *STEPS, "--workers", 2, "--out", tmp_path / "two")
+    jobs = [
+        start("geb", "sweep", scenario, *STEPS, "--index", index, "--out", tmp_path / "array") for index in range(4)
+    ]
+    assert [(job.communicate(), job.returncode)[1] for job in jobs] == [0] * 4
+    assert digests(tmp_path / "two") == digests(tmp_path / "array") == digests(reference)
+
+
+def test_a_failed_cell_is_shown_and_the_others_finish(scenario, reference, tmp_path):
+    sweep, names = shutil.copytree(reference, tmp_path / "sweep"), pd.read_csv(reference / "summary.csv")["run"]
+    (sweep / names[0] / "run.sqlite").write_text("spoilt " * 999)
+    shutil.rmtree(sweep / names[1])
+    assert f"{names[0]} failed" in call("geb", "sweep", scenario, *STEPS, "--out", sweep, code=1).stderr
+    assert [row["state"] for row in status("geb", sweep)] == ["failed", "finished", "finished", "finished"]
+    shutil.rmtree(sweep / names[0])
+    call("geb", "sweep", scenario, *STEPS, "--out", sweep)
+    assert digests(sweep) == digests(reference)
+    assert (
+        "other settings"
+        in call("geb", "sweep", scenario, *STEPS, "--set", "world.length=9", "--out", sweep, code=2).stderr
+    )
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
+def test_no_worker_outlives_its_sweep(scenario, tmp_path, number):
+    process = start("geb", "sweep", scenario, "--steps", 10**8, "--workers", 2, "--out", tmp_path)
+    wait_for(lambda: sum(saved_clock(run) >= 0 for run in tmp_path.iterdir()) == 2)
+    workers = psutil.Process(process.pid).children(recursive=True)
+    process.send_signal(number), process.communicate()
+
+    def is_gone(worker):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            return worker.status() == psutil.STATUS_ZOMBIE
+        return True
+
+    assert len(workers) >= 2
+    wait_for(lambda: all(map(is_gone, workers)), 20)
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    address, local = (
+        f"tcp://127.0.0.1:{port}",
+        ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"],
+    )
+    lines = [("scheduler", "--port", port), *[("worker", address, "--nthreads", 1, "--no-nanny")] * 2]
+    processes = [
+        subprocess.Popen(command_line("dask", *line, *local), cwd=tmp_path, stderr=subprocess.DEVNULL) for line in lines
+    ]
+    try:
+        with pytest.importorskip("distributed").Client(address, timeout=90) as client:
+            client.wait_for_workers(2, 90)
+        yield address, processes[1:]
+    finally:
+        for process in processes:
+            process.kill(), process.wait()
+
+
+def test_a_dask_cluster_gives_the_same_runs_though_a_worker_is_killed(
+    scenario, reference, spider_run, cluster, tmp_path
+):
+    address, workers = cluster
+    call(
+        "spider",
+        "run",
+        "quick",
+        "--seed",
+        1,
+        "--generations",
+        15,
+        "--scheduler",
+        address,
+        "--out",
+        tmp_path / "spiders",
+    )
+    assert status("spider", tmp_path / "spiders")["digest"] == status("spider", spider_run)["digest"]
+    process = start("geb", "sweep", scenario, *STEPS, "--scheduler", address, "--out", sweep := tmp_path / "sweep")
+    wait_for(lambda: len(list(sweep.glob("*/run.sqlite"))) >= 2)
+    workers[0].kill()
+    errors = process.communicate()[1]
+    assert process.returncode == 0, errors
+    assert digests(sweep) == digests(reference)

@@ -1,0 +1,137 @@
+from contextlib import closing
+from random import Random
+
+import numpy as np
+import pytest
+from scipy.stats import spearmanr
+
+from neurogeny.errors import InputError
+from neurogeny.runs.scenarios import scenario_from
+from spider import body
+from spider.assignment import has_pybullet
+from spider.simulator import SIMULATOR
+from spider.trials import Entrant, Rig, Trial
+
+needs_pybullet = pytest.mark.skipif(not has_pybullet(), reason="PyBullet is not installed")
+ENGINES = ["batched", pytest.param("pybullet", marks=needs_pybullet)]
+
+
+def rig(name="go-far", **changes):
+    return Rig(scenario_from(SIMULATOR, name, {"seed": 1, "steps": 400, **changes}))
+
+
+def puppets(engine, count=1, heading=0.0, name="go-far", **changes):
+    """Spiders with no neurons, whose joints obey `signals.outputs`."""
+    made = rig(name, **changes)
+    entrants = [Entrant((made.grammar.read("0 -> 0 0 if false"),), 0, heading)] * count
+    return closing(Trial(made, entrants, engine, keeps=False, spacing=30 * (count > 1)))
+
+
+def lowest_points(trial):
+    radii = [body.HEAD.radius] * 2 + [body.THIGH.radius, body.THIGH.radius, body.SHIN.radius] * 6
+    return (trial.skeletons()[..., 1] - radii).min(axis=1)
+
+
+@pytest.fixture(scope="module")
+def random_spiders():
+    made, chance = rig(), Random(1)
+    return [Entrant(made.grammar.random(chance), seed, 0.7 * seed) for seed in range(400)]
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_spider_stands_still_and_senses_its_heading(engine):
+    with puppets(engine, heading=np.pi / 2) as trial:
+        for _ in range(300):
+            trial.step()
+        assert trial.signals.inputs[:, 0] == pytest.approx([0, 0, 0, 0, 1, 1, 0, 0, 0], abs=0.01)
+        assert (trial.moment.y[0], lowest_points(trial)[0]) == pytest.approx((0.8, 0), abs=0.03)
+        front_feet = trial.skeletons()[0, [4, 13]]
+        assert (front_feet[:, 2] > 0.5).all()
+        assert front_feet[0, 0] < 0 < front_feet[1, 0]  # Facing east, its right is to the south.
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_random_commands_make_nothing_fly_sink_or_explode(engine):
+    chance = np.random.default_rng(1)
+    with puppets(engine, 64 if engine == "batched" else 3) as trial:
+        for step in range(1200):
+            if step % (1 + step // 60) == 0:
+                trial.signals.outputs[:] = chance.choice([-1, 1], trial.signals.outputs.shape)
+            trial.step()
+            assert trial.moment.y.max() < 2
+            assert lowest_points(trial).min() > -0.05
+            assert np.abs(trial.arena.angles()).max() < 0.7
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_toppled_spider_lies_on_the_ground(engine):
+    with puppets(engine) as trial:
+        trial.arena.place(0, np.array([0, 1.5, 0, 0.96, 0, 0, 0.28, 0, 0, 0]))
+        for _ in range(600):
+            trial.step()
+        assert trial.moment.y_up[0] < -0.8
+        assert (trial.moment.y[0], lowest_points(trial)[0]) == pytest.approx((0.3, 0), abs=0.02)
+
+
+@needs_pybullet
+def test_the_engines_agree_in_the_air():
+    poses = []
+    for engine in ("batched", "pybullet"):
+        with puppets(engine, gravity=0.0, rate=960) as trial:
+            trial.arena.place(0, np.array([0, 5, 0, 0, 0, 0, 1, 0, 0, 0]))
+            for step in range(90):
+                trial.signals.outputs[:, 0] = 0.7 * np.sin(step / 5 + np.arange(18) ** 2)
+                trial.step()
+            poses.append(trial.skeletons())
+    assert poses[0] == pytest.approx(poses[1], abs=0.01)
+
+
+def test_most_random_spiders_stand_still(random_spiders):
+    _, north, east = rig(steps=2000).outcome(random_spiders)
+    assert 0.02 < np.mean(np.hypot(north, east) > 1) < 0.25
+
+
+@needs_pybullet
+def test_the_engines_rank_varied_gaits_alike(random_spiders):
+    made = rig()
+    scores = made.outcome(random_spiders).scores
+    moving = np.argsort(-scores)[:60]
+    assert spearmanr(scores[moving], made.outcome([random_spiders[n] for n in moving], "pybullet").scores)[0] >= 0.9
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_score_depends_on_neither_lane_nor_company(random_spiders, engine):
+    made = rig()
+    best = [
+        random_spiders[n] for n in np.argsort(-made.outcome(random_spiders).scores)[: 37 if engine == "batched" else 3]
+    ]
+    together = made.outcome(best, engine).scores.tolist()
+    assert made.outcome(best[::-1], engine).scores.tolist()[::-1] == together
+    assert [made.outcome([one], engine).scores[0] for one in best[:3]] == together[:3]
+
+
+@needs_pybullet
+def test_spiders_that_share_an_arena_start_apart_and_collide():
+    made = rig(together=True)
+    with closing(Trial(made, [Entrant((made.grammar.read("0 -> 0 0 if false"),), 0, 0.5)] * 4, "pybullet")) as trial:
+        for step in range(200):
+            if step == 100:
+                assert np.abs([trial.moment.x, trial.moment.z]).max() < 0.01
+                trial.shove(0, (0, 0.5, 5))
+            trial.step()
+        assert trial.moment.z[1] > 0.1
+
+
+@needs_pybullet
+def test_a_spider_stands_on_the_terrain_that_is_drawn():
+    with puppets("pybullet", 4, name="rough-ground", **{"task.height": 1.0, "task.spacing": 6.0}) as trial:
+        for _ in range(120):
+            trial.step()
+        x, y, z = np.moveaxis(trial.skeletons()[:, 4::3], -1, 0)
+        assert y - body.SHIN.radius == pytest.approx(trial._assignment.scenery.height_at(x, z), abs=0.15)
+
+
+def test_an_unstable_spring_is_refused():
+    with pytest.raises(InputError, match="explode"):
+        rig(damping=4.0)
+    assert rig(damping=4.0, rate=240)
