@@ -1,4 +1,4 @@
-"""Print the table of benchmarks: `python benchmarks [NAME]... [--baseline PROGRAM]`."""
+"""Print the table of benchmarks: `python benchmarks [NAME]... [--baseline PROGRAM] [--run RUN]`."""
 
 import argparse
 import importlib
@@ -11,6 +11,7 @@ names = sorted({path.stem for path in Path(__file__).parent.glob("*.py")} - {"__
 parser = argparse.ArgumentParser(prog="python benchmarks", description="Time neurogeny. Use an otherwise idle machine.")
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(names)}; all of them by default")
 parser.add_argument("--baseline", type=Path, help="a plain C++ Geb program to compare with")
+parser.add_argument("--run", type=Path, help="a long Geb run, to time reading it")
 
 if __name__ == "__main__":
     arguments = parser.parse_args()
@@ -19,6 +20,6 @@ if __name__ == "__main__":
     print("| what | measured | target |\n|---|---|---|")
     for name in arguments.names or names:
         with tempfile.TemporaryDirectory() as scratch:
-            options = Options(Path(scratch), arguments.baseline and arguments.baseline.resolve())
+            options = Options(Path(scratch), arguments.baseline and arguments.baseline.resolve(), arguments.run)
             for row in importlib.import_module(name).measure(options):
                 print("|", " | ".join(row), "|", flush=True)

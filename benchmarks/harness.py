@@ -1,13 +1,15 @@
 """What every benchmark shares: its options, the rows it gives, and timing a command."""
 
+import json
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,8 @@ class Options:
     """An empty folder for runs and other output."""
     baseline: Path | None = None
     """The plain C++ Geb program, if there is one to compare with."""
+    run: Path | None = None
+    """A long Geb run to read, if there is one."""
 
 
 class Row(NamedTuple):
@@ -46,3 +50,23 @@ def run_command(program: str | Path, *arguments: object) -> Cost:
         if process.returncode:
             raise RuntimeError(f"{process.args} failed:\n{errors.read()}")
         return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output.read())
+
+
+def scenario_options(**settings: object) -> list[str]:
+    """`world__length=80` as `--set world.length=80`."""
+    return [word for key, value in settings.items() for word in ("--set", f"{key.replace('__', '.')}={value}")]
+
+
+def status_of(program: str, folder: Path) -> dict[str, Any]:
+    return json.loads(run_command(program, "status", folder, "--json").output)
+
+
+def timed(work: Callable[[], object], clock: Callable[[], float] = time.process_time) -> float:
+    started = clock()
+    work()
+    return clock() - started
+
+
+def cost_row(what: str, program: str, *arguments: object, target: str = "") -> Row:
+    cost = run_command(program, *arguments)
+    return Row(what, f"{cost.seconds:.2f} s, {cost.megabytes:.0f} MB", target)

@@ -29,7 +29,7 @@ class Organism(mesa.Agent):
         self._looked = population
 
     def _now(self) -> Population:
-        current = self.model.organisms  # type: ignore[attr-defined]
+        current = self.model.organisms
         if current is not self._looked and self._seen is self._looked:
             if (place := current.places.get(self.unique_id)) is not None:
                 self._seen, self._place = current, place
@@ -104,4 +104,4 @@ class Organism(mesa.Agent):
     @property
     def species(self) -> int | None:
         """The id of its species in `world.history`, or None once it has died."""
-        return self.model.member_species.item(self._place) if self.alive else None  # type: ignore[attr-defined]
+        return self.model.member_species.item(self._place) if self.alive else None

@@ -240,7 +240,7 @@ class World(mesa.Model):
         return AgentSet(self._views.values(), random=self.random)
 
     @property
-    def agents(self) -> AgentSet:  # type: ignore[override]
+    def agents(self) -> AgentSet:
         """The living, row by row of the world, and then any other agents that were added."""
         others = super().agents
         return AgentSet([*self._agents_now, *others], random=self.random) if len(others) else self._agents_now

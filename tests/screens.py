@@ -32,7 +32,7 @@ class Window:
 
     def _find(self):
         assert self.process.poll() is None, self.process.communicate()[1]
-        return self.do("search", "--onlyvisible", "--name", "^(Geb|Spiders): ").strip()
+        return self.do("search", "--onlyvisible", "--class", "geb|spider").strip()
 
     def do(self, *words):
         line = ["xdotool", *map(str, words)]

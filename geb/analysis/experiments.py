@@ -92,7 +92,7 @@ class Contest(NamedTuple):
 
 def _ancestry_shares(scenario: GebScenario, founders: list[str], sides: list[bool], steps: int) -> list[float]:
     simulation = GebSimulation.start(scenario, founders)
-    engine, shares = simulation.engine, []
+    engine, shares = simulation.engine, list[float]()
     ancestry = dict(zip(engine.world.organisms["id"][engine.living].tolist(), map(float, sides), strict=True))
     for step in range(steps + 1):
         simulation.advance_to(step)

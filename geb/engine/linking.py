@@ -3,6 +3,7 @@
 import ctypes
 import hashlib
 import inspect
+import secrets
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -92,10 +93,12 @@ def compiled_address(name: str, function: Callable[..., Any], parameters: tuple[
     kinds = tuple(map(type, parameters))
     if (function, kinds, tends) not in _linked:
         inner = numba.njit(function, forceinline=True, boundscheck=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
-        wrap = _tending if tends else _acting
-        outer = numba.njit(wrap(inner, _parameter_reader(kinds)), no_cpython_wrapper=False, no_cfunc_wrapper=True)
-        if stamp := _stamp(function, kinds):
-            keep_on_disk(outer, stamp)
+        caller, stamp = (_tending if tends else _acting)(inner, _parameter_reader(kinds)), _stamp(function, kinds)
+        # Machine code is found by name, and numba makes names unique only within the process that compiled it.
+        caller.__qualname__ = caller.__name__ = f"{caller.__name__}_{stamp or secrets.token_hex(12)}"
+        outer = numba.njit(caller, no_cpython_wrapper=False, no_cfunc_wrapper=True)
+        if stamp:
+            keep_on_disk(outer)
         try:
             outer.compile(SIGNATURE)
         except NumbaError as error:

@@ -45,7 +45,7 @@ def make_strips(scenario: GebScenario, actions: list[ChosenAction], threads: int
         strip = Strip(number=number, first_square=first_square, end_square=end_square, progress=progress, starts=starts)
         strip.tiles, strip.beside, strip.latest = tiles.ravel(), beside, np.zeros(len(beside) + 1, np.int32)
         strip.seen_progress = aligned_zeros(count, np.int64)
-        strip.appointments = np.zeros(end_square - first_square + 1, Appointment.dtype)
+        strip.appointments = aligned_zeros(end_square - first_square + 1, Appointment.dtype)
         strips.append(strip)
     return strips
 

@@ -32,7 +32,7 @@ class GebControls(Controls):
         )
 
     def _or_say(self, attempt: Callable[[], bool], message: str) -> Callable[[], object]:
-        return lambda: attempt() or self._painter.chrome.notify(message)
+        return lambda: None if attempt() else self._painter.chrome.notify(message)
 
     def _next_colour(self) -> None:
         modes = colour_modes(self._playback)

@@ -183,3 +183,25 @@ def test_the_templates_own_tests_pass(tmp_path):
     source = (ROOT / "plugins/template/my_plugins.py").read_text()
     env = install_plugins(tmp_path, source, name="my", actions=["shout"], tasks=["go_home"])
     call("pytest", "-q", "-p", "no:cacheprovider", "-c", "pyproject.toml", env=env, cwd=ROOT / "plugins/template")
+
+
+def test_actions_compiled_by_different_processes_are_not_confused(tmp_path):
+    source = "import geb\n" + "".join(
+        f"@geb.action(prefix='{bit}', reach=0, threshold=0, squares=dict({name}=geb.Quantity()))\n"
+        f"def {name}(turn, drive):\n    turn.set('{name}', turn.here(), {bit + 1}.0)  # {tmp_path}\n"
+        for bit, name in enumerate(["one", "two"])
+    )
+    env = install_plugins(tmp_path / "site", source, actions=["one", "two"])
+    for number, names in enumerate([["one"], ["two"], ["one", "two"]]):
+        call(
+            "geb",
+            "run",
+            "--steps",
+            9,
+            "--set",
+            f"world.actions={names}",
+            "--out",
+            run := tmp_path / str(number),
+            env=env,
+        )
+    assert (status("geb", run)["mean_one"], status("geb", run)["mean_two"]) == (1, 2)

@@ -14,7 +14,7 @@ from commands import ROOT, call, contents, query, records, saved_clock, start, s
 from neurogeny.runs.recorder import thinned_out
 
 GEB_TABLES = "series", "snapshots"
-SMALL = "--seed", 5, "--set", "world.length=12"
+SMALL = "open-ended", "--seed", 5, "--set", "world.length=12"
 
 
 def test_twenty_kills_leave_the_same_run(tmp_path):

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
+import spider
 from neurogeny.errors import InputError
 from neurogeny.runs.scenarios import scenario_from
 from spider import body
@@ -92,11 +93,13 @@ def test_most_random_spiders_stand_still(random_spiders):
 
 
 @needs_pybullet
-def test_the_engines_rank_varied_gaits_alike(random_spiders):
-    made = rig()
-    scores = made.outcome(random_spiders).scores
-    moving = np.argsort(-scores)[:60]
-    assert spearmanr(scores[moving], made.outcome([random_spiders[n] for n in moving], "pybullet").scores)[0] >= 0.9
+def test_the_engines_rank_varied_gaits_alike(spider_run):
+    """Generation 4 still has many unrelated gaits. Spiders that only twitch are left out."""
+    young = spider.open_run(spider_run).simulation_at(4)
+    moving = np.flatnonzero(np.hypot(young.outcome.north, young.outcome.east) > 0.5)[::4]
+    again = young.rig.outcome([young.entrants[n] for n in moving], "pybullet").scores
+    print(len(moving), correlation := spearmanr(young.outcome.scores[moving], again)[0])
+    assert (len(moving) > 40, correlation >= 0.9) == (True, True)
 
 
 @pytest.mark.parametrize("engine", ENGINES)

@@ -39,9 +39,9 @@ def inline(function: Function) -> Function:
     return numba.njit(no_cpython_wrapper=True, forceinline=True, **OPTIONS)(function)
 
 
-def keep_on_disk(compiled: Any, stamp: str) -> None:
-    """Cache a compiled closure under a stamp that stands for everything it calls and refers to."""
-    compiled._cache = _StampedCache(compiled.py_func, stamp)
+def keep_on_disk(compiled: Any) -> None:
+    """Cache a compiled closure whose name stands for everything it calls and refers to."""
+    compiled._cache = _NamedCache(compiled.py_func)
 
 
 @functools.cache
@@ -102,11 +102,6 @@ class _SourceKeyedCache(caching.FunctionCache):
             super().save_overload(signature, compiled)
 
 
-class _StampedCache(_SourceKeyedCache):
-    def __init__(self, function: Callable[..., Any], stamp: str) -> None:
-        super().__init__(function)
-        # An index of its own, since processes that add to one index at once can mix up its entries.
-        self._cache_file = caching.IndexDataCacheFile(self._cache_path, f"{self._impl.filename_base}-{stamp}", stamp)
-
+class _NamedCache(_SourceKeyedCache):
     def _index_key(self, signature: Any, generator: Any) -> Any:
         return signature, generator.magic_tuple()

@@ -24,7 +24,7 @@ def draw_brain(brain: nx.MultiDiGraph, title: str = "", core: nx.MultiDiGraph | 
     crowd = max(layout.rows, min(32, len(brain) // 2))
     tall, half = max(70, 26 * min(crowd, 11), 17 * crowd), 90 + 4 * crowd
     radius = float(
-        np.clip(0.38 * tall / max(1, np.sum(layout.points[:, 0] > 0), np.sum(layout.points[:, 0] < 0)), 2, 6.5)
+        np.clip(0.38 * tall / max(1, *(int(np.sum(side * layout.points[:, 0] > 0)) for side in (-1, 1))), 2, 6.5)
     )
     column = half + radius + 2 * _GAP
     left, right = (
@@ -35,13 +35,14 @@ def draw_brain(brain: nx.MultiDiGraph, title: str = "", core: nx.MultiDiGraph | 
     points = layout.points * (half, tall)
     strong = np.array([core is None or neuron in core for neuron in layout.neurons], bool)
     with plot_style():
-        figure = Figure(figsize=((left + right) / 72, (top + bottom) / 72), layout="none")
+        figure = Figure(figsize=((left + right) / 72, (top + bottom) / 72))
+        figure.set_layout_engine("none")
         axes = figure.add_axes((0, 0, 1, 1), xlim=(-left, right), ylim=(bottom, -top))
         axes.set_axis_off()
         _draw_links(axes, layout, points, radius, strong)
         _draw_neurons(axes, layout, points, radius, strong)
         for caption in layout.captions:
-            _draw_caption(axes, caption, points[caption.places], column, caption.y * tall, strong[caption.places].any())
+            _draw_caption(axes, caption, points[caption.places], column, caption.y * tall, any(strong[caption.places]))
         if title:
             axes.text(_MARGIN - left, _MARGIN - top, title, va="top", size=11, weight="bold")
         if layout.note:

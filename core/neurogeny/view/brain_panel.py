@@ -86,7 +86,7 @@ class BrainPanel:
                 pygame.draw.aaline(surface, LINE, (edge, y), self._points[place])
             anchor, room = ("midright", left) if caption.side < 0 else ("midleft", right)
             x = edge + caption.side * gap
-            used = pen.text(caption.name, _SIZE, MUTED, room=room - gap, **{anchor: (x, y)}).width + gap * bool(
+            used = pen.text(caption.name, _SIZE, MUTED, False, room - gap, **{anchor: (x, y)}).width + gap * bool(
                 caption.name
             )
             pen.text(caption.meaning, _SIZE, INK, True, room - gap - used, **{anchor: (x + caption.side * used, y)})

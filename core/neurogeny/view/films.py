@@ -55,7 +55,7 @@ def _write_gif(path: Path, frames: Iterator[Image.Image], size: tuple[int, int],
                 changes = ImageChops.difference(frame, previous).convert("L", (1, 1, 1, 0))
                 indexed.paste(unchanged, changes.point(lambda change: 255 * (change == 0)))
             options = {"duration": 1000 / rate, "transparency": unchanged, "disposal": 1, "include_color_table": True}
-            parts = GifImagePlugin.getdata(indexed, **options)
+            parts = GifImagePlugin.getdata(indexed, (0, 0), **options)
             file.writelines(parts)
             parts.clear()  # It belongs to a class, which would live until the next full collection.
             previous = frame

@@ -54,7 +54,8 @@ class Controls:
     ):
         self.model, self.painter, self.open = model, painter, True
         self._pressed: Point | None = None
-        self._moved, self._neuron, tempo = False, None, model.tempo
+        self._neuron: int | None = None
+        self._moved, tempo = False, model.tempo
         painter.chrome.mouse_help = [*mouse_help, ("drag a neuron", "move it"), ("click the timeline", "jump there")]
         painter.chrome.commands = [
             Command((pygame.K_SPACE,), "space", "pause or play", tempo.toggle, "Pause"),

@@ -143,8 +143,8 @@ def _take_parameters(neuron: Neuron, machine: Machine) -> None:
         neuron.timing = 2 * int(pop(machine, BOOLS)) + int(pop(machine, BOOLS))
     weight = pop(machine, FLOATS)
     neuron.weight = math.tanh(weight) if weight else 1.0
-    neuron.first_want, neuron.second_want = pop(machine, WANTS_IN), pop(machine, WANTS_IN)
-    neuron.want_out = pop(machine, WANTS_OUT)
+    neuron.first_want, neuron.second_want = int(pop(machine, WANTS_IN)), int(pop(machine, WANTS_IN))
+    neuron.want_out = int(pop(machine, WANTS_OUT))
 
 
 @inline

@@ -1,0 +1,94 @@
+"""Geb on one core beside the plain C++ program, in organism turns per CPU second; and on two cores."""
+
+import csv
+import random
+import sys
+import time
+from pathlib import Path
+
+from harness import Row, run_command, scenario_options, status_of, timed
+
+import geb
+
+SEED = 21
+
+
+def through_command(options, name, steps, workers=1, **settings):
+    """Turns per CPU second, start-up and recording included."""
+    folder = options.scratch / name
+    arguments = "--seed", SEED, "--steps", steps, "--workers", workers, "--out", folder, *scenario_options(**settings)
+    cost = run_command("geb", "run", "open-ended", *arguments)
+    return status_of("geb", folder)["turns"] / cost.cpu_seconds
+
+
+def baseline_rates(options, steps, every, *arguments):
+    """Its turns per CPU second from the start to each multiple of `every`."""
+    if not options.baseline:
+        return {}
+    output = run_command(options.baseline, f"steps={steps}", f"every={every}", f"seed={SEED}", *arguments).output
+    seconds, rates = 0.0, {}
+    for row in csv.DictReader(output.splitlines()):
+        seconds += float(row["seconds"])
+        rates[int(row["step"])] = int(row["turns"]) / seconds
+    return rates
+
+
+def compared(rate, baseline):
+    return f"{rate / 1e6:.2f}M turns/s" + (f", {rate / baseline:.1f} x baseline" if baseline else "")
+
+
+def write_founders(options, genotypes, count):
+    path = options.scratch / f"founders-{count}-{len(genotypes[0])}.txt"
+    path.write_text("\n".join(random.Random(SEED).choices(genotypes, k=count)))
+    return path
+
+
+def plain_mesa_rate(genotypes):
+    sys.path.append(str(Path(__file__).parent.parent / "tests"))
+    from twins.world import PlainWorld
+
+    twin = PlainWorld(geb.World("open-ended", rng=SEED).settings, genotypes)
+    seconds = timed(lambda: [twin.step() for _ in range(20)])
+    return twin.turns / seconds
+
+
+def threaded_rate(founders, length, workers):
+    world = geb.World("open-ended", rng=SEED, length=length, founders_file=founders, workers=workers)
+    world.advance(30)
+    before, seconds = world.turns, timed(lambda: world.advance(150), time.perf_counter)
+    return (world.turns - before) / seconds
+
+
+def measure(options):
+    through_command(options, "warm", 1)
+    baseline = baseline_rates(options, 50_000, 10_000)
+    first, young = (through_command(options, f"young-{steps}", steps) for steps in (20_000, 50_000))
+    yield Row("Geb, first 20,000 steps", compared(first, baseline.get(20_000)), "7 x")
+    yield Row("Geb, first 50,000 steps", compared(young, baseline.get(50_000)), "14 x")
+
+    world = geb.World("open-ended", rng=SEED)
+    seconds = timed(lambda: [world.step() for _ in range(20_000)])
+    yield Row("`World.step()` in a loop", f"{world.turns / seconds / first:.0%} of the command", "80%")
+    genotypes = world.history.genotypes()
+    yield Row("Geb against plain Mesa, one object an organism", f"{first / plain_mesa_rate(genotypes):,.0f} x")
+
+    evolved = write_founders(options, geb.World("evolved").history.genotypes(), 400)
+    old = through_command(options, "old", 40_000, world__founders_file=evolved)
+    baseline = baseline_rates(options, 600, 600, f"load={evolved}")
+    yield Row(
+        "Geb, evolved for 6M steps", f"{compared(old, baseline.get(600))}, {old / young:.0%} of young", "20 x, 50%"
+    )
+
+    large = through_command(options, "large", 5000, world__length=80, brain__max_neurons=160)
+    baseline = baseline_rates(options, 5000, 5000, "length=80", "neurons=160")
+    yield Row("Geb, length 80 and 160 neurons, first 5,000 steps", compared(large, baseline.get(5000)), "14 x")
+
+    rates = [
+        through_command(options, f"full-{side}", steps, world__length=side, world__founders_file=founders)
+        for side, steps in ((20, 15_000), (200, 200))
+        for founders in [write_founders(options, genotypes, side**2)]
+    ]
+    yield Row("Geb, length 200, full of step 20,000's organisms", f"{rates[1] / rates[0]:.0%} of length 20", "70%")
+    founders = write_founders(options, genotypes, 160**2)
+    one, two = (threaded_rate(founders, 160, workers) for workers in (1, 2))
+    yield Row("Geb, length 160 on two threads", f"{two / one:.2f} x one", "1.6 x")

@@ -1,0 +1,64 @@
+"""Spiders against the paper, and the batched engine against PyBullet. Run with `-s` to see the figures."""
+
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+import spider
+from commands import call
+from spider.trials import Trial
+
+pytestmark = pytest.mark.slow
+pytest.importorskip("pybullet")
+
+
+def replicates(folder, scenario, column, goal):
+    """Five runs, each of which stops once it has passed, or at generation 1,000."""
+    for seed in range(1, 6):
+        call("spider", "run", scenario, "--seed", seed, "--generations", 0, "--out", run := folder / str(seed))
+        while (latest := spider.open_run(run)).clock < 1000 and latest.status()[column] < goal:
+            call("spider", "resume", run, "--generations", latest.clock + 25)
+        print(scenario, seed, latest.clock, latest.status()[column])
+        yield latest
+
+
+def kept_scores(run):
+    """The champion's share of its score in PyBullet, and the share of that at 480 Hz."""
+    settings = {}, {"engine": "pybullet"}, {"engine": "pybullet", "rate": 480}
+    batched, bullet, fine = (run.rig(**changes).outcome(run.champion_copies(4)).scores.mean() for changes in settings)
+    return bullet / batched, fine / bullet
+
+
+def steering(run):
+    """Metres north: intact, with no compass, and gained in 20 s after being turned to face south."""
+    compass = ["xFront", "zFront", "xFrontVel", "zFrontVel", "velX", "velZ"]
+    intact, cut = (run.paths(cut_senses=senses).x[-1].mean() for senses in ([], compass))
+    with closing(Trial(run.rig(), run.champion_copies(16), "batched", keeps=False)) as trial:
+        for step in range(1800):
+            if step == 600:
+                before = trial.moment.x.mean()
+                for number in range(16):
+                    trial.turn(number, np.pi)
+            trial.step()
+        return intact, cut, trial.moment.x.mean() - before
+
+
+def test_spiders_go_far_without_exploiting_the_engine(tmp_path):
+    runs = list(replicates(tmp_path, "go-far", "mean_distance", 25))
+    print(kept := np.array([kept_scores(run) for run in runs]))
+    assert sum(run.status()["mean_distance"] >= 25 for run in runs) >= 4
+    assert (np.median(kept, axis=0) >= 0.85).all()
+
+
+def test_spiders_steer_north_by_compass(tmp_path):
+    passed = [run for run in replicates(tmp_path, "go-north", "mean_north", 15) if run.status()["mean_north"] >= 15]
+    print(outcomes := [steering(run) for run in passed])
+    assert sum(intact >= 15 and abs(cut) < 3 and regained > 3 for intact, cut, regained in outcomes) >= 3
+
+
+def test_a_small_population_learns_to_travel_in_pybullet(tmp_path):
+    settings = {"engine": "pybullet", "demes": 2, "deme_size": 30, "steps": 400, "generations": 25, "seed": 1}
+    distances = spider.evolve("go-far", tmp_path, workers=2, **settings).series["mean_distance"]
+    print(distances.round(2).tolist())
+    assert distances.iloc[-1] > max(2, 5 * distances[0])
