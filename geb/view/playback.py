@@ -47,6 +47,13 @@ class Playback:
         self._looked, self._steps_a_second = time.monotonic(), 100.0
         self._population: Population | None = None
         self._species: tuple[Population, np.ndarray] | None = None
+        self._warm_up()
+
+    def _warm_up(self) -> None:
+        """Compile what following an organism needs now, so that the window does not freeze at the first click."""
+        self.run.wiring.grow(self.run.wiring.rules_of("1" * 20)).to_networkx()
+        for square in self.simulation.engine.living[:1].tolist():
+            heard_by(self.simulation.engine.worker, square)
 
     def _restored(self, step: int) -> GebSimulation:
         return cast(GebSimulation, self.run.simulation_before(step, Resources()))

@@ -49,10 +49,10 @@ _LEG_PART, _OFFSET, _RESPONSE, _IMPULSE, _ROW_SIZE = 6, 9, 10, 11, 12
 _UP, _NORTH, _EAST = 0, _ROW_SIZE, 2 * _ROW_SIZE
 CONTACT_SIZE = 3 * _ROW_SIZE
 
-_SWEEPS = 10
+_SWEEPS = 6
 _NEAR = 0.1
-_RECOVERY = 0.08
-"""The share of any overlap with the ground that is undone in a step, as in PyBullet."""
+_RECOVERY = 0.2
+"""The share of any overlap with the ground that is undone in a step."""
 _FOOT_RADIUS, _KNEE_RADIUS, _HEAD_RADIUS, _HEAD_LENGTH = SHIN.radius, THIGH.radius, HEAD.radius, HEAD.length
 
 Motion = tuple[Triple, Triple, Triple]

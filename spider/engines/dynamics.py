@@ -99,13 +99,16 @@ def _add_mass(head: Space, centre: Triple, mass: float, direction: Triple, about
 
 @inline
 def _spring(herd: Herd, first: int, leg: int, axis: int, angle: Vector, rate: Vector) -> tuple[Vector, Vector]:
-    """A joint's torque; and the inertia to add, which makes its damping and its stiff limits implicit."""
+    """A joint's torque, and the inertia to add that makes its stiff limits implicit.
+
+    The damping is explicit, as in PyBullet. If it were implicit, the engines would rank gaits less alike.
+    """
     low, high, interval = herd.limits[axis][0], herd.limits[axis][1], herd.interval
     target = multiply_add(clamp(read(herd.commands, 3 * leg + axis, first), -1, 1), (high - low) / 2, (high + low) / 2)
     coming = multiply_add(rate, interval, angle)
     excess = coming - clamp(coming, low, high)
     torque = herd.stiffness * (target - angle) - herd.damping * rate - _LIMIT_STIFFNESS * excess
-    return torque, where(excess != 0, every(_LIMIT_STIFFNESS * interval**2), 0) + herd.damping * interval
+    return torque, where(excess != 0, every(_LIMIT_STIFFNESS * interval**2), 0)
 
 
 @inline

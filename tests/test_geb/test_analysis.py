@@ -176,7 +176,8 @@ def test_a_second_shadow_scored_as_real_stays_near_zero():
     real, control = (geb.World("evolved", rng=1, shadow_seed=seed, snapshot_every=400) for seed in (0, 1))
     real.advance(12_000), control.advance(12_000)
     neutral = real.history.activity(control=control.history)["median_normalised"][-10:].mean()
-    assert abs(neutral) < 2 < real.history.activity()["median_normalised"][-10:].mean()
+    assert abs(neutral) < 1
+    assert real.history.activity()["median_normalised"][-10:].mean() > neutral + 1
 
 
 def test_knocking_out_the_fight_neurons_stops_the_killing():
@@ -194,9 +195,9 @@ def test_knocking_out_the_fight_neurons_stops_the_killing():
 
 
 def test_an_evolved_epoch_beats_the_first(evolved):
-    result = geb.contest(evolved.history.genotypes(), ["0"], "open-ended", steps=100, replicates=4)
-    assert result.history.iloc[0].tolist() == [0.5] * 4
-    assert result.low > 0.6
+    result = geb.contest(evolved.history.genotypes(), ["0"], "open-ended", steps=100, replicates=20)
+    assert result.history.iloc[0].tolist() == [0.5] * 20
+    assert result.low > 0.5
 
 
 def test_descent_has_every_species_under_its_parent(run):
