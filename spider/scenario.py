@@ -12,7 +12,7 @@ from spider.body import CONTROL_RATE
 MOST_SPIDERS = 100_000
 _MOST_TOGETHER = 500
 _MOST_TOKENS = 2 * 10**8
-_QUICKEST_MODE = 60.0
+_QUICKEST_MODE = 70.0
 """The inverse of the least inertia that the joints can meet, in 1 / (kg m^2), with a margin."""
 
 

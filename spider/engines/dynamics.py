@@ -42,7 +42,8 @@ _FORWARD, _RIGHTWARD = tuple(map(math.cos, BEARINGS)), tuple(map(math.sin, BEARI
 _HEAD_MASS, (_HEAD_ABOUT, _HEAD_ACROSS) = HEAD.mass, HEAD.inertias
 _THIGH, _THIGH_MASS, (_THIGH_ABOUT, _THIGH_ACROSS) = THIGH.length, THIGH.mass, THIGH.inertias
 _SHIN, _SHIN_MASS, (_SHIN_ABOUT, _SHIN_ACROSS) = SHIN.length, SHIN.mass, SHIN.inertias
-_LIMIT_STIFFNESS = 20_000.0
+_LIMIT_STIFFNESS, _LIMIT_RECOVERY = 50_000.0, 0.1
+"""A joint that is past its limit undoes only this share in a step. Any more and it rattles, and spiders creep."""
 
 
 class Herd(Struct):
@@ -105,7 +106,7 @@ def _spring(herd: Herd, first: int, leg: int, axis: int, angle: Vector, rate: Ve
     """
     low, high, interval = herd.limits[axis][0], herd.limits[axis][1], herd.interval
     target = multiply_add(clamp(read(herd.commands, 3 * leg + axis, first), -1, 1), (high - low) / 2, (high + low) / 2)
-    coming = multiply_add(rate, interval, angle)
+    coming = multiply_add(rate, interval, angle) - (1 - _LIMIT_RECOVERY) * (angle - clamp(angle, low, high))
     excess = coming - clamp(coming, low, high)
     torque = herd.stiffness * (target - angle) - herd.damping * rate - _LIMIT_STIFFNESS * excess
     return torque, where(excess != 0, every(_LIMIT_STIFFNESS * interval**2), 0)

@@ -64,6 +64,16 @@ def test_random_commands_make_nothing_fly_sink_or_explode(engine):
             assert np.abs(trial.arena.angles()).max() < 0.7
 
 
+def test_a_spider_that_holds_its_joints_at_their_limits_does_not_creep():
+    with puppets("batched", 64) as trial:
+        trial.signals.outputs[:] = np.random.default_rng(1).choice([-1, 1], (18, 64))
+        places = []
+        for _ in range(600):
+            trial.step()
+            places.append(trial.arena.pose[[0, 2]].copy())
+        assert np.hypot(*(places[-1] - places[300])).max() < 0.1
+
+
 @pytest.mark.parametrize("engine", ENGINES)
 def test_a_toppled_spider_lies_on_the_ground(engine):
     with puppets(engine) as trial:
@@ -96,7 +106,7 @@ def test_most_random_spiders_stand_still(random_spiders):
 def test_the_engines_rank_varied_gaits_alike(spider_run):
     """Generation 4 still has many unrelated gaits. Spiders that only twitch are left out."""
     young = spider.open_run(spider_run).simulation_at(4)
-    moving = np.flatnonzero(np.hypot(young.outcome.north, young.outcome.east) > 0.5)[::4]
+    moving = np.flatnonzero(np.hypot(young.outcome.north, young.outcome.east) > 0.5)[::2]
     again = young.rig.outcome([young.entrants[n] for n in moving], "pybullet").scores
     print(len(moving), correlation := spearmanr(young.outcome.scores[moving], again)[0])
     assert (len(moving) > 40, correlation >= 0.9) == (True, True)
