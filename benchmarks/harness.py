@@ -11,6 +11,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+# A child's peak memory starts at its parent's, so commands are started from a small process.
+_LAUNCHER = """
+import os, sys, time
+started = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss, file=sys.stderr)
+sys.exit(status != 0)
+"""
+
 
 @dataclass(frozen=True)
 class Options:
@@ -39,17 +48,13 @@ class Cost(NamedTuple):
 def run_command(program: str | Path, *arguments: object) -> Cost:
     """Run a program, found beside this Python unless it is a path, and say what it took."""
     path = program if isinstance(program, Path) else Path(sys.executable).with_name(program)
-    started = time.perf_counter()
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        process = subprocess.Popen([path, *map(str, arguments)], stdout=output, stderr=errors)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
-        process.returncode = os.waitstatus_to_exitcode(status)
-        output.seek(0)
-        errors.seek(0)
-        if process.returncode:
-            raise RuntimeError(f"{process.args} failed:\n{errors.read()}")
-        return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output.read())
+    result = subprocess.run(
+        [sys.executable, "-Sc", _LAUNCHER, path, *map(str, arguments)], capture_output=True, text=True
+    )
+    if result.returncode:
+        raise RuntimeError(f"{result.args[3:]} failed:\n{result.stderr}")
+    seconds, cpu_seconds, kilobytes = map(float, result.stderr.splitlines()[-1].split())
+    return Cost(seconds, cpu_seconds, kilobytes / 1024, result.stdout)
 
 
 def scenario_options(**settings: object) -> list[str]:

@@ -54,7 +54,8 @@ def mujoco_rate(steps=20_000):
 
     lift, swing, knee = (f'range="{low} {high}"' for low, high in body.joint_limits(math.pi / 8))
     legs = "".join(
-        f'<body pos="{body.HIP_RADIUS * math.cos(bearing)} 0 {body.HIP_RADIUS * math.sin(bearing)}" euler="0 {-bearing} 0">'
+        f'<body pos="{body.HIP_RADIUS * math.cos(bearing)} 0 {body.HIP_RADIUS * math.sin(bearing)}" '
+        f'euler="0 {-bearing} 0">'
         f'<joint name="{n}a" axis="0 1 0" {swing}/><joint name="{n}b" axis="0 0 -1" {lift}/>'
         f'{capsule(body.THIGH, f"{body.THIGH.length} 0 0")}<body pos="{body.THIGH.length} 0 0">'
         f'<joint name="{n}c" axis="0 0 -1" {knee}/>{capsule(body.SHIN, f"0 {-body.SHIN.length} 0")}</body></body>'

@@ -87,7 +87,7 @@ def test_the_manuals_python_runs(program, tmp_path):
 
 @pytest.mark.parametrize("script", examples("sh"))
 def test_the_manuals_commands_run(script, tmp_path):
-    """Hours become seconds. Blocks marked `bash` need a display, a cluster or an install, and have tests of their own."""
+    """Hours become seconds. Blocks marked `bash` need a display, a cluster or an install, and are tested apart."""
     script, path = (
         re.sub(r"--for \d+h", "--for 1s", script),
         f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",

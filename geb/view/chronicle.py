@@ -78,6 +78,8 @@ class Chronicle:
 
     def tracker_at(self, step: int) -> Tracker | None:
         """One that has seen the snapshots up to a step, or None if they are still being read."""
+        if not self.whole.sightings:
+            return None
         if self.whole.step <= step:
             return self.whole if self.whole.step > step - self._period or not self.reading else None
         if not step - 2 * self._period < self._local.step <= step:

@@ -58,7 +58,7 @@ class BulletArena:
             solverResidualThreshold=1e-4,
             enableConeFriction=1,
             contactBreakingThreshold=0.1,
-            deterministicOverlappingPairs=1,
+            deterministicOverlappingPairs=int(count > 1 or bool(scenery.solids)),  # Sorting them costs 5%.
             enableFileCaching=0,
             physicsClientId=client,
         )

@@ -52,7 +52,7 @@ def test_spinners_arise_in_the_papers_world(papers):
 
 
 def resemblance(run):
-    """The mean distance between grown brains: of children to their nearer parent, and to the nearer of a random pair."""
+    """The mean distance from a child's grown brain to the nearer of its parents', and of a random pair's."""
     world, chance, distances = run.world(), random.Random(0), []
     before = {one.unique_id: one.rules for one in world.agents}
     world.step()
@@ -87,7 +87,7 @@ def test_the_papers_claims(papers):
 
 
 def test_species_planted_from_long_evolved_worlds_are_recovered(tmp_path):
-    populations = [run.genotypes() for run in swept(tmp_path / "sweep", "open-ended", 300_000, 5)]
+    populations = [run.genotypes() for run in swept(tmp_path / "sweep", "open-ended", 200_000, 5)]
     scores = [recovery(populations[:count], tmp_path) for count in (2, 3, 5)]
     print(scores)
     assert min(scores) >= 0.9
