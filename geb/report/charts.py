@@ -1,11 +1,12 @@
 """Charts of one run through time."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import networkx as nx
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
@@ -48,6 +49,20 @@ def lines_figure(table: pd.DataFrame, panels: Mapping[str, Mapping[str, str]], p
     return figure
 
 
+def mark_steps(axes: Axes, origins: Iterable[int], end: float, label: str = "step") -> None:
+    """In a long run most species arise early, so the start is then given more room."""
+    origins = [origin for origin in origins if origin]
+    if len(origins) > 4 and np.quantile(origins, 0.75) < end / 5:
+        axes.set_xscale("function", functions=(lambda step: np.sqrt(np.abs(step)), np.square))
+        count_ticks(axes.xaxis)
+        marks = [digit * 10**power for power in range(12) for digit in (1, 3)]
+        axes.set_xticks([0, *(mark for mark in marks if end / 300 < mark <= end)])
+        axes.set(xlim=(0, end), xlabel=label.replace("step", "step, on a square-root scale", 1))
+    else:
+        count_ticks(axes.xaxis)
+        axes.set_xlabel(label)
+
+
 def _widened(table: pd.DataFrame) -> pd.DataFrame:
     """One snapshot alone has no width to fill."""
     return table if len(table) > 1 else table.iloc[[0, 0]].set_axis([table.index[0], table.index[0] + 1])
@@ -64,7 +79,7 @@ def muller_figure(abundance: pd.DataFrame, lives: pd.DataFrame, colours: Mapping
         if species in major:
             children[above].append(species)
     counts = abundance.groupby(["step", abundance["species"].map(shown_as)])["count"].sum().unstack(fill_value=0)
-    shares = _widened(binned(counts.div(counts.sum(axis=1), axis=0), 500))
+    shares = _widened(binned(counts.div(counts.sum(axis=1), axis=0), 1500))
 
     def bands(species: int) -> list[int]:
         return [species, *(band for child in children[species] for band in bands(child)), species]
@@ -76,8 +91,8 @@ def muller_figure(abundance: pd.DataFrame, lives: pd.DataFrame, colours: Mapping
         keys = [Patch(color=colours[species], label=lives["name"][species]) for species in colours]
         keys += [Patch(color="#c9cfd6", label="others")] * (len(lives) > len(colours))
         figure.legend(handles=keys, loc="outside right center")
-        axes.set(title="Species' shares of the population", xlabel="step", ylim=(0, 1))
-        count_ticks(axes.xaxis)
+        axes.set(title="Species' shares of the population", ylim=(0, 1))
+        mark_steps(axes, lives["origin"][major], shares.index[-1])
     return figure
 
 

@@ -8,8 +8,9 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Circle, FancyArrowPatch
 
 from geb.analysis.networks import RELATIONS
+from geb.report.charts import mark_steps
 from neurogeny.palette import BLUE, GREY, VERMILION, category_colour
-from neurogeny.reports.figures import INK, MUTED, count_ticks, plot
+from neurogeny.reports.figures import INK, MUTED, plot
 
 _IN_A_WEB, _IN_A_TREE = 8, 40
 _SURPRISE = {"over 1.5 times chance": VERMILION, "near chance": GREY, "under two thirds of chance": BLUE}
@@ -88,6 +89,6 @@ def descent_figure(graph: nx.DiGraph, last_step: int) -> Figure:
         axes.set_yticks(list(rows.values()), [lives[species]["name"] for species in rows])
         part = f" (the {len(rows)} commonest of {len(lives)})" * (len(rows) < len(lives))
         axes.set(title=f"Descent of species{part}", ylim=(len(rows) - 0.3, -0.7), xmargin=0.01)
-        axes.set_xlabel("step; a solid line is a split, and a dotted one a merge")
-        count_ticks(axes.xaxis)
+        origins = [lives[species]["origin_step"] for species in rows]
+        mark_steps(axes, origins, last_step, "step; a solid line is a split, and a dotted one a merge")
     return figure
