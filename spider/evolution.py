@@ -77,6 +77,8 @@ class Evolution:
             raise InputError(f"evolution: demes times deme_size must stay at {len(evolution.entrants):,} spiders")
         if saved["grammar"].tobytes().decode() != scenario.brain.grammar:
             raise InputError("brain.grammar: a population keeps the grammar that it evolved in")
+        # Compiled code checks no bounds, and a fork may have fewer cell types.
+        evolution.rig.grammar.check(max((one.genotype for one in evolution.entrants), key=len))
         for part in {part for one in evolution.entrants for part in one.genotype}:
             evolution.rig.grammar.check([part])
         return evolution

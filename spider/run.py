@@ -57,9 +57,11 @@ class SpiderRun(Run):
 
         row = next(self.rows("champions", self.clock))
         try:
-            return entrants_from_arrays(packing.unpack(row["champion"]))[0]
+            champion = entrants_from_arrays(packing.unpack(row["champion"]))[0]
         except packing.DAMAGE:
             raise InputError(f"the champion of generation {self.clock:,} of {self.name} is damaged") from None
+        self.grammar.check(champion.genotype)  # Compiled code checks no bounds.
+        return champion
 
     @functools.cached_property
     def grammar(self) -> Grammar:

@@ -100,6 +100,9 @@ def load(engine: Engine, saved: Arrays) -> None:
         (saved["landmark"], 0, LANDMARKS),
     ]
     limits += [(sizes, 1, 64 * saved["genotypes"].shape[1]), (np.diff(squares), 1, world.squares)]
+    if "shadow_sizes" in saved:
+        limits += [(saved["shadow_sizes"], 1, 64 * saved["shadow_genotypes"].shape[1])]
+        limits += [(np.array([len(saved["shadow_sizes"])]), len(squares), len(squares) + 1)]
     if len(squares) != saved["counters"][1] or any(
         ((values < low) | (values >= end)).any() for values, low, end in limits
     ):

@@ -9,7 +9,7 @@ import numpy as np
 
 from neurogeny.errors import InputError
 from neurogeny.grammars.lbrain.mutation import Breeder
-from neurogeny.grammars.lbrain.rules import HEADER, Rule
+from neurogeny.grammars.lbrain.rules import HEADER, TOKENS, Rule
 from neurogeny.grammars.lbrain.settings import MAX_RULES, MAX_TOKENS
 from spider.body import AXES, BEARINGS, JOINTS, SENSES
 from spider.grammars import Genotype
@@ -73,6 +73,9 @@ class LBrainGrammar(Breeder):
             numbers = np.frombuffer(part, np.float32)
             if count > MAX_RULES or not HEADER <= len(numbers) == HEADER + 2 * numbers[3] <= HEADER + 2 * MAX_TOKENS:
                 raise InputError(f"a genotype has up to {MAX_RULES:,} whole rules, of up to {MAX_TOKENS:,} tokens")
+            codes = numbers[HEADER::2]
+            if not (np.isfinite(numbers).all() and ((codes >= 0) & (codes < len(TOKENS))).all()):
+                raise InputError("a rule has a token that does not exist")
             if not 0 <= numbers[:3].min() <= numbers[:3].max() < self._cell_types:
                 raise InputError(
                     f"a rule names the cell type {numbers[:3].max():.0f}, and the last is {self._cell_types - 1}"

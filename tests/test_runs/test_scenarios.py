@@ -22,6 +22,7 @@ def load(path, *assignments):
         ('[world]\nlength = "30"', ["world.length", "integer"]),
         ("[world]\nlength = -3", ["world.length", "5"]),
         ("[world]\nsensing_gain = nan", ["world.sensing_gain", "finite"]),
+        ("", ["sets nothing"]),
         ("world = 3", ["world", "table"]),
         ("seed = 1\n[world\nlength = 3", ["not valid TOML", "line 2"]),
         ("[world]\nlength = 9\nLength = 8", ["world.length is set twice"]),

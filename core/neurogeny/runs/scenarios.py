@@ -131,6 +131,8 @@ def _read(simulator: Simulator, path: Path, chain: tuple[Path, ...]) -> Draft:
         settings = flatten(tomllib.loads(read_text(path, _MAX_BYTES)), str(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}") from None
+    if not settings:
+        raise InputError(f"{path} sets nothing: a scenario has at least a line such as simulator = {simulator.name!r}")
     named = str(settings.pop("simulator", simulator.name)).strip().lower()
     if named != simulator.name:
         raise InputError(f"{path}: simulator: this is a scenario for {named!r}, and the command is {simulator.name}")
