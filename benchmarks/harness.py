@@ -1,10 +1,8 @@
 """What every benchmark shares: its options, the rows it gives, and timing a command."""
 
 import json
-import os
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -78,7 +78,7 @@ class Evolution:
         if saved["grammar"].tobytes().decode() != scenario.brain.grammar:
             raise InputError("brain.grammar: a population keeps the grammar that it evolved in")
         # Compiled code checks no bounds, and a fork may have fewer cell types.
-        evolution.rig.grammar.check(max((one.genotype for one in evolution.entrants), key=len))
+        evolution.rig.grammar.check(max(evolution.entrants, key=lambda one: len(one.genotype)).genotype)
         for part in {part for one in evolution.entrants for part in one.genotype}:
             evolution.rig.grammar.check([part])
         return evolution
