@@ -18,6 +18,8 @@ _FEWEST_CARRIERS = 3
 _DEEP, _SHALLOW, _MERGING = 0.1, 0.28, 0.5
 _COHERENT = 0.25
 
+Halves = tuple[np.ndarray, np.ndarray]
+
 
 class Profile(NamedTuple):
     traits: np.ndarray
@@ -79,7 +81,7 @@ class Traits:
         fit = 2 * self._by_set(self.profile(group)) - self._lengths * 0.6
         return int(np.argmax(np.where(group, np.round(fit, 6), -np.inf)))
 
-    def halves(self, group: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def halves(self, group: np.ndarray) -> Halves:
         """A group cut along its first principal component, and then refined."""
         scale = 1 / np.sqrt(self._lengths)
         weights = self.counts * group / self.size(group)
@@ -88,27 +90,38 @@ class Traits:
         for _ in range(20):
             place = self._by_set(rarity * self._by_trait((place - (place * weights).sum()) * weights * scale)) * scale
             place /= np.abs(place).max(initial=0) + 1e-300
-        side = np.round(place - (place * weights).sum(), 9) > 0
+        return self._refined(group, np.round(place - (place * weights).sum(), 9) > 0)
+
+    def _refined(self, group: np.ndarray, side: np.ndarray) -> Halves:
         for _ in range(4):
             side = self.nearest([self.profile(group & ~side), self.profile(group & side)]) == 1
         return group & ~side, group & side
 
-    def split(self, group: np.ndarray, groups: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray] | None:
-        """The two kinds in one of the `groups`, if it has two."""
+    def split(self, group: np.ndarray, groups: list[np.ndarray], thorough: bool) -> Halves | None:
+        """The two kinds in one of the `groups`, if it has two.
+
+        Among many kinds, the principal cut can go through one of them. A `thorough` search also tries setting each
+        quarter against the rest.
+        """
         smallest = max(SMALLEST_COUNT, SMALLEST_SHARE * self.counts.sum())
         if self.size(group) < 2 * smallest or len(groups) >= MOST_GROUPS:
             return None
-        halves = self.halves(group)
-        if min(map(self.size, halves)) < smallest:
+        cuts = [self.halves(group)]
+        if thorough:
+            quarters = [quarter for half in cuts[0] if half.any() for quarter in self.halves(half)]
+            cuts += [self._refined(group, quarter) for quarter in quarters]
+        cuts = [cut for cut in cuts if min(map(self.size, cut)) >= smallest]
+        if not cuts:
             return None
+        halves = min(cuts, key=lambda cut: likeness(*map(self.profile, cut))) if thorough else cuts[0]
         profiles = [self.profile(half) for half in halves]
         if min(profile.sum() for profile in profiles) < 0.75:
             return None  # Organisms that share next to nothing are not a kind.
         # As with modularity, a deep division in the population makes shallower ones count for less.
         pairs = itertools.combinations([self.profile(other) for other in groups], 2)
         limit = min(_SHALLOW, _DEEP + 2 * min((likeness(*pair) for pair in pairs), default=1))
-        if max(map(self.coherence, halves)) < _COHERENT:
-            limit = _DEEP
+        looser, closer = sorted(map(self.coherence, halves))
+        limit = _DEEP if closer < _COHERENT else _SHALLOW if looser > _COHERENT else limit
         return halves if likeness(*profiles) < limit else None
 
     def twins(self, groups: list[np.ndarray]) -> tuple[int, int] | None:

@@ -118,7 +118,7 @@ class Tracker:
         waiting, before = list(groups), len(groups)
         while waiting:
             species = waiting.pop(0)
-            if halves := traits.split(groups[species], list(groups.values())):
+            if halves := traits.split(groups[species], list(groups.values()), thorough=not self._profiles):
                 # The name stays with the half that is more like the species as it was.
                 was = traits.recall(self._profiles[species]) if species in self._profiles else 0 * traits.words
                 first, second = sorted(
