@@ -48,7 +48,8 @@ def _by_action(playback: Playback) -> Colouring:
 def _graded(values: np.ndarray, bounds: list[float], unit: str) -> Colouring:
     words = [f"{bound:,.0f}" if bound >= 100 else f"{bound:.3g}" for bound in bounds]
     names = [*(f"< {word}" for word in words), f"≥ {words[-1]} {unit}"]
-    return Colouring(list(zip(_RAMP[-len(names) :], names, strict=True)), np.searchsorted(bounds, values, "right"))
+    colours = [_RAMP[round(place)] for place in np.linspace(0, len(_RAMP) - 1, len(names))]
+    return Colouring(list(zip(colours, names, strict=True)), np.searchsorted(bounds, values, "right"))
 
 
 def colouring(playback: Playback, mode: str) -> Colouring:
@@ -62,4 +63,5 @@ def colouring(playback: Playback, mode: str) -> Colouring:
         return _graded(population.ages, list(_AGES), "steps")
     values = population.genotype_bits if mode == "genotype" else population.quantities[mode]
     bounds = np.unique(np.quantile(values, [0.2, 0.4, 0.6, 0.8], method="higher")).tolist()
+    bounds = [bound for bound in bounds if bound > values.min()] or bounds
     return _graded(values, bounds, "bits" if mode == "genotype" else mode)

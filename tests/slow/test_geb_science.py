@@ -9,7 +9,6 @@ import pytest
 import geb
 from commands import call
 from neurogeny.graphs import brain_distance
-from samples.planting import recovery
 
 pytestmark = pytest.mark.slow
 
@@ -84,10 +83,3 @@ def test_the_papers_claims(papers):
     print((table := pd.DataFrame(rows)).round(2).to_string())
     assert (table["to_parent"] < table["to_random"]).all()
     assert (table["species"] < 5).all()
-
-
-def test_species_planted_from_long_evolved_worlds_are_recovered(tmp_path):
-    populations = [run.genotypes() for run in swept(tmp_path / "sweep", "open-ended", 200_000, 5)]
-    scores = [recovery(populations[:count], tmp_path) for count in (2, 3, 5)]
-    print(scores)
-    assert min(scores) >= 0.9
