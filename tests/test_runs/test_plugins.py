@@ -167,7 +167,9 @@ def test_scenery_gets_pybullet_unasked_and_acts_on_spiders(env, tmp_path):
 
 @pytest.mark.parametrize("name", ["push", "leap", "graze"])
 def test_a_bundled_action_changes_the_world(name):
-    used, unused = (geb.World(name, rng=1, **{f"actions.{name}.threshold": limit}) for limit in (0.1, 1.0))
+    used, unused = (
+        geb.World(name, rng=1, founders=200, **{f"actions.{name}.threshold": limit}) for limit in (0.1, 1.0)
+    )
     for world in (used, unused):
         world.advance(300)
     assert (used.summary()[f"fired_{name}"] > 0, unused.summary()[f"fired_{name}"]) == (True, 0)
