@@ -2,11 +2,13 @@
 
 import argparse
 import importlib
+import os
 import tempfile
 from pathlib import Path
 
 from harness import Options
 
+os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 names = sorted({path.stem for path in Path(__file__).parent.glob("*.py")} - {"__main__", "harness"})
 parser = argparse.ArgumentParser(prog="python benchmarks", description="Time neurogeny. Use an otherwise idle machine.")
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(names)}; all of them by default")

@@ -63,15 +63,15 @@ def measure(options):
     def sweep(workers):
         arguments = (
             "--steps",
-            60_000,
+            25_000,
             "--set",
-            "sweep.replicates=4",
+            "sweep.replicates=6",
             "--workers",
             workers,
             "--out",
             scratch / f"s{workers}",
         )
-        return timed(lambda: run_command("geb", "sweep", "evolved", *arguments), time.perf_counter)
+        return timed(lambda: run_command("geb", "sweep", "paper", *arguments), time.perf_counter)
 
     yield Row("A sweep on two workers", f"{sweep(1) / sweep(2):.2f} x one", "1.8 x")
     yield cost_row("`geb report` on that sweep", "geb", "report", scratch / "s2")

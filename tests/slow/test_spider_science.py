@@ -31,18 +31,19 @@ def kept_scores(run):
 
 
 def steering(run):
-    """The population's mean metres north: intact, with no compass, and gained in 20 s after being turned about."""
+    """The population's mean metres north: intact, with no compass, and gained 30 to 50 s after a half turn."""
     spiders, compass = (
         run.simulation_at(run.clock).entrants,
         ["xFront", "zFront", "xFrontVel", "zFrontVel", "velX", "velZ"],
     )
     intact, cut = (run.rig(cut_senses=senses).outcome(spiders).north.mean() for senses in ([], compass))
     with closing(Trial(run.rig(), spiders, "batched", keeps=False)) as trial:
-        for step in range(1800):
+        for step in range(3600):
             if step == 600:
-                before = trial.moment.x.mean()
                 for number in range(len(spiders)):
                     trial.turn(number, np.pi)
+            if step == 2400:
+                before = trial.moment.x.mean()
             trial.step()
         return intact, cut, trial.moment.x.mean() - before
 
@@ -57,11 +58,11 @@ def test_spiders_go_far_without_exploiting_the_engine(tmp_path):
 def test_spiders_steer_north_by_compass(tmp_path):
     passed = [run for run in replicates(tmp_path, "go-north", "mean_north", 15) if run.status()["mean_north"] >= 15]
     print(outcomes := [steering(run) for run in passed])
-    assert sum(intact >= 15 and abs(cut) < 3 and regained > 0 for intact, cut, regained in outcomes) >= 3
+    assert sum(intact >= 15 and abs(cut) < 3 and regained > 3 for intact, cut, regained in outcomes) >= 3
 
 
 def test_a_small_population_learns_to_travel_in_pybullet(tmp_path):
-    settings = {"engine": "pybullet", "demes": 2, "deme_size": 30, "steps": 400, "generations": 25, "seed": 1}
+    settings = {"engine": "pybullet", "demes": 2, "deme_size": 50, "steps": 600, "generations": 12, "seed": 1}
     distances = spider.evolve("go-far", tmp_path, workers=2, **settings).series["mean_distance"]
     print(distances.round(2).tolist())
     assert distances.iloc[-1] > max(2, 5 * distances[0])
