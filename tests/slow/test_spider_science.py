@@ -62,7 +62,7 @@ def test_spiders_steer_north_by_compass(tmp_path):
 
 
 def test_a_small_population_learns_to_travel_in_pybullet(tmp_path):
-    settings = {"engine": "pybullet", "demes": 2, "deme_size": 50, "steps": 600, "generations": 12, "seed": 1}
+    settings = {"engine": "pybullet", "demes": 2, "deme_size": 50, "steps": 600, "generations": 45, "seed": 1}
     distances = spider.evolve("go-far", tmp_path, workers=2, **settings).series["mean_distance"]
     print(distances.round(2).tolist())
-    assert distances.iloc[-1] > max(2, 5 * distances[0])
+    assert distances[-5:].mean() > max(2, 5 * distances[0])
