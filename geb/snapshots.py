@@ -25,14 +25,6 @@ def from_blob(blob: bytes) -> list[np.ndarray]:
     return np.split(words[1 + words[0] :], np.cumsum(words[1 : words[0]]))
 
 
-def component_name(component: int) -> str:
-    """Its predecessor and link bits, like `01:001100`."""
-    if component < 0:
-        return f"long:{component & 2**63 - 1:x}"
-    bits = f"{component:b}"[:0:-1]
-    return f"{bits[6:] or 'any'}:{bits[:6]}"
-
-
 @dataclass(frozen=True)
 class Census:
     """A population's distinct rule sets, in order of first appearance row by row."""

@@ -57,12 +57,18 @@ def report(product: Product, folder: Path, out: Path | None) -> None:
     _wrote(out)
 
 
-def view(product: Product, folder: Path, at: int | None) -> None:
-    from neurogeny.view.display import require_display
-
+def _run_to_show(product: Product, folder: Path, at: int | None) -> Run:
+    """The whole run, once it is known to have reached `at`."""
     run = product.load("open_run")(folder)
     run.require_started()
     run.at(at)
+    return run
+
+
+def view(product: Product, folder: Path, at: int | None) -> None:
+    from neurogeny.view.display import require_display
+
+    run = _run_to_show(product, folder, at)
     require_display(product.name)
     product.load("view")(run, at)
 
@@ -76,8 +82,6 @@ def film(
     if not sides or not (320 <= int(sides[1]) <= 3840 and 200 <= int(sides[2]) <= 2160):
         raise InputError(f"--size {size}: write width and height, from 320x200 to 3840x2160")
     planned = Film(out, seconds, (int(sides[1]), int(sides[2])))
-    run = product.load("open_run")(folder)
-    run.require_started()
-    run.at(at)
+    run = _run_to_show(product, folder, at)
     product.load("film")(run, planned, at, colour)
     _wrote(out)

@@ -77,12 +77,6 @@ def count_ticks(axis: Axis) -> None:
     axis.set_major_formatter(FuncFormatter(lambda value, _: _short_count(value)))
 
 
-def log_ticks(axis: Axis) -> None:
-    """Mark a logarithmic axis in plain numbers. matplotlib's own marks are formulas, which the style turns off."""
-    axis.set_major_formatter(FuncFormatter(lambda value, _: _short_count(value)))
-    axis.set_minor_formatter(FuncFormatter(lambda *_: ""))
-
-
 def save_figure(figure: Figure, path: str | Path) -> None:
     """Write a .png or .svg file."""
     suffix = format_of(path, PICTURE_FORMATS)

@@ -113,7 +113,6 @@ def new_run_folder(folder: Path, simulator: Simulator, scenario: Any) -> Iterato
 
 def _copy_scenario(folder: Path, simulator: Simulator, scenario: Any) -> str:
     """Write the scenario, and beside it the files that it names."""
-    text = as_toml(scenario)
     for key, source in draft_of(simulator, scenario).settings.items():
         if isinstance(source, Path):
             name = key.rpartition(".")[2].removesuffix("_file") + ".txt" + ".gz" * (source.suffix.lower() == ".gz")
@@ -121,7 +120,7 @@ def _copy_scenario(folder: Path, simulator: Simulator, scenario: Any) -> str:
             section, setting = key.split(".")
             moved = getattr(scenario, section).model_copy(update={setting: Path(name)})
             scenario = scenario.model_copy(update={section: moved})
-            text = as_toml(scenario)
+    text = as_toml(scenario)
     (folder / SCENARIO_NAME).write_text(text, encoding="utf-8")
     return text
 
