@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 class GebSimulator:
     name = "geb"
     unit = "step"
-    dynamics_version = 1
+    dynamics_version = 2
     scenario_type = GebScenario
     default_scenario = "paper"
     progress: tuple[str, ...] = ("population", "genotype_bits")

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 class SpiderSimulator:
     name = "spider"
     unit = "generation"
-    dynamics_version = 1
+    dynamics_version = 2
     scenario_type = SpiderScenario
     default_scenario = "quick"
     progress: tuple[str, ...] = ("mean_score", "best_score", "pybullet_score", "mean_distance")

@@ -44,9 +44,8 @@ class Run:
     @property
     def draft(self) -> Draft:
         source = str(self.folder or self.name)
-        return Draft(self.simulator, source).changed(
-            tomllib.loads(self.facts["scenario"]), source, self.folder or Path()
-        )
+        table = {"dynamics_version": 1, **tomllib.loads(self.facts["scenario"])}
+        return Draft(self.simulator, source).changed(table, source, self.folder or Path())
 
     @functools.cached_property
     def scenario(self) -> Any:
@@ -144,7 +143,7 @@ class Run:
     def require_same_dynamics(self) -> None:
         """Refuse to simulate what would not be the same run, and point out what might not be."""
         recorded, ours = self.facts["dynamics_version"], self.simulator.dynamics_version
-        if recorded != ours:
+        if recorded > ours:
             raise InputError(
                 f"{self.name} has dynamics version {recorded}, and this neurogeny has {ours}. Its records can be read, "
                 f"but to go on or replay it, install neurogeny {self.facts['version']}"

@@ -230,6 +230,7 @@ def _require_unedited(run: Run) -> None:
             table = tomllib.loads(read_text(path, 2**20))
         except tomllib.TOMLDecodeError:
             table = {}
+        table.setdefault("dynamics_version", 1)
         if Draft(run.simulator, "").changed(table, str(path), run.folder).settings != run.draft.settings:
             raise InputError(
                 f"{path} has been edited, but a run keeps its settings. Undo the edit or delete the file; "

@@ -42,6 +42,8 @@ class Scenario(Section):
     """One line on what the scenario is for."""
     seed: int | None = Field(default=None, ge=0, lt=2**63)
     """Decides every random draw. Left out, one is chosen and recorded."""
+    dynamics_version: int = Field(default=2, ge=1)
+    """The edition of the model's rules; by default the latest. A run and its forks keep theirs."""
     record: Recording = Recording()
 
     @property
