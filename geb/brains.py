@@ -22,6 +22,7 @@ class GebBrain(Brain):
     def to_networkx(self) -> "nx.MultiDiGraph":
         """Neurons that the scenario knocks out are left out."""
         graph = super().to_networkx()
+        del graph.graph["wired"]
         for number, neuron in list(graph.nodes(data=True)):
             label, role = neuron["label"], neuron["role"]
             if role[0] + label in self._wiring.scenario.brain.knocked_out_neurons:

@@ -57,6 +57,7 @@ class BitStringGrammar:
 
     def graph(self, genotype: Genotype, seed: int) -> "nx.MultiDiGraph":
         graph = self._brain(genotype, seed).to_networkx()
+        del graph.graph["wired"]
         for number, neuron in graph.nodes.items():
             neuron["slot"] = number
             if neuron["role"] == "input":

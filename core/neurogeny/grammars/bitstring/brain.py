@@ -186,7 +186,7 @@ class Brain:
         """Nodes are neuron numbers. No output has an action and no input a sense until a simulator wires them."""
         import networkx as nx
 
-        graph = nx.MultiDiGraph()
+        graph = nx.MultiDiGraph(wired=False)
         for number, label, role, rule in self.neurons:
             graph.add_node(number, label=label, role=role, action="", sense="", rule=rule)
         graph.add_edges_from((source, target, {"kind": kind, "weight": 1.0}) for source, target, kind in self.links)
