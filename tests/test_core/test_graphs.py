@@ -10,6 +10,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from neurogeny import graphs
 from neurogeny.errors import InputError
+from neurogeny.grammars.bitstring import Brain, kept_rules
 from neurogeny.graphs.drawing import draw_brain
 from neurogeny.graphs.layout import MAX_LINKS, lay_out, link_shapes
 from samples.brains import grown, spider_like, wired
@@ -36,6 +37,32 @@ def test_core_keeps_what_reaches_an_action_or_a_listener():
     assert set(graphs.functional_core(brain, sensed=[4])) == {0, 1, 2, 3, 4, 5}
     assert len(brain) == 7
     assert len(graphs.functional_core(wired("i001 o000", [(0, 1)]))) == 0
+
+
+def test_every_output_of_a_bare_brain_counts_as_an_action(tmp_path):
+    assert set(graphs.functional_core(Brain([]).to_networkx())) == {0, 1, 2}
+    brain = Brain(kept_rules("111011001011100000")).develop().to_networkx()
+    outputs = {neuron for neuron, role in brain.nodes(data="role") if role == "output"}
+    core = outputs.union(*(nx.ancestors(brain, output) for output in outputs))
+    assert graphs.brain_summary(brain)["core_neurons"] == len(core) > 0
+    for suffix in graphs.GRAPH_FORMATS:
+        graphs.write_graph(brain, tmp_path / f"x{suffix}")
+        assert set(graphs.functional_core(graphs.read_graph(tmp_path / f"x{suffix}"))) == core
+
+
+def test_measures_take_numbers_as_people_have_them():
+    brain = grown(1)
+    assert graphs.modules(brain, np.uint8(3)) == graphs.modules(brain, 3.0) == graphs.modules(brain, 3)
+    for seed in "text", -1, 2**70, np.random.default_rng(1), None:
+        assert set().union(*graphs.modules(brain, seed)) == set(brain)
+    assert len(graphs.feedback_loops(brain, np.int8(2))) == len(graphs.feedback_loops(brain, 2.0)) == 2
+    assert graphs.feedback_loops(brain, np.inf) == graphs.feedback_loops(brain, 1e6)
+    assert set(graphs.functional_core(wired("i001 o000", [(0, 1)]), np.ones(1, np.float32))) == {0, 1}
+    assert lay_out(BRAINS["large"], np.uint8(2)).captions == lay_out(BRAINS["large"], 2).captions
+    with pytest.raises(InputError, match="limit"):
+        graphs.feedback_loops(brain, 2.5)
+    with pytest.raises(InputError, match="no neuron 99"):
+        graphs.brain_summary(brain, [99])
 
 
 def test_loops_and_generators_of_a_known_brain():

@@ -10,6 +10,7 @@ A brain is a `MultiDiGraph` whose nodes are neuron numbers, with these plain att
 - In an L-brain also `kind` (`sigmoid`, `delay`, ...) and the position `x`, `y`, `z`.
 
 A link has a `kind`, `excitatory` or `inhibitory`, and a `weight`. Both kinds may join one pair.
+Until a simulator gives it actions and senses, the graph itself has `wired=False`.
 
 Pictures come from `neurogeny.graphs.drawing`, which imports matplotlib.
 """

@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from neurogeny.values import whole
+
 if TYPE_CHECKING:
     import networkx as nx
 
@@ -67,7 +69,7 @@ def neuron_meaning(neuron: _Neuron) -> str:
 
 def lay_out(brain: "nx.MultiDiGraph", max_rows: int = 32) -> Layout:
     """The same brain always gets the same layout. Like neurons share a caption if a side would pass `max_rows`."""
-    values = dict(brain.nodes(data=True))
+    values, max_rows = dict(brain.nodes(data=True)), whole(max_rows, "max_rows")
     neurons: list[int] = []
     points: list[tuple[float, float]] = []
     captions: list[Caption] = []

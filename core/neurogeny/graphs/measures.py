@@ -1,25 +1,37 @@
 """What a brain's wiring can do: its functional core, loops, generator units and modules."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable
+from typing import Any
 
 import networkx as nx
 import numpy as np
+
+from neurogeny.errors import InputError
+from neurogeny.values import as_seed, whole
 
 
 def functional_core(brain: nx.MultiDiGraph, sensed: Iterable[int] = ()) -> nx.MultiDiGraph:
     """A copy of the part that can affect an action, or one of the output neurons that others have `sensed`.
 
     Neurons keep their numbers. Nothing outside the core has a link into it, so it behaves as it does in the whole.
+    In a brain that no simulator has wired, every output counts as an action.
     """
-    ends = {neuron for neuron, action in brain.nodes(data="action") if action} | set(sensed)
+    ends = {neuron for neuron, action in brain.nodes(data="action") if action}
+    if not ends and not brain.graph.get("wired", any("action" in neuron for neuron in brain.nodes.values())):
+        ends = {neuron for neuron, role in brain.nodes(data="role") if role == "output"}
+    for neuron in sensed:
+        if neuron not in brain:
+            raise InputError(f"sensed: this brain has no neuron {neuron}")
+        ends.add(neuron)
     kept = {neuron for layer in nx.bfs_layers(brain.reverse(copy=False), list(ends)) for neuron in layer}
     core = brain.copy()
     core.remove_nodes_from(set(brain) - kept)
     return core
 
 
-def feedback_loops(brain: nx.MultiDiGraph, limit: int = 100) -> list[tuple[int, ...]]:
+def feedback_loops(brain: nx.MultiDiGraph, limit: float = 100) -> list[tuple[int, ...]]:
     """The shortest loop through each link: at most `limit` different ones, shortest first.
 
     A loop lists its neurons in the direction of its links, from the lowest number. A dense brain has far too many
@@ -27,6 +39,7 @@ def feedback_loops(brain: nx.MultiDiGraph, limit: int = 100) -> list[tuple[int, 
     """
     from scipy.sparse.csgraph import shortest_path
 
+    limit = limit if limit == math.inf else whole(limit, "limit")
     if nx.is_directed_acyclic_graph(brain):
         return []
     neurons = sorted(brain)
@@ -56,7 +69,7 @@ def generator_units(brain: nx.MultiDiGraph) -> list[set[int]]:
     return _recurrent_groups(exciting)
 
 
-def modules(brain: nx.MultiDiGraph, seed: int = 0) -> list[set[int]]:
+def modules(brain: nx.MultiDiGraph, seed: Any = 0) -> list[set[int]]:
     """Groups with more links among themselves than chance would give (Louvain), largest first.
 
     Links of either kind and direction count alike. A neuron with no links is a module of its own.
@@ -65,7 +78,7 @@ def modules(brain: nx.MultiDiGraph, seed: int = 0) -> list[set[int]]:
     plain.add_nodes_from(sorted(brain))
     counts = Counter((min(pair), max(pair)) for pair in brain.edges())
     plain.add_weighted_edges_from((*pair, count) for pair, count in sorted(counts.items()))
-    return _largest_first(nx.community.louvain_communities(plain, seed=seed))
+    return _largest_first(nx.community.louvain_communities(plain, seed=as_seed(seed)))
 
 
 def brain_summary(brain: nx.MultiDiGraph, sensed: Iterable[int] = ()) -> dict[str, int]:

@@ -1,0 +1,9 @@
+import geb
+from neurogeny.grammars.bitstring import Brain, Rule
+from neurogeny.graphs import functional_core
+
+
+def test_a_wired_brain_that_drives_no_action_has_an_empty_core():
+    rules = [Rule("01", "000", "", "000000")]
+    assert len(functional_core(geb.World(rng=1).history.wiring.grow(rules).to_networkx())) == 0
+    assert len(functional_core(Brain(rules).develop().to_networkx())) == 3
