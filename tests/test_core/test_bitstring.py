@@ -1,11 +1,15 @@
 import random
+import tracemalloc
 from itertools import pairwise
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from neurogeny.errors import InputError
 from neurogeny.grammars.bitstring import Brain, Rule, breed, kept_rules, read_rules
+from neurogeny.grammars.bitstring.bits import unpack
 from neurogeny.grammars.bitstring.genotypes import rules_of_text, text_of_rules
 from twins import bitstring as twin
 
@@ -94,6 +98,37 @@ def test_a_brain_that_always_divides_stops_at_512_neurons():
 @given(genotypes(), genotypes(), st.integers(0, 2**62), st.integers(0, 70), st.integers(0, 3))
 def test_breeding_equals_the_twin(mother, father, seed, offset, flips):
     assert breed(mother, father, seed, offset, flips) == twin.breed(mother, father, seed, offset, flips)
+
+
+def test_breeding_takes_numbers_as_people_have_them():
+    parents = "0" * 300, "1" * 300
+    child = breed(*parents, 8, 100, 2)
+    assert breed(*parents, np.uint8(8), np.int8(100), np.float32(2)) == breed(*parents, 8.0, 1e2, 2.0) == child
+    assert len({breed(*parents, seed) for seed in ("a", "a", 2**70, 0.5, np.random.default_rng(1))}) == 4
+    for seed in range(8):
+        assert breed("0000", "111", seed, 10**12) == twin.breed("0000", "111", seed, 10**12, 1)
+    for wrong in {"offset": -1}, {"flips": 0.5}:
+        with pytest.raises(InputError, match=next(iter(wrong))):
+            breed(*parents, 1, **wrong)
+
+
+def test_rules_of_every_length_are_read_from_their_text():
+    rules = tuple(Rule("1" * (length % 3), "0" * length, "", "000001") for length in range(70))
+    assert rules_of_text(text_of_rules(rules).tobytes()) == rules
+    assert rules_of_text(b"") == ()
+
+
+def test_a_long_rule_is_unpacked_once_and_not_held(monkeypatch):
+    rules = (Rule("", "01" * 20_000, "1", "000000"), Rule("0", "1", "", "111111"))
+    text, unpacked = text_of_rules(rules).tobytes(), []
+    rules_of_text(text[-8:])
+    monkeypatch.setattr(f"{Rule.__module__}.unpack", lambda words, size: unpacked.append(size) or unpack(words, size))
+    tracemalloc.start()
+    same = rules_of_text(text) == rules
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert (same, sum(unpacked)) == (True, 8 * len(text))
+    assert held < 2 * len(text)
 
 
 def test_a_genotype_holds_only_bits():

@@ -1,15 +1,16 @@
 """Genotypes as strings of 0s and 1s: their rules and their children."""
 
-import functools
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from neurogeny.compiled.kernels import kernel
 from neurogeny.compiled.structs import Struct
+from neurogeny.errors import InputError
 from neurogeny.grammars.bitstring.bits import Words, pack, unpack
 from neurogeny.grammars.bitstring.breeding import Pool, breed_into
 from neurogeny.grammars.bitstring.decoding import LINK_BITS, Decoder, keep_reachable, segment_end
+from neurogeny.values import as_seed, whole
 
 
 class Rule(NamedTuple):
@@ -78,19 +79,15 @@ def kept_rules(genotype: str, overlapping: bool = True) -> list[Rule]:
     ]
 
 
-@functools.lru_cache(maxsize=2**16)
-def _leading_rule(text: bytes) -> Rule | None:
-    bits = unpack(np.frombuffer(text, np.int64), 8 * len(text))
-    return _rule_at(bits, _Reading(words=pack(bits), size=len(bits)), 0)
-
-
 def rules_of_text(text: bytes) -> tuple[Rule, ...]:
     """The rules that `decoding.write_rules` wrote."""
-    rules, start = [], 0
-    for end in range(8, len(text) + 1, 8):
-        if rule := _leading_rule(text[start:end]):
-            rules.append(rule)
-            start = end
+    bits = unpack(np.frombuffer(text, np.int64), 8 * len(text))
+    reading, rules, begin = _Reading(words=pack(bits), size=len(bits)), [], 0
+    while rule := _rule_at(bits, reading, begin):
+        rules.append(rule)
+        # A symbol takes two bits and a segment's end one. The next rule starts a word.
+        size = 2 * sum(map(len, rule[:3])) + 3 + LINK_BITS
+        begin += size + -size % 64
     return tuple(rules)
 
 
@@ -100,11 +97,14 @@ def text_of_rules(rules: tuple[Rule, ...]) -> np.ndarray:
     return pack(bits)[: len(bits) // 64]
 
 
-def breed(mother: str, father: str, seed: int, offset: int = 1, flips: int = 1) -> str:
+def breed(mother: str, father: str, seed: Any, offset: int = 1, flips: int = 1) -> str:
     """One-point crossover, with the second parent's cut `offset` bits to either side, and then `flips` mutations."""
     if not mother or not father:
-        raise ValueError("a genotype has at least one bit")
-    pool = Pool(3, max(len(mother), len(father)) + offset, offset, flips)
+        raise InputError("a genotype has at least one bit")
+    longest = max(len(mother), len(father))
+    # A cut stops at the parent's end, so a greater offset gives the same child.
+    offset = min(whole(offset, "offset"), longest)
+    pool = Pool(3, longest + offset, offset, whole(flips, "flips"))
     pool.write([mother, father])
-    _breed(pool, seed)
+    _breed(pool, as_seed(seed))
     return pool.read(2)
