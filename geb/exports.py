@@ -44,7 +44,7 @@ def _ancestry(make: "Callable[..., pd.DataFrame]") -> Callable[..., None]:
         if path.suffix.lower() == ".csv":
             write_table(table, path)
         elif path.suffix.lower() in _NEWICK:
-            write_text(newick(table), path)
+            write_text(newick(table, run.clock), path)
         else:
             write_graph(ancestry_graph(table), path)
 

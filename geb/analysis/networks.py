@@ -38,6 +38,7 @@ def life_table(sightings: Sequence[Sighting]) -> pd.DataFrame:
             lives[species].update(end=seen.step, merged_into=seen.merges.get(species))
         before = set(seen.counts)
     table = pd.DataFrame(list(lives.values()), columns=_COLUMNS)
+    table.attrs["last_step"] = sightings[-1].step if sightings else 0
     return table.astype(dict.fromkeys(("parent", "end", "merged_into"), "Int64")).set_index("species").sort_index()
 
 
