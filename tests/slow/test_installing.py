@@ -83,7 +83,9 @@ pedigree, phylogeny = pandas.read_csv("pedigree.csv"), pandas.read_csv("phylogen
 graph = convert.alife_dataframe_to_networkx_digraph(pedigree)
 assert (len(graph), max(degree for _, degree in graph.out_degree)) == (len(pedigree), 2)
 assert len(convert.alife_dataframe_to_dendropy_tree(phylogeny).nodes()) == len(phylogeny)
-assert len(dendropy.Tree.get(path="tree.nwk", schema="newick").nodes()) == len(phylogeny)
+tips = dendropy.Tree.get(path="tree.nwk", schema="newick").leaf_nodes()
+ends = dict(zip(phylogeny["name"], phylogeny["destruction_time"].clip(upper=14_250)))
+assert {tip.taxon.label: tip.distance_from_root() for tip in tips} == ends
 tracker = systematics.Systematics(lambda organism: organism)
 tracker.load_from_file("phylogeny.csv", "name", True, False)
 assert tracker.get_num_taxa() == len(phylogeny)

@@ -1,3 +1,4 @@
+import math
 import shutil
 
 import networkx as nx
@@ -62,7 +63,7 @@ def test_a_pedigree_accounts_for_every_birth_and_has_every_ancestor(run, tmp_pat
     table, series = run.pedigree(window=50), run.series.set_index("step")
     born = table[table["ancestor_list"] != "[none]"]
     assert len(born) == series["births"][14_250] - series["births"][14_200]
-    assert table["destruction_time"].isna().sum() == series["population"][14_250]
+    assert (table["destruction_time"] == math.inf).sum() == series["population"][14_250]
     EXPORTS["pedigree"].write(run, tmp_path / "p.json", window=50)
     graph = read_graph(tmp_path / "p.json")
     assert (len(graph), nx.is_directed_acyclic_graph(graph)) == (len(table), True)
@@ -72,7 +73,8 @@ def test_newick_nests_offshoots_in_their_parents():
     table = pd.DataFrame(
         {"id": [1, 2, 3, 4], "ancestor_list": ["[none]", "[1]", "[2,1]", "[1]"], "origin_time": [0, 5, 7, 9]}
     )
-    assert newick(table) == "((3:2)2:5,4:9)1:0;\n"
+    table["destruction_time"] = [10, 8, math.inf, 12]
+    assert newick(table, 20) == "(((1:1,4:3):4,(2:1,3:13):2):5);\n"
 
 
 def test_a_wrong_export_is_refused_and_nothing_is_written(paper_run, tmp_path):
