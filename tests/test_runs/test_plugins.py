@@ -148,7 +148,8 @@ def test_a_reckless_action_cannot_break_the_world(env, tmp_path):
     call(*run_with("havoc", tmp_path / "run", "--steps", 300, "--set", "actions.havoc.threshold=0.3"), env=env)
     call("geb", "export", tmp_path / "run", "pedigree", "--window", 300, "--out", tmp_path / "p.csv", env=env)
     pedigree, end = pd.read_csv(tmp_path / "p.csv"), status("geb", tmp_path / "run")
-    assert (len(pedigree), pedigree["destruction_time"].isna().sum()) == (64 + end["births"], end["population"])
+    living = (pedigree["destruction_time"] == float("inf")).sum()
+    assert (len(pedigree), living) == (64 + end["births"], end["population"])
 
 
 def test_a_task_that_gives_nan_is_named(env, tmp_path):
