@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from geb.engine.turn import Turn
 
 THRESHOLD = 500 / 1024
+LARGEST_AMOUNT = 1e300
+"""Of a quantity, so that a whole world's can be summed."""
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import os
 import sqlite3
 import subprocess
 import sys
+import textwrap
 import time
 from contextlib import closing
 from pathlib import Path
@@ -21,6 +22,14 @@ def call(program, *arguments, code=0, env=None, **options):
         command_line(program, *arguments), capture_output=True, text=True, env=os.environ | (env or {}), **options
     )
     assert "Traceback" not in result.stderr, result.stderr
+    assert result.returncode == code, result.stderr
+    return result
+
+
+def python(program, code=0, env=None, **options):
+    """Run a Python program in a process of its own."""
+    line = [sys.executable, "-c", textwrap.dedent(program)]
+    result = subprocess.run(line, capture_output=True, text=True, env=os.environ | (env or {}), **options)
     assert result.returncode == code, result.stderr
     return result
 

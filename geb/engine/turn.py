@@ -2,12 +2,12 @@
 
 import functools
 import inspect
-import math
 from collections.abc import Callable
 from typing import Any
 
 from numba.extending import overload_method
 
+from geb.actions import LARGEST_AMOUNT
 from geb.engine.calls import TURN, TurnType, code_of, name_code
 from geb.engine.sensing import is_occupied, show
 from geb.engine.squares import kill, move_to, squares_ahead, stride, wrapped
@@ -20,6 +20,9 @@ Square = tuple[int, int]
 """Columns to the right of, and rows below, the square where the actor stood when the action began."""
 
 _LARGEST = 1e9
+BAD_AMOUNT = "it gave an amount that is nan, infinite or huge"
+METHODS: list[Any] = []
+"""The compiled form of each of `Turn`'s."""
 
 
 @inline
@@ -36,7 +39,8 @@ def _actor(worker: Worker) -> Organism:
 
 @inline
 def _check_reach(worker: Worker, square: Square) -> None:
-    if max(abs(square[0]), abs(square[1])) > worker.world.growth.actions[worker.action].reach:
+    reach = worker.world.growth.actions[worker.action].reach
+    if (max(square[0], square[1]) > reach) | (min(square[0], square[1]) < -reach):
         raise ValueError("it used a square beyond the reach that it declares")
 
 
@@ -81,7 +85,9 @@ def _shift(worker: Worker, square: Square, index: int, distance: float) -> bool:
     columns, rows = ((organism.x & SQUARE - 1) + dx) >> SQUARE_BITS, ((organism.y & SQUARE - 1) + dy) >> SQUARE_BITS
     _check_reach(worker, (square[0] + columns, square[1] + rows))
     span = worker.world.length * SQUARE
-    return move_to(worker, index, wrapped(organism.x + dx, span), wrapped(organism.y + dy, span))
+    # A push from one end of the reach to the other can be nearly twice as long as the world.
+    x, y = wrapped(wrapped(organism.x + dx, span), span), wrapped(wrapped(organism.y + dy, span), span)
+    return move_to(worker, index, x, y)
 
 
 @inline
@@ -102,6 +108,7 @@ def _exposed(method: Callable[..., Any]) -> Any:
     typed.__signature__ = inspect.signature(method)  # type: ignore[attr-defined]
     overload_method(TurnType, method.__name__, prefer_literal=True, jit_options={**OPTIONS, "forceinline": True})(typed)
     compiled = kernel(method)
+    METHODS.append(compiled)
 
     @functools.wraps(method)
     def interpreted(*arguments: Any, **keywords: Any) -> Any:
@@ -201,9 +208,12 @@ class Turn:
         """Ask for a child with a square's occupant, to be born when the action returns. The last request counts.
 
         It is born if the mate is still there, and `cradle` is empty or is the mate's square, whom it then replaces.
+        The mate must not be the actor.
         """
         worker = worker_of(self)
         index = _index(worker, mate)
+        if index == worker.actor and worker.world.dynamics_version > 1:
+            raise ValueError("it asked the actor to breed with itself")
         worker.cradle_column, worker.cradle_row = _locate(worker, cradle)
         worker.mate = index if _occupied(worker, mate) and index != worker.actor else NOBODY
         worker.mate_id = worker.world.organisms[index].id
@@ -222,8 +232,8 @@ class Turn:
         """Change that amount. If the quantity is a signal, neighbours sense the change at once."""
         worker = worker_of(self)
         index = _quantity(worker, code_of(quantity))
-        if not abs(amount) < math.inf:
-            raise ValueError("it gave an amount that is nan or infinite")
+        if not abs(amount) <= LARGEST_AMOUNT:
+            raise ValueError(BAD_AMOUNT)
         worker.world.amounts[index][_index(worker, square)] = amount
         if worker.world.quantities[index].channels and _occupied(worker, square):
             show(worker.world, _index(worker, square))

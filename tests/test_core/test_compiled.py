@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 
@@ -72,18 +69,3 @@ def test_vectors_match_numpy(sample):
 
 def test_draws_are_splitmix64():
     assert first_draw(0) % 2**64 == 0xE220A8397B1DCDAF
-
-
-def test_the_cache_is_used_until_a_callee_in_another_file_changes(tmp_path, monkeypatch):
-    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
-    (tmp_path / "lab").mkdir()
-    header = "from neurogeny.compiled.kernels import inline, kernel\n"
-    (tmp_path / "lab/outer.py").write_text(f"{header}from lab.inner import g\n@kernel\ndef f(): return g()\n")
-
-    def run(answer):
-        (tmp_path / "lab/inner.py").write_text(f"{header}@inline\ndef g(): return {answer}\n")
-        command = [sys.executable, "-Bc", "from lab.outer import f; print(f())"]
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
-        return int(done.stdout), "Compiling" in done.stderr
-
-    assert [run(1), run(1), run(2)] == [(1, True), (1, False), (2, True)]

@@ -139,8 +139,11 @@ class Struct(metaclass=_StructClass):
                 fields[name] = (offset, kind._numba_type_, not in_arena)
                 setattr(cls, name, _Reference(name, offset, None))
             offset += 1
-        layout = ",".join(f"{name}:{field[1]}" for name, field in fields.items())
+        layout = ",".join(f"{name}:{field}" for name, field in fields.items())
         cls._numba_type_ = StructType(f"{cls.__name__}#{zlib.crc32(layout.encode()):x}", fields, offset)
+
+    def __reduce__(self) -> Any:
+        raise TypeError(f"a {type(self).__name__} holds addresses, so it cannot be copied or pickled")
 
     def __init__(self, **values: Any) -> None:
         memory = np.zeros(self._numba_type_.words, np.int64)

@@ -1,0 +1,105 @@
+"""The disk cache of machine code, in place of numba's, which misses an edit to a function's callees or constants.
+
+Each file is named by a hash of all that decides its code, and carries a checksum. Files are never shared between
+versions or processors, and one that cannot be read, for any reason, is compiled again.
+"""
+
+import contextlib
+import functools
+import hashlib
+import itertools
+import logging
+import pickle
+import secrets
+import sys
+import weakref
+from pathlib import Path
+from typing import Any
+
+import llvmlite
+import numba
+import numpy as np
+import platformdirs
+from numba.core import bytecode, caching, compiler, serialize
+from numba.core.runtime import rtsys
+
+from neurogeny.fingerprints import Fingerprint
+from neurogeny.values import as_path
+
+# Machine code is linked by name. numba numbers functions from 1 in every process, so two that different processes had
+# cached could share a name, and one would run in place of the other.
+bytecode.FunctionIdentity._unique_ids = itertools.count(secrets.randbits(48))
+
+_SETTINGS = "OPT", "BOUNDSCHECK", "LOOP_VECTORIZE", "SLP_VECTORIZE", "DEBUGINFO_DEFAULT", "USING_SVML"
+_TOOLS = sys.version, numba.__version__, llvmlite.__version__, np.__version__
+_OWN_SOURCE = hashlib.sha256(
+    b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+).digest()
+_compiled_from: weakref.WeakKeyDictionary[Any, str] = weakref.WeakKeyDictionary()
+"""For each numba function, its fingerprint when it was last known to be up to date."""
+
+
+def keep_on_disk(compiled: Any, *also_uses: Any) -> None:
+    """Cache a numba function. `also_uses` are those that it calls other than by name, such as methods."""
+    compiled._cache = _DiskCache(compiled, also_uses)
+
+
+@functools.cache
+def _announce(package: str) -> None:
+    logging.getLogger("neurogeny").warning("Compiling %s for this processor. Later runs reuse the result.", package)
+
+
+def _folder() -> Path:
+    return as_path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("neurogeny"))
+
+
+def _refresh(callees: list[Any]) -> None:
+    """A helper that was compiled earlier, or that has numba's own cache, may hold constants that have since changed."""
+    for callee in callees:
+        if _compiled_from.get(callee) != (current := Fingerprint(callee).hex):
+            _compiled_from[callee] = current
+            with contextlib.suppress(OSError):
+                callee.recompile()
+
+
+class _DiskCache(caching.NullCache):
+    def __init__(self, compiled: Any, also_uses: tuple[Any, ...]) -> None:
+        self._compiled, self._also_uses = compiled, also_uses
+        self._names: dict[Any, str] = {}
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        function, fingerprint = self._compiled.py_func, Fingerprint(self._compiled, *self._also_uses)
+        if fingerprint.complete:
+            settings = [getattr(numba.config, name, None) for name in _SETTINGS]
+            key = fingerprint.hex, str(signature), context.codegen().magic_tuple(), settings, _TOOLS, _OWN_SOURCE
+            name = self._names[signature] = f"{function.__name__}-{hashlib.sha256(repr(key).encode()).hexdigest()[:32]}"
+            with contextlib.suppress(Exception):
+                data = (_folder() / f"{name}.nbc").read_bytes()
+                if data[:32] == _checksum(name, data[32:]):
+                    rtsys.initialize(
+                        context
+                    )  # numba's own cache would load all of its compiler, in a third of a second.
+                    return compiler.CompileResult._rebuild(context, *pickle.loads(data[32:]))
+            _announce(function.__module__.partition(".")[0])
+        _refresh([callee for callee in fingerprint.compiled if callee is not self._compiled])
+        return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        # Code that reads a large global array holds its address, which is good only in this process.
+        if (name := self._names.pop(signature, None)) and not result.library.has_dynamic_globals and not result.lifted:
+            with contextlib.suppress(Exception):  # With a full or unusable cache, the next run compiles again.
+                _write(name, serialize.dumps(result._reduce()))
+
+
+def _checksum(name: str, data: bytes) -> bytes:
+    return hashlib.sha256(name.encode() + data).digest()
+
+
+def _write(name: str, data: bytes) -> None:
+    _folder().mkdir(parents=True, exist_ok=True)
+    draft = _folder() / f"{secrets.token_hex(8)}.draft"
+    try:
+        draft.write_bytes(_checksum(name, data) + data)
+        draft.replace(_folder() / f"{name}.nbc")
+    finally:
+        draft.unlink(missing_ok=True)
