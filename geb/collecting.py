@@ -24,6 +24,13 @@ class FigureLog:
         weakref.finalize(self, self._file.close)
         self._collector = mesa.DataCollector({name: name for name in FIGURES})
 
+    def __getstate__(self) -> mesa.DataCollector:
+        return self.collector()
+
+    def __setstate__(self, collector: mesa.DataCollector) -> None:
+        FigureLog.__init__(self)
+        self._collector = collector
+
     def add(self, step: int, figures: Mapping[str, int | float | None]) -> None:
         self._file.write(_ROW.pack(step, *[math.nan if figures[name] is None else figures[name] for name in FIGURES]))
 

@@ -38,6 +38,9 @@ class Population:
         self.quantities = {
             name: amounts[self.squares] for amounts, (name, _) in zip(world.amounts, engine.quantities, strict=True)
         }
+        for values in (*vars(self).values(), *self.quantities.values()):
+            if isinstance(values, np.ndarray):
+                values.flags.writeable = False  # Changing a copy would not change the world.
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -68,8 +71,12 @@ class Population:
         return brain
 
     def to_frame(self) -> "pd.DataFrame":
+        """An action or a quantity whose name is taken gets a column `drive_NAME` or `quantity_NAME`."""
         import pandas as pd
 
         columns = {"id": self.ids, "x": self.x, "y": self.y, "heading": self.headings, "age": self.ages}
         drives = dict(zip(self.actions, self.drives.T, strict=True))
-        return pd.DataFrame({**columns, "genotype_bits": self.genotype_bits, **drives, **self.quantities})
+        columns["genotype_bits"] = self.genotype_bits
+        for kind, named in ("drive", drives), ("quantity", self.quantities):
+            columns |= {f"{kind}_{name}" if name in columns else name: values for name, values in named.items()}
+        return pd.DataFrame(columns)

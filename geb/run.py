@@ -15,6 +15,7 @@ from neurogeny.errors import InputError, suggestion
 from neurogeny.runs.protocol import Resources, Simulator
 from neurogeny.runs.reader import Run
 from neurogeny.runs.store import Store
+from neurogeny.values import as_seed, plain, whole
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -32,9 +33,11 @@ Species = int | str
 class GebRun(Run):
     """Whatever is about one moment is about the run's last step. For an earlier one, use `run.at(step)`."""
 
-    def __init__(self, simulator: Simulator, store: Store, tracker: Tracker | None = None) -> None:
+    def __init__(
+        self, simulator: Simulator, store: Store, folder: Path | None = None, tracker: Tracker | None = None
+    ) -> None:
         """A live world passes the same `tracker` each time, so that each snapshot is sorted only once."""
-        super().__init__(simulator, store)
+        super().__init__(simulator, store, folder)
         self._tracker = tracker or Tracker()
 
     def simulation_at(self, clock: int, resources: Resources | None = None) -> "GebSimulation":
@@ -102,7 +105,7 @@ class GebRun(Run):
             return max(counts, key=counts.__getitem__)
         names = {species_name(known): known for seen in self.sightings for known in seen.parents}
         for name, known in names.items():
-            if str(species).lower() in (name.lower(), str(known)):
+            if str(plain(species)).lower() in (name.lower(), str(known)):
                 return known
         raise InputError(
             f"there is no species {species} by step {self.clock:,}.{suggestion(str(species), list(names)[-20:])}"
@@ -127,15 +130,24 @@ class GebRun(Run):
 
     def brain(self, species: Species | None = None) -> "nx.MultiDiGraph":
         """That member's brain, fully grown."""
-        graph, known = self.wiring.grow(self.rules(species)).to_networkx(), self.species_id(species)
-        graph.graph.update(name=species_name(known), species=known, step=self._typical(known)[0])
+        known, (step, _) = self.species_id(species), self._typical(species)
+        graph = self.at(step).as_made().wiring.grow(self.rules(known)).to_networkx()
+        graph.graph.update(name=species_name(known), species=known, step=step)
         return graph
 
     def genotype(self, species: Species | None = None) -> str:
         """That member's genotype, rebuilt by replay."""
         step, rule_set = self._typical(species)
-        simulation = self.simulation_at(step)
-        return simulation.genotypes()[simulation.surveyor.census()[1].tolist().index(rule_set)]
+        genotypes, rule_sets = self.at(step)._genotypes_and_rule_sets()
+        return genotypes[rule_sets.tolist().index(rule_set)]
+
+    def _genotypes_and_rule_sets(self) -> tuple[list[str], np.ndarray]:
+        """Of the living, with each one's place in the recorded census."""
+        simulation = self.simulation_at(self.clock)
+        if self._row("snapshots") and (made := self.as_made()) is not self:  # A fork may decode genotypes otherwise.
+            settings = simulation.scenario.model_copy(update={"brain": made.scenario.brain})
+            simulation = SIMULATOR.restore(settings, simulation.save(), Resources())
+        return simulation.genotypes(), simulation.surveyor.census()[1]
 
     def genotypes(self, species: Species | None = None) -> list[str]:
         """Of all the living, row by row of the world; or of one species, in its prime if it has ended."""
@@ -143,9 +155,9 @@ class GebRun(Run):
         if species is None:
             return self.simulation_at(self.clock).genotypes()
         known, then = self.species_id(species), self.at(self._typical(species)[0])
-        simulation = self.simulation_at(then.clock)
-        members = then.species_of_rule_sets()[simulation.surveyor.census()[1]]
-        return [genotype for genotype, member in zip(simulation.genotypes(), members, strict=True) if member == known]
+        genotypes, rule_sets = then._genotypes_and_rule_sets()
+        members = then.species_of_rule_sets()[rule_sets]
+        return [genotype for genotype, member in zip(genotypes, members, strict=True) if member == known]
 
     def ethograms(self, sample: int | None = 400, seed: int = 0) -> "pd.DataFrame":
         """For a sample of the living: what each one's grown brain does, its strategy and its species."""
@@ -161,9 +173,10 @@ class GebRun(Run):
         chosen = np.repeat(np.arange(len(census.counts)), census.counts)
         if not len(chosen):
             return pd.DataFrame(columns=[*MEASURES, "strategy", "rule_set"])
+        sample, seed, made = None if sample is None else whole(sample, "sample", 1), as_seed(seed), self.as_made()
         chosen = np.sort(np.random.default_rng(seed).permutation(chosen)[:sample])
         distinct, which = np.unique(chosen, return_inverse=True)
-        table = ethograms(self.scenario, self.wiring.prefixes, census, distinct.tolist(), seed)
+        table = ethograms(made.scenario, made.wiring.prefixes, census, distinct.tolist(), seed)
         return table.iloc[which].assign(rule_set=chosen).reset_index(drop=True)
 
     def ethogram(self) -> "pd.DataFrame":
@@ -183,8 +196,10 @@ class GebRun(Run):
         from geb.analysis.behaviour import STRATEGIES
 
         steps = [seen.step for seen in self.sightings if seen.counts]
-        chosen = sorted({steps[round(place)] for place in np.linspace(0, len(steps) - 1, moments)})
-        named = {step: self.ethograms_in(self._census_at(step), sample)["strategy"] for step in chosen}
+        steps = [step for step in steps if step >= self.timeline.known_from]
+        places = np.linspace(0, len(steps) - 1, whole(moments, "moments", 1) if steps else 0)
+        chosen = sorted({steps[round(place)] for place in places})
+        named = {step: self.at(step).ethograms_in(self._census_at(step), sample)["strategy"] for step in chosen}
         shares = pd.DataFrame({step: names.value_counts(normalize=True) for step, names in named.items()})
         return shares.reindex(STRATEGIES).fillna(0).T.rename_axis(index="step", columns=None)
 
@@ -192,7 +207,7 @@ class GebRun(Run):
         """Who kills, mates with, replaces and listens to whom: ever, or in the snapshots that cover the last steps."""
         from geb.analysis.networks import ecology_graph
 
-        start = 0 if window is None else self.clock - window
+        start = 0 if window is None else self.clock - whole(window, "window")
         first = bisect.bisect_right(self.sightings, start, key=lambda seen: seen.step) - 1
         return ecology_graph(self.sightings[max(first, 0) :])
 
@@ -213,7 +228,10 @@ class GebRun(Run):
         from geb.analysis.ancestry import pedigree_table
 
         self.require_started()
-        return pedigree_table(self.simulation_at(max(self.checkpoints[0].clock, self.clock - window)), self.clock)
+        first = max(self.timeline.checkpoints[0].clock, self.clock - whole(window, "window"))
+        self.replay(self.clock).simulation.close()  # It refuses a plugin that has changed by the window's end.
+        (replay := self.replay(min(first, self.clock))).advance_to(first)
+        return pedigree_table(replay, self.clock)
 
     def activity(self, threshold: int | None = None, control: "GebRun | None" = None) -> "pd.DataFrame":
         """Channon's evolutionary activity statistics.
@@ -235,7 +253,7 @@ class GebRun(Run):
                 real, shadow = set(snapshot.components[0].tolist()), as_set(snapshot.shadow_components)
                 yield Presence(snapshot.step, real, shadow, as_set(other.shadow_components) if other else None)
 
-        return activity_table(presences(), threshold)
+        return activity_table(presences(), None if threshold is None else whole(threshold, "threshold", 1))
 
     def complexity(self) -> "pd.DataFrame":
         """`step, complexity`: the most rules that any one organism had used in its development (Channon 2019)."""

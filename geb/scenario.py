@@ -53,7 +53,8 @@ class BrainSettings(Section):
 
 class BreedingSettings(Section):
     crossover_offset: int = Field(default=1, ge=0, le=1000)
-    """The second parent is cut this many bits before or after the first, which is how genotypes change length."""
+    """The second parent is cut this many bits before or after the first, which is how genotypes change length.
+    With 0, a child is as long as one of its parents."""
     mutations: int = Field(default=1, ge=0, le=1000)
     """Random bits flipped in each child."""
 
@@ -82,6 +83,8 @@ class GebScenario(Scenario):
     actions: dict[str, dict[str, Any]] = Field(default={})
     """For each action, a table of its `prefix`, `threshold` and own parameters."""
     record: GebRecording = GebRecording()
+
+    founding_keys = "world.founders", "world.founders_file"
 
     @property
     def stop_at(self) -> int | None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Self
 
+from geb.brains import Wiring
 from geb.engine import saving
 from geb.engine.host import Engine
 from geb.founders import founder_genotypes
@@ -21,6 +22,7 @@ class GebSimulation:
         self.scenario = scenario
         self.engine = Engine(scenario, choose_actions(scenario), bits, workers)
         self.surveyor = Surveyor(self.engine)
+        self.wiring = Wiring(scenario, {one.name: one.prefix for one in self.engine.actions})
         self._world, self._records = self.engine.world, list[Record]()
         self._next_record = 0
         interpreted = any(one.action.interpreted for one in self.engine.actions)
@@ -59,6 +61,10 @@ class GebSimulation:
             return "extinct"
         return "frozen" if world.step - world.last_birth >= self.scenario.record.frozen_after else "running"
 
+    @property
+    def broken(self) -> bool:
+        return self.engine.broken
+
     def advance(self, until: int, interrupted: Callable[[], bool] | None = None) -> None:
         """One short slice of the way to a step."""
         world = self._world
@@ -76,11 +82,13 @@ class GebSimulation:
 
     def _record(self) -> None:
         step, settings, extinct = self.clock, self.scenario.record, not self._world.population
+        self.engine.broken = True  # If memory runs out here, a checkpoint would lack this step's records.
         if step % settings.sample_every == 0 or extinct:
             self._records.append(Record("series", step, self.surveyor.sample()))
         if step % settings.snapshot_every == 0 or extinct:
             self._records.append(Record("snapshots", step, self.surveyor.snapshot(begin_period=True).row))
         self._plan_record()
+        self.engine.broken = False
 
     def _plan_record(self) -> None:
         periods = self.scenario.record.sample_every, self.scenario.record.snapshot_every
@@ -110,6 +118,10 @@ class GebSimulation:
     def genotypes(self) -> list[str]:
         """Of the living, row by row of the world."""
         return [self._world.pool.read(row) for row in self._world.organisms["genotype"][self.engine.living]]
+
+    def is_same_but_for_rounding(self) -> bool:
+        """Geb is the same on every processor, so rounding explains no difference."""
+        return False
 
     def close(self) -> None:
         """A world holds nothing but memory."""

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 from geb.founders import founder_genotypes
 from geb.limits import check_memory
-from geb.repertoire import ACTIONS, action_prefixes, choose_actions
+from geb.repertoire import action_facts, action_prefixes, choose_actions
 from geb.scenario import GebScenario
-from neurogeny.runs.protocol import Arrays, Resources
+from neurogeny.runs.protocol import Arrays, PluginFacts, Resources
 
 if TYPE_CHECKING:
     from geb.simulation import GebSimulation
@@ -16,16 +16,18 @@ class GebSimulator:
     name = "geb"
     unit = "step"
     dynamics_version = 2
+    plugin_noun = "action"
+    depends_on_processor = False
     scenario_type = GebScenario
     default_scenario = "paper"
     progress: tuple[str, ...] = ("population", "genotype_bits")
 
-    def check(self, scenario: GebScenario) -> None:
+    def check(self, scenario: GebScenario, founding: bool) -> None:
         choose_actions(scenario)
-        check_memory(scenario, max(map(len, founder_genotypes(scenario.world))))
+        check_memory(scenario, max(map(len, founder_genotypes(scenario.world))) if founding else 1)
 
-    def plugins(self, scenario: GebScenario) -> dict[str, str]:
-        return {name: ACTIONS.version(name) for name in scenario.world.actions}
+    def plugins(self, scenario: GebScenario) -> dict[str, PluginFacts]:
+        return {name: action_facts(name) for name in scenario.world.actions}
 
     def notes(self, scenario: GebScenario) -> dict[str, Any]:
         return {"prefixes": action_prefixes(scenario)}

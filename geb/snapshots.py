@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from neurogeny.errors import DamageError
 from neurogeny.grammars.bitstring import Rule
 from neurogeny.grammars.bitstring.genotypes import rules_of_text
 
@@ -21,7 +22,10 @@ def to_blob(*parts: np.ndarray) -> bytes:
 
 
 def from_blob(blob: bytes) -> list[np.ndarray]:
-    words = np.frombuffer(zlib.decompress(blob), "<i8")
+    try:
+        words = np.frombuffer(zlib.decompress(blob), "<i8")
+    except (zlib.error, TypeError):
+        raise DamageError("the run is damaged: one of its snapshots is garbled") from None
     return np.split(words[1 + words[0] :], np.cumsum(words[1 : words[0]]))
 
 

@@ -1,8 +1,8 @@
 """Geb as a Mesa model."""
 
+import copy
 import functools
 import gc
-import operator
 import weakref
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,7 +12,6 @@ import mesa
 import numpy as np
 from mesa.agent import AgentSet
 
-from geb.brains import Wiring
 from geb.collecting import FIGURES, FigureLog
 from geb.organism import Organism
 from geb.population import Population
@@ -20,13 +19,22 @@ from geb.scenario import GebScenario
 from geb.simulation import GebSimulation
 from geb.simulator import SIMULATOR
 from neurogeny.errors import InputError
+from neurogeny.runs import opening
 from neurogeny.runs.protocol import Resources
 from neurogeny.runs.reader import Run
 from neurogeny.runs.recorder import Recorder
 from neurogeny.runs.scenarios import scenario_from, seeded
+from neurogeny.runs.writer import Writer
+from neurogeny.values import as_path, as_seed, whole
 
 if TYPE_CHECKING:
     from geb.run import GebRun
+
+_ABOUT_THIS_STEP = "organisms", "history", "member_species", "_figures", "_agents_now"
+
+
+def _threads(workers: int) -> Resources:
+    return Resources(whole(workers, "workers", 1))
 
 
 class World(mesa.Model):
@@ -35,6 +43,7 @@ class World(mesa.Model):
     Keywords change settings: `length=30`, or `**{"actions.move.distance": 2}`. `rng` is the seed. Given reporters, as
     for `mesa.DataCollector`, it collects them at every step. `workers` are threads, which a large world can use.
     The columns of the series, such as `population`, `births` and `genotype_bits`, are attributes.
+    A copy or a pickle is an independent world with the same history and future, which records in no folder.
 
     >>> world = World("paper", rng=1, length=10)
     >>> world.advance(100)
@@ -49,19 +58,20 @@ class World(mesa.Model):
         self,
         scenario: str | Path | GebScenario = "paper",
         *,
-        rng: int | np.random.Generator | None = None,
+        rng: Any = None,
         model_reporters: Mapping[str, Any] | None = None,
         agent_reporters: Mapping[str, Any] | None = None,
         workers: int = 1,
         **settings: Any,
     ) -> None:
         if rng is not None:
-            if settings.get("seed") not in (None, rng):
+            seed = as_seed(rng)
+            if settings.get("seed") is not None and as_seed(settings["seed"]) != seed:
                 raise InputError("give the seed as rng or as seed, not as both")
-            settings["seed"] = int(rng.integers(2**31)) if isinstance(rng, np.random.Generator) else rng
+            settings["seed"] = seed
         chosen = seeded(scenario_from(SIMULATOR, scenario, settings))
         self._free_finished_worlds()
-        self._adopt(Recorder.unsaved(SIMULATOR, chosen, GebSimulation.start(chosen, workers=workers)))
+        self._adopt(opening.start(SIMULATOR, chosen, None, None, _threads(workers)))
         if model_reporters or agent_reporters:
             self.datacollector = mesa.DataCollector(model_reporters, agent_reporters)
             self._reports = True
@@ -75,15 +85,34 @@ class World(mesa.Model):
             World._collect_at = 4 + 2 * len(World._made)
 
     def _adopt(self, recorder: Recorder) -> None:
-        self._recorder, self.settings = recorder, cast(GebScenario, recorder.scenario)
-        self._simulation, self._wiring = cast(GebSimulation, recorder.simulation), Wiring(self.settings)
+        self._record_with(recorder)
+        self.settings, self._first_step = cast(GebScenario, recorder.scenario), recorder.simulation.clock
         super().__init__(rng=self.settings.seed)
         self._views: dict[int, Organism] = {}
         self._own_collector: mesa.DataCollector | None = None
         self._reports, self._log = False, FigureLog()
         self._catch_up()
         self._log.add(self.steps, self._figures)
+
+    def _record_with(self, recorder: Recorder) -> None:
+        self._recorder, self._simulation = recorder, cast(GebSimulation, recorder.simulation)
+        self.__dict__.pop("history", None)
         World._made.add(self)
+        if recorder.folder:
+            weakref.finalize(self, recorder.close)  # If it is never closed, it is still saved when Python ends.
+
+    def __getstate__(self) -> dict[str, Any]:
+        self._recorder.checkpoint()
+        state = {name: value for name, value in vars(self).items() if name not in (*_ABOUT_THIS_STEP, "_simulation")}
+        return state | {"_recorder": (self._recorder.store, self._recorder.resources)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        store, resources = state["_recorder"]
+        self.__dict__.update(state)
+        self._record_with(opening.take_up(SIMULATOR, Writer(store), resources))
+
+    def __copy__(self) -> Self:
+        return copy.deepcopy(self)
 
     @classmethod
     def _around(cls, recorder: Recorder) -> Self:
@@ -93,47 +122,44 @@ class World(mesa.Model):
 
     @classmethod
     def load(cls, folder: str | Path, at: int | None = None, workers: int = 1, **settings: Any) -> Self:
-        """A run's world at its latest step, or at an earlier one, with any changed settings. The run is not touched."""
+        """A run's world at its latest step, or at an earlier one, with any changed settings. The run is not touched.
+
+        With `new_code=True` it goes on from a checkpoint although a plugin now acts differently.
+        """
         return cls.from_run(Run.open(SIMULATOR, folder).at(at), workers, **settings)
 
     @classmethod
-    def from_run(cls, run: Run, workers: int = 1, **settings: Any) -> Self:
+    def from_run(cls, run: Run, workers: int = 1, new_code: bool = False, **settings: Any) -> Self:
         run.require_started()
         cls._free_finished_worlds()
-        scenario, simulation = run.scenario, run.simulation_at(run.clock, Resources(workers))
-        if settings:
-            scenario = scenario_from(SIMULATOR, scenario, settings)
-            simulation = GebSimulation.restore(scenario, simulation.save(), workers)
-        return cls._around(Recorder.unsaved(SIMULATOR, scenario, simulation, past=run))
+        scenario = scenario_from(SIMULATOR, run.scenario, settings, continuing=True) if settings else run.scenario
+        return cls._around(opening.fork(run.timeline, run.clock, scenario, None, None, _threads(workers), new_code))
 
     @classmethod
     def resume(cls, folder: str | Path, workers: int = 1) -> Self:
         """Go on recording a run, as `geb resume` does. Close the world, or use it in a `with`, to save the end."""
-        recorder = Recorder.resume(SIMULATOR, Path(folder), Resources(workers))
+        recorder = opening.resume(SIMULATOR, as_path(folder), _threads(workers))
         recorder.aim_at(None)
         return cls._around(recorder)
 
     def save(self, folder: str | Path) -> None:
         """Write a new run folder that holds this world and its whole history."""
-        self._recorder.copy_to(Path(folder)).close()
+        self._recorder.checkpoint()
+        opening.copy_of(self._recorder, as_path(folder)).close()
 
     def record(self, folder: str | Path) -> Self:
         """Save, and go on recording there, as `geb run` does. Close the world, or use it in a `with`, at the end."""
-        earlier, self._recorder = self._recorder, self._recorder.copy_to(Path(folder))
-        if earlier.folder:
-            earlier.close()
-        self.__dict__.pop("history", None)
+        earlier = self._recorder
+        earlier.checkpoint()
+        self._record_with(opening.copy_of(earlier, as_path(folder)))
+        earlier.close()
         return self
 
     def close(self) -> None:
         """Save and release the run that it records. It can still step, but no longer into that folder."""
-        if (recorder := self._recorder).folder:
-            if self._simulation.engine.broken:
-                recorder.close(RuntimeError("an action failed in mid-step"))
-            else:
-                self._recorder = recorder.copy_to(None)
-                recorder.close()
-            self.__dict__.pop("history", None)
+        if self._recorder.folder:
+            self._recorder.close()
+            self._record_with(opening.copy_of(self._recorder, None))
 
     def __enter__(self) -> Self:
         return self
@@ -151,12 +177,10 @@ class World(mesa.Model):
 
     def advance(self, steps: int) -> None:
         """Take many steps, or as many as come before extinction. The world is the same as after single steps."""
-        if operator.index(steps) < 0:
-            raise InputError(f"a world cannot advance by {steps} steps")
-        target = self._simulation.clock + steps
+        target = self._simulation.clock + whole(steps, "steps")
         # Reporters, a subclass's `step` and Mesa's scheduled events all have to see every step.
         if self._reports or type(self).step is not World.step or len(getattr(self, "_event_list", ())) > 1:
-            while self.running and self._simulation.clock < target:
+            while self.state != "extinct" and self._simulation.clock < target:
                 self.step()
         else:
             try:
@@ -170,13 +194,18 @@ class World(mesa.Model):
             while simulation.clock < step and simulation.state != "extinct":
                 self._recorder.advance(step)
         finally:
-            self.steps, self.running = simulation.clock, simulation.state != "extinct"
-            for name in ("organisms", "history", "member_species", "_figures", "_agents_now"):
+            self._read_clock()
+            for name in _ABOUT_THIS_STEP:
                 self.__dict__.pop(name, None)
+
+    def _read_clock(self) -> None:
+        """`run_model` and `batch_run` stop where `running` turns false: at extinction, or at the scenario's `steps`."""
+        self.steps, end = self._simulation.clock, self.settings.steps
+        self.running = self.state != "extinct" and not (end is not None and self._first_step < end <= self.steps)
 
     def _catch_up(self) -> None:
         """Bring Mesa's clock to the engine's. From 3.5 on it steps by an event, which has to move too."""
-        self.steps, self.running = self._simulation.clock, self._simulation.state != "extinct"
+        self._read_clock()
         mesa_model: Any = self
         if hasattr(self, "_default_schedule") and mesa_model.time != self.steps:
             from mesa.time import Priority, Schedule
@@ -209,7 +238,7 @@ class World(mesa.Model):
     @functools.cached_property
     def organisms(self) -> Population:
         """All the living, as arrays. It is much quicker than `agents` for a large world."""
-        return Population(self._simulation.engine, self._wiring)
+        return Population(self._simulation.engine, self._simulation.wiring)
 
     @functools.cached_property
     def history(self) -> "GebRun":
@@ -217,7 +246,7 @@ class World(mesa.Model):
         from geb.run import GebRun
 
         self._recorder.checkpoint()
-        return GebRun(SIMULATOR, self._recorder.store, self._tracker)
+        return GebRun(SIMULATOR, self._recorder.store, self._recorder.folder, self._tracker)
 
     @functools.cached_property
     def _tracker(self) -> Any:
@@ -256,6 +285,16 @@ class World(mesa.Model):
     def register_agent(self, agent: mesa.Agent) -> None:
         if not isinstance(agent, Organism):
             super().register_agent(agent)
+
+    def deregister_agent(self, agent: mesa.Agent) -> None:
+        if isinstance(agent, Organism):
+            agent.remove()
+        super().deregister_agent(agent)
+
+    def remove_all_agents(self) -> None:
+        """Organisms cannot be removed, so this raises if there are any."""
+        for agent in list(self.agents):
+            agent.remove()
 
     @property
     def datacollector(self) -> mesa.DataCollector:

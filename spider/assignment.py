@@ -10,6 +10,7 @@ from pydantic import Field
 
 from neurogeny.errors import InputError, NeurogenyError, suggestion
 from neurogeny.plugins import PluginGroup, checked_settings, settings_type
+from neurogeny.runs.protocol import PluginFacts
 from spider.body import SENSES
 from spider.scenario import SpiderScenario
 from spider.tasks import Scenery, Task, Trajectory
@@ -30,8 +31,9 @@ class Assignment:
             self._task: Task = TASKS.load(self.name)
         except InputError as error:
             raise InputError(f"task.name: {error}") from error.__cause__
-        kind = settings_type(f"the task {self.name}", self._task.function, 1, name=(str, Field()))
-        _, *self._parameters = checked_settings(kind, scenario.task.model_dump(), "task").values()
+        self._settings = settings_type(f"the task {self.name}", self._task.function, 1, name=(str, Field()))
+        given = scenario.task.model_dump()
+        _, *self._parameters = checked_settings(self._settings, scenario, self.name, given, "task").values()
         self.senses = (*SENSES, *self._task.senses)
         places = {name.lower(): place for place, name in enumerate(self.senses)}
         if len(places) < len(self.senses) or len(self._task.senses) > MOST_ADDED_SENSES:
@@ -44,6 +46,9 @@ class Assignment:
         self.cut = [places[name.lower()] for name in scenario.body.cut_senses]
         self.needs_pybullet = bool(self._task.scenery) or scenario.arena.together
         self.engine = "pybullet" if self.needs_pybullet else scenario.arena.engine
+
+    def facts(self) -> PluginFacts:
+        return TASKS.facts(self.name, self._settings, *vars(self._task).values())
 
     def _call(self, function: Callable[..., Any], subject: Any, shape: tuple[int, ...] | None, what: str) -> Any:
         try:

@@ -3,17 +3,16 @@
 import functools
 import logging
 import math
+from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
-from concurrent.futures.process import BrokenProcessPool
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from neurogeny.errors import InputError, NeurogenyError
+from neurogeny.errors import InputError
 from neurogeny.runs import packing
-from neurogeny.runs.crews import Crew
 from neurogeny.runs.protocol import Arrays, Record, Resources, never
+from neurogeny.runs.workers import WorkerPool
 from spider import demes
 from spider.assignment import INSTALL_PYBULLET, has_pybullet
 from spider.engines import LANE_COUNT, padded
@@ -28,6 +27,7 @@ MOVED = 1.0
 """Metres from its start that a spider must end to count as moving."""
 _SPIDER_STEPS_IN_A_JOB = 850_000
 _SPIDERS_BETWEEN_RESCORES = 16_000
+_SPIDERS_TRIED_AGAIN = 32
 
 
 @functools.cache
@@ -38,12 +38,15 @@ def _say_pybullet_is_missing() -> None:
 
 
 class Evolution:
+    broken = False
+    """A generation that fails leaves the one before it whole."""
+
     def __init__(self, scenario: SpiderScenario, resources: Resources) -> None:
         """With no spiders yet: use `start` or `restore`."""
         self.scenario, self.rig, self.clock, self.state = scenario, Rig(scenario), 0, "running"
         self.entrants, self.outcome = list[Entrant](), Outcome(*np.zeros((3, 0)))
         self._resources, self._seed = resources, scenario.seed or 0
-        self._crew: Crew | None = None
+        self._pool: WorkerPool | None = None
         self._records, self._rescored = list[Record](), dict[int, float]()
         period = scenario.record.rescore_every
         self._rescore_every = (
@@ -128,33 +131,37 @@ class Evolution:
         return padded(math.ceil(settings.evolution.population / jobs))
 
     def _score(self, entrants: Sequence[Entrant], interrupted: Callable[[], bool]) -> Outcome:
-        if self._crew is None and (self._resources.scheduler or self._resources.workers > 1):
-            self._crew = Crew(self._resources)
-        size = self._job_size(self._crew.size if self._crew else 1)
+        if self._pool is None and (self._resources.scheduler or self._resources.workers > 1):
+            self._pool = WorkerPool(self._resources)
+        size = self._job_size(self._pool.size if self._pool else 1)
         jobs = [entrants[first : first + size] for first in range(0, len(entrants), size)]
-        if self._crew is None or (len(jobs) == 1 and not self._resources.scheduler):
+        if self._pool is None or (len(jobs) == 1 and not self._resources.scheduler):
             return Outcome(*np.concatenate([self.rig.outcome(job, None, interrupted) for job in jobs], axis=1))
-        return Outcome(*np.concatenate(self._share_out(self._crew, jobs, interrupted), axis=1))
+        return Outcome(*np.concatenate(self._share_out(self._pool, jobs, interrupted), axis=1))
 
-    def _share_out(self, crew: Crew, jobs: list[Sequence[Entrant]], interrupted: Callable[[], bool]) -> list[Outcome]:
-        scenario, waiting, free = self.scenario.model_dump_json(), list(enumerate(jobs)), list(range(crew.size))
-        busy: dict[Future[Any], tuple[int, int]] = {}
-        outcomes = {}
-        while waiting or busy:
-            while waiting and free:
-                (index, job), place = waiting.pop(), free.pop()
-                busy[crew.submit(place, outcome_of, scenario, job)] = index, place
-            finished = wait(busy, 0.1, FIRST_COMPLETED).done
+    def _share_out(
+        self, pool: WorkerPool, batches: list[Sequence[Entrant]], interrupted: Callable[[], bool]
+    ) -> list[Outcome]:
+        scenario, outcomes = self.scenario.model_dump_json(), {}
+        for finished in pool.run(outcome_of, deque((scenario, batch) for batch in batches)):
             if interrupted():
-                raise AbandonedError
-            for future in finished:
-                index, place = busy.pop(future)
-                try:
-                    outcomes[index] = future.result()
-                except BrokenProcessPool:
-                    raise NeurogenyError("a worker process died, perhaps for lack of memory: resume the run") from None
-                free.append(place)
-        return [outcomes[index] for index in range(len(jobs))]
+                break
+            for (_, batch), outcome, error in finished:
+                if error:
+                    raise error
+                outcomes[id(batch)] = outcome
+        if len(outcomes) < len(batches):
+            raise AbandonedError
+        return [outcomes[id(batch)] for batch in batches]
+
+    def is_same_but_for_rounding(self) -> bool:
+        """Try the best spiders again. Rounding sends some of them elsewhere, but leaves others much as they were."""
+        count = self.scenario.evolution.deme_size if self.scenario.arena.together else _SPIDERS_TRIED_AGAIN
+        best = np.arange(count) if self.scenario.arena.together else np.argsort(-self.outcome.scores)[:count]
+        again = self.rig.outcome([self.entrants[place] for place in best])
+        same_end = (again.north == self.outcome.north[best]) & (again.east == self.outcome.east[best])
+        alike = np.isclose(again.scores, self.outcome.scores[best], np.where(same_end, 1e-4, 0.02), equal_nan=True)
+        return bool(alike.all() if same_end.all() else alike.mean() >= 0.25)
 
     @property
     def champion(self) -> Entrant:
@@ -199,6 +206,6 @@ class Evolution:
         return packing.digest(self._seed, self.save())
 
     def close(self) -> None:
-        if self._crew:
-            self._crew.close()
-            self._crew = None
+        if self._pool:
+            self._pool.close()
+            self._pool = None

@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from neurogeny.errors import InputError, suggestion
-from neurogeny.runs import packing
-from neurogeny.runs.protocol import Resources, never
+from neurogeny.runs import opening, packing
+from neurogeny.runs.protocol import Resources
 from neurogeny.runs.reader import Run
-from neurogeny.runs.recorder import Recorder
+from neurogeny.runs.replay import require_same_plugins
 from neurogeny.runs.scenarios import scenario_from, seeded
+from neurogeny.values import as_path, whole
 from spider import demes
 from spider.grammars import Grammar, grammar_for
 from spider.scenario import SpiderScenario
@@ -35,9 +36,9 @@ class SpiderRun(Run):
     def series(self) -> "pd.DataFrame":
         """A row for each generation. `pybullet_score` is the champion's, where it was scored again."""
         table = self.table("series")
-        if self.store.latest_clock("rescores", self.clock) is None:
+        if next(self.store.rows("rescores", 0, self.clock), None) is None:
             return table
-        return table.merge(self.table("rescores", closed=self.clock == self.checkpoints[-1].clock), how="left")
+        return table.merge(self.table("rescores", closed=self.is_at_end), how="left")
 
     def demes(self) -> "pd.DataFrame":
         """`generation, deme, mean_score`."""
@@ -55,17 +56,19 @@ class SpiderRun(Run):
         """The generation's best spider, with the development seed and the start that it had."""
         from spider.storing import entrants_from_arrays
 
-        row = next(self.rows("champions", self.clock))
+        self.require_started()
+        row = self._row("champions") or {}
         try:
             champion = entrants_from_arrays(packing.unpack(row["champion"]))[0]
-        except packing.DAMAGE:
+        except (KeyError, *packing.DAMAGE):
             raise InputError(f"the champion of generation {self.clock:,} of {self.name} is damaged") from None
         self.grammar.check(champion.genotype)  # Compiled code checks no bounds.
         return champion
 
     @functools.cached_property
     def grammar(self) -> Grammar:
-        return grammar_for(self.scenario.brain, self.facts["notes"]["senses"])
+        made = self.as_made()
+        return grammar_for(made.scenario.brain, made.facts["notes"]["senses"])
 
     def brain(self) -> "nx.MultiDiGraph":
         """The champion's whole brain."""
@@ -75,11 +78,13 @@ class SpiderRun(Run):
         """The run's task and grammar, with each spider alone and any changed settings."""
         from spider.trials import Rig
 
-        return Rig(scenario_from(SIMULATOR, self.scenario, {"together": False, **settings}))
+        made = self.as_made()
+        require_same_plugins(made.segment, self.clock)
+        return Rig(scenario_from(SIMULATOR, made.scenario, {"together": False, **settings}, continuing=True))
 
     def champion_copies(self, count: int) -> "list[Entrant]":
         """At evenly spaced headings, each with its own chances for the task."""
-        chance = demes.stream(self.scenario.seed, "copies", 0).random
+        chance, count = demes.stream(self.as_made().scenario.seed, "copies", 0).random, whole(count, "count", 1)
         return [
             self.champion._replace(
                 heading=2 * math.pi * (n + 0.5) / count, chance=tuple(chance() for _ in range(CHANCES))
@@ -97,8 +102,9 @@ class SpiderRun(Run):
 
         from neurogeny.graphs import functional_core
 
-        known = self.facts["notes"]["senses"]
-        for name in cuts or ():
+        made, cuts = self.as_made(), [] if cuts is None else [cuts] if isinstance(cuts, str) else list(cuts)
+        known = made.facts["notes"]["senses"]
+        for name in cuts:
             if name not in known:
                 raise InputError(f"there is no sense {name}.{suggestion(name, known)}")
         wired = {
@@ -108,7 +114,7 @@ class SpiderRun(Run):
         }
 
         def score(*cut: str) -> float:
-            rig = self.rig(cut_senses=[*self.scenario.body.cut_senses, *cut])
+            rig = self.rig(cut_senses=[*made.scenario.body.cut_senses, *cut])
             return float(rig.outcome(self.champion_copies(count)).scores.mean())
 
         intact = score()
@@ -122,7 +128,7 @@ class SpiderRun(Run):
 
         rig, down = self.rig(), []
         with contextlib.closing(Trial(rig, [self.champion], rig.assignment.engine, keeps=False)) as trial:
-            for _ in range(steps):
+            for _ in range(whole(steps, "steps", 1)):
                 trial.step()
                 feet = trial.skeletons()[0, 4::3]
                 down.append([y - SHIN.radius - rig.assignment.scenery.height_at(x, z) < 0.015 for x, y, z in feet])
@@ -135,9 +141,13 @@ def open_run(folder: str | Path) -> SpiderRun:
 
 
 def evolve(scenario: str | Path | SpiderScenario, out: str | Path, *, workers: int = 1, **settings: Any) -> SpiderRun:
-    """Record a run, as `spider run` does. Keywords change settings, such as `generations=50` or `seed=1`."""
+    """Record a run, as `spider run` does. Keywords change settings, such as `generations=50` or `seed=1`.
+
+    A `KeyboardInterrupt` saves the run, which `spider resume` goes on with.
+    """
     chosen = seeded(scenario_from(SIMULATOR, scenario, settings))
-    with Recorder.start(SIMULATOR, chosen, Path(out), chosen.generations, Resources(workers)) as recorder:
-        for _ in recorder.slices(never):
+    resources = Resources(whole(workers, "workers", 1))
+    with opening.start(SIMULATOR, chosen, as_path(out), chosen.generations, resources) as recorder:
+        for _ in recorder.slices():
             pass
     return open_run(out)

@@ -3,36 +3,49 @@
 from typing import TYPE_CHECKING, Any
 
 from neurogeny.errors import InputError
-from neurogeny.runs.protocol import Arrays, Resources
-from spider.assignment import INSTALL_PYBULLET, TASKS, Assignment, has_pybullet
+from neurogeny.machine import require_memory
+from neurogeny.runs.protocol import Arrays, PluginFacts, Resources
+from spider.assignment import INSTALL_PYBULLET, Assignment, has_pybullet
 from spider.genotype_files import read_genotype
 from spider.grammars import grammar_for
 from spider.scenario import SpiderScenario
+from spider.tasks import FRAME_ROWS
 
 if TYPE_CHECKING:
     from spider.evolution import Evolution
+
+
+def _memory_needed(scenario: SpiderScenario) -> int:
+    """Two generations' genotypes and a checkpoint's copies of one; and the paths of a deme that is tried together."""
+    brain, evolution = scenario.brain, scenario.evolution
+    genotype = brain.genotype_bits if brain.grammar == "geb" else brain.rules * (8 * brain.tokens + 60)
+    paths = 4 * FRAME_ROWS * scenario.arena.steps * evolution.deme_size * scenario.arena.together
+    return 4 * genotype * evolution.population + 2 * paths
 
 
 class SpiderSimulator:
     name = "spider"
     unit = "generation"
     dynamics_version = 2
+    plugin_noun = "task"
+    depends_on_processor = True
     scenario_type = SpiderScenario
     default_scenario = "quick"
     progress: tuple[str, ...] = ("mean_score", "best_score", "pybullet_score", "mean_distance")
 
-    def check(self, scenario: SpiderScenario) -> None:
+    def check(self, scenario: SpiderScenario, founding: bool) -> None:
         assignment = Assignment(scenario)
         if assignment.engine == "pybullet" and not has_pybullet():
             raise InputError(f"arena.engine: this scenario needs PyBullet: {INSTALL_PYBULLET}")
-        if path := scenario.evolution.founders_file:
+        require_memory(_memory_needed(scenario), f"evolution: a population of {scenario.evolution.population:,}")
+        if founding and (path := scenario.evolution.founders_file):
             try:
                 read_genotype(grammar_for(scenario.brain, assignment.senses), path)
             except InputError as error:
                 raise InputError(f"evolution.founders_file: {error}") from None
 
-    def plugins(self, scenario: SpiderScenario) -> dict[str, str]:
-        return {scenario.task.name: TASKS.version(scenario.task.name)}
+    def plugins(self, scenario: SpiderScenario) -> dict[str, PluginFacts]:
+        return {scenario.task.name: Assignment(scenario).facts()}
 
     def notes(self, scenario: SpiderScenario) -> dict[str, Any]:
         assignment = Assignment(scenario)

@@ -18,6 +18,10 @@ class InputError(NeurogenyError, ValueError):
     exit_code = 2
 
 
+class DamageError(InputError):
+    """A run's file does not hold what was written to it."""
+
+
 def suggestion(name: str, choices: Iterable[str]) -> str:
     """A sentence to end a message with: the valid name nearest to a wrong one, or else all of them."""
     known = {choice.lower(): choice for choice in choices}

@@ -1,17 +1,65 @@
 """The text files that users write."""
 
+import functools
 import gzip
+import io
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from neurogeny.errors import InputError
+
+_MOST_BYTES = 2**32
+
+
+class InputFile(Path if TYPE_CHECKING else type(Path())):  # type: ignore[misc]
+    """A file that a scenario names, under a key that ends in `_file`.
+
+    It is read once, so what is checked, simulated and kept with the run is the same, whatever becomes of the file.
+    """
+
+    source: Callable[[], bytes] | None = None
+    """Gives a run's own copy, in place of the file."""
+
+    @functools.cached_property
+    def data(self) -> bytes:
+        if self.source:
+            return self.source()
+        try:
+            size, parts = self.stat().st_size, list[bytes]()
+            with self.open("rb") as file:  # A pipe has no size, and might never end.
+                while max(size, 2**24 * len(parts)) <= _MOST_BYTES and (part := file.read(2**24)):
+                    parts.append(part)
+        except OSError as error:
+            raise InputError(f"cannot read {self}: {error.strerror}") from None
+        if max(size, sum(map(len, parts))) > _MOST_BYTES:
+            raise InputError(f"{self} is past the limit of {_MOST_BYTES:,} bytes")
+        return b"".join(parts)
+
+    def __reduce__(self) -> Any:
+        has_data = "data" in vars(self) or self.source
+        return InputFile, (str(self),), {"data": self.data} if has_data else None
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, *_: Any) -> Any:
+        from pydantic_core import core_schema
+
+        def named(value: Any) -> InputFile:
+            if not isinstance(value, str | Path):
+                raise ValueError(f"should be a file's name, not {value!r}")
+            return value if isinstance(value, cls) else cls(value)
+
+        as_text = core_schema.plain_serializer_function_ser_schema(str, when_used="json")
+        return core_schema.no_info_plain_validator_function(named, serialization=as_text)
 
 
 def read_lines(path: Path, most: int, longest: int) -> Iterator[str]:
     """The lines of a UTF-8 file, which may be gzipped, up to `most` characters in all and `longest` in a line."""
     try:
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
+        with io.BytesIO(path.data) if isinstance(path, InputFile) else path.open("rb") as stored:
+            unzipped: Any = gzip.GzipFile(fileobj=stored) if path.suffix.lower() == ".gz" else stored
+            file = io.TextIOWrapper(unzipped, encoding="utf-8-sig")
             characters = 0
             for number, line in enumerate(iter(lambda: file.readline(longest + 2), ""), start=1):
                 characters += len(line)

@@ -3,12 +3,15 @@
 import contextlib
 import gzip
 import itertools
+import os
 import secrets
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from neurogeny.errors import InputError
+from neurogeny.runs.filenames import owner_of
+from neurogeny.values import as_path
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,10 +28,22 @@ def format_of(path: str | Path, formats: Sequence[str]) -> str:
     return suffix
 
 
+def writable_path(path: str | Path) -> Path:
+    """Where an output may go: anywhere but in place of a run's or a sweep's own files."""
+    path = as_path(path)
+    if owner := owner_of(Path(os.path.realpath(path.parent), path.name)):
+        raise InputError(f"cannot write {path}: the {owner} in that folder keeps that name for itself")
+    return path
+
+
+def written_whole(path: str | Path) -> contextlib.AbstractContextManager[Path]:
+    """Give a draft of an output to write, which takes the place of `path` only if the block finishes."""
+    return replaced(writable_path(path))
+
+
 @contextlib.contextmanager
-def written_whole(path: str | Path) -> Iterator[Path]:
-    """Give a draft to write, which takes the place of `path` only if the block finishes."""
-    path = Path(path)
+def replaced(path: Path) -> Iterator[Path]:
+    """The same for any file."""
     draft = path.with_name(f".draft-{secrets.token_hex(6)}{path.suffix.lower()}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -2,16 +2,21 @@
 
 import functools
 import inspect
+import math
 import typing
 from collections.abc import Callable, Mapping
 from importlib.metadata import Distribution, EntryPoint, entry_points
 from types import SimpleNamespace
 from typing import Annotated, Any, NamedTuple
 
+import numpy as np
 from pydantic import ValidationError, create_model
 
 from neurogeny.errors import InputError, suggestion
-from neurogeny.runs.settings import Section, first_problem
+from neurogeny.fingerprints import Fingerprint
+from neurogeny.runs.protocol import PluginFacts
+from neurogeny.runs.settings import Scenario, Section, defaults_key, first_problem
+from neurogeny.values import plain
 
 
 class Listing(NamedTuple):
@@ -41,9 +46,11 @@ class PluginGroup(NamedTuple):
             raise InputError(f"the {self.noun} {name} is a {type(plugin).__name__}, not made with @{self.noun}")
         return plugin
 
-    def version(self, name: str) -> str:
-        """The name and version of the distribution that provides it."""
-        return " ".join(_provider(self._find(name)))
+    def facts(self, name: str, settings: type[Section], *parts: Any) -> PluginFacts:
+        """`parts` are the functions and values that decide what the plugin does."""
+        fields = settings.model_fields.items()
+        defaults = {key: field.default for key, field in fields if not field.is_required()}
+        return PluginFacts(" ".join(_provider(self._find(name))), Fingerprint(*parts).hex, defaults)
 
     def listings(self) -> list[Listing]:
         """Every installed plugin, whether or not it loads."""
@@ -88,24 +95,35 @@ def settings_type(plugin: str, function: Callable[..., Any], leading: int, **mor
     """A schema of a plugin's parameters, which follow its function's `leading` arguments, and of `more` fields."""
     fields: dict[str, Any] = {}
     for parameter in list(inspect.signature(function).parameters.values())[leading:]:
-        hint = type(parameter.default) if parameter.annotation is parameter.empty else parameter.annotation
+        default = parameter.default.item() if isinstance(parameter.default, np.generic) else parameter.default
+        hint = type(default) if parameter.annotation is parameter.empty else parameter.annotation
         if isinstance(hint, str):
             holder = SimpleNamespace(__annotations__={"hint": hint})
             hint = typing.get_type_hints(holder, function.__globals__, include_extras=True)["hint"]
         kind, name = typing.get_args(hint)[0] if typing.get_origin(hint) is Annotated else hint, parameter.name.lower()
-        if kind not in (bool, int, float) or name in more:
+        if kind not in (bool, int, float) or name in more or name in fields:
             raise InputError(
                 f"{plugin} cannot have the parameter {name}: it must be a float, int or bool, "
-                f"and not be called {' or '.join(more)}"
+                f"and not be called {' or '.join([*more, *fields])} in any letter case"
             )
-        fields[name] = (hint, ... if parameter.default is parameter.empty else kind(parameter.default))
+        if default is not parameter.empty and (not isinstance(plain(default), int | float) or math.isnan(default)):
+            raise InputError(f"{plugin} gives its parameter {name} the default {default!r}, which is not a number")
+        fields[name] = (hint, ... if default is parameter.empty else kind(default))
     return create_model("Settings", __base__=Section, **more, **fields)
 
 
-def checked_settings(kind: type[Section], given: Mapping[str, Any], table: str) -> dict[str, Any]:
+def checked_settings(
+    kind: type[Section], scenario: Scenario, plugin: str, given: Mapping[str, Any], table: str
+) -> dict[str, Any]:
     """What a scenario's `table` gives a plugin, with its defaults, in the order of its function's parameters."""
+    recorded = scenario.defaults.get(defaults_key(plugin), {})
+    changed = {
+        key: recorded[key]
+        for key, field in kind.model_fields.items()
+        if recorded.get(key, field.default) != field.default
+    }
     try:
-        return kind(**given).model_dump()
+        return kind(**{**changed, **given}).model_dump()
     except ValidationError as error:
         key, problem = first_problem(error, kind)
         raise InputError(f"{table}.{key}: {problem}") from None

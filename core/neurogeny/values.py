@@ -43,12 +43,15 @@ def as_path(path: str | os.PathLike[str]) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib raises for a name such as `~draft`)
 
 
-def as_seed(value: Any) -> int:
-    """A seed that a run can record, from anything that Mesa takes as `rng` or `seed`. Small ones stay as they are."""
+def as_seed(value: Any, least: int = 0) -> int:
+    """A seed that a run can record, from anything that Mesa takes as `rng` or `seed`.
+
+    Whole numbers from `least` up to 2**63 stay as they are.
+    """
     import numpy as np
 
     value = plain(value)
-    if isinstance(value, int) and 0 <= value < SEEDS:
+    if isinstance(value, int) and least <= value < SEEDS:
         return int(value)
     if isinstance(value, int | float | str | bytes | bytearray):
         return int.from_bytes(hashlib.sha256(repr(value).encode()).digest()[:8]) % SEEDS

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 
 import networkx as nx
 import pandas as pd
@@ -12,6 +12,7 @@ from geb.engine.state import BIRTH, KILL
 from geb.population import birth_step
 from geb.simulation import GebSimulation
 from neurogeny.errors import InputError
+from neurogeny.runs.replay import Replay
 from neurogeny.values import plain, whole
 
 MOST_ORGANISMS = 5_000_000
@@ -44,14 +45,15 @@ def phylogeny_table(lives: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-def pedigree_table(simulation: GebSimulation, until: int) -> pd.DataFrame:
+def pedigree_table(replay: Replay, until: int) -> pd.DataFrame:
     """Run a world on, and list all who live in that time. Those alive at the start are the roots."""
+    simulation = cast(GebSimulation, replay.simulation)
     engine = simulation.engine
     ids = engine.world.organisms["id"][engine.living].tolist()
     ancestors, deaths = dict.fromkeys(sorted(ids), _ancestor_list([])), {}
     while simulation.clock < until and simulation.state != "extinct":
-        simulation.advance_to(simulation.clock + 1)
-        for kind, actor, other, child in engine.events[["kind", "actor", "other", "child"]].tolist():
+        simulation = cast(GebSimulation, replay.advance_to(simulation.clock + 1))  # At a fork it is another.
+        for kind, actor, other, child in simulation.engine.events[["kind", "actor", "other", "child"]].tolist():
             if kind != KILL:
                 ancestors[child] = f"[{actor},{other}]"
             if kind != BIRTH:

@@ -14,7 +14,10 @@ from geb.simulation import GebSimulation
 from geb.simulator import SIMULATOR
 from neurogeny.errors import InputError
 from neurogeny.grammars.bitstring import Rule
+from neurogeny.runs.protocol import Resources
+from neurogeny.runs.replay import continued
 from neurogeny.runs.scenarios import scenario_from
+from neurogeny.values import as_seed, whole
 
 _COUNTS = ("births", "kills")
 _LEVELS = ("population", "mating_only", "fighting", "spinning", "neurons")
@@ -26,9 +29,8 @@ def _interval(values: np.ndarray) -> tuple[Any, Any, Any]:
     return mean, mean - margin, mean + margin
 
 
-def _check_size(steps: int, replicates: int) -> None:
-    if steps < 1 or replicates < 2:
-        raise InputError("an experiment needs at least one step and two replicates")
+def _checked(steps: int, replicates: int, seed: Any) -> tuple[int, int, np.random.Generator]:
+    return whole(steps, "steps", 1), whole(replicates, "replicates", 2), np.random.default_rng(as_seed(seed))
 
 
 def _averages(simulation: GebSimulation, steps: int) -> list[float]:
@@ -54,7 +56,7 @@ def knock_out(
     Each replicate runs the world on from the run's end twice, with and without, on one new seed. The rows are births
     and kills a step, and means of the series. `low` and `high` bound the `difference`.
     """
-    _check_size(steps, replicates)
+    steps, replicates, chance = _checked(steps, replicates, seed)
     if (rule is None) == (neuron is None):
         raise InputError("name one rule or one neuron to knock out")
     census, _ = run.census()
@@ -68,11 +70,11 @@ def knock_out(
         present = target[1:] in labels or target in ("o01", "h000", "i001")
     if not present:
         raise InputError(f"no organism at step {run.clock:,} has {target}")
-    saved, outcomes = run.simulation_at(run.clock).save(), []
-    for new_seed in np.random.default_rng(seed).integers(2**62, size=replicates).tolist():
+    saved, outcomes = continued(run.timeline, run.clock, Resources()).simulation.save(), []
+    for new_seed in chance.integers(2**62, size=replicates).tolist():
         control = {"seed": new_seed, "shadow": False}
         treated = control | {setting: [*getattr(run.scenario.brain, setting), target]}
-        scenarios = [scenario_from(SIMULATOR, run.scenario, changes) for changes in (control, treated)]
+        scenarios = [scenario_from(SIMULATOR, run.scenario, changes, continuing=True) for changes in (control, treated)]
         outcomes.append([_averages(GebSimulation.restore(scenario, saved), steps) for scenario in scenarios])
     controls, treatments = np.array(outcomes).transpose(1, 0, 2)
     columns = (controls.mean(axis=0), treatments.mean(axis=0), *_interval(treatments - controls))
@@ -119,10 +121,12 @@ def contest(
 
     Each side fills one half of the world. They interbreed, so a child counts half for each parent's side.
     """
-    _check_size(steps, replicates)
-    if not first or not second or isinstance(first, str) or isinstance(second, str):
+    steps, replicates, chance = _checked(steps, replicates, seed)
+    if not len(first) or not len(second) or isinstance(first, str) or isinstance(second, str):
         raise InputError("each side of a contest is a list of one or more genotypes")
-    chance, histories = np.random.default_rng(seed), []
+    first, second, histories = list(first), list(second), []
+    if any(not isinstance(genotype, str) or genotype.strip("01") for genotype in (*first, *second)):
+        raise InputError("each genotype in a contest is a string of 0s and 1s")
     for _ in range(replicates):
         changes = {"seed": int(chance.integers(2**62)), "shadow": False, "founders_file": ""}
         settings = scenario_from(SIMULATOR, scenario, changes)

@@ -1,12 +1,13 @@
 """The Python side of the engine: it owns the arrays, and makes room when compiled code runs out."""
 
+import contextlib
 import itertools
 from collections.abc import Sequence
 
 import numpy as np
 
 from geb.engine import layout, step, upkeep
-from geb.engine.linking import Interpreter, compiled_address
+from geb.engine.linking import Interpreter, compiled_address, may_loop
 from geb.engine.shadow import Shadow
 from geb.engine.state import MAX_ACTIONS, NOBODY, PLACES, PLANES, Worker
 from geb.engine.strips import make_strips
@@ -16,7 +17,7 @@ from geb.repertoire import ChosenAction
 from geb.scenario import GebScenario
 from neurogeny.compiled.structs import grown
 from neurogeny.errors import NeurogenyError
-from neurogeny.runs.stopping import interrupts_deferred
+from neurogeny.runs.stopping import abandonable, in_abandonable_thread, interrupts_deferred
 
 _LIBRARY_BYTES = 8 * 2**20
 _BYTES_PER_SQUARE = 4096
@@ -55,7 +56,8 @@ class Engine:
         self._library_bytes = max(_LIBRARY_BYTES, _BYTES_PER_SQUARE * world.squares // len(strips))
         self._library_shape = (0, 0)
         self.quantities = [(name, on_organisms) for one in actions for name, _, on_organisms in one.quantities]
-        self._interpreter = Interpreter()
+        self._interpreter = Interpreter(self.worker, lambda: self.living)
+        self._may_loop = False
         self._link_actions()
 
     def _link_actions(self) -> None:
@@ -63,7 +65,8 @@ class Engine:
             assert callable(function)
             parameters = tuple(one.parameters.values())
             if one.action.interpreted:
-                return self._interpreter.address(function, parameters, tends, self.worker)
+                return self._interpreter.address(function, parameters, tends)
+            self._may_loop |= may_loop(function)
             return compiled_address(one.name, function, parameters, tends)
 
         self.world.growth.actions["function"] = [address(one, one.action.function, False) for one in self.actions]
@@ -99,34 +102,25 @@ class Engine:
     def advance(self, until: int) -> None:
         """Go on to a step, or to extinction."""
         self.require_whole_step()
-        try:
-            while self.world.step < until and self._team.is_worthwhile():
-                with interrupts_deferred():
-                    self._team.take_step(self.shadow, self._make_room)
-            if self._interpreter.is_used:
-                with interrupts_deferred():
-                    self._go_alone(until)
-            else:
-                self._go_alone(until)
-        except KeyboardInterrupt:
-            self._finish_step()
-            raise
-        except Exception as error:
-            self.broken = True
-            if self.worker.action == NOBODY:
-                raise
-            cause, name = self._interpreter.error or error, self.actions[self.worker.action].name
-            raise NeurogenyError(f"the action {name} failed in step {self.world.step + 1}: {cause!r}") from cause
-
-    def _go_alone(self, until: int) -> None:
-        while not step.advance(self.worker, self.shadow, until):
-            self._finish_step()
-
-    def _finish_step(self) -> None:
-        """A step can stop halfway for room, and Ctrl-C must not leave it there."""
         with interrupts_deferred():
-            while not step.advance(self.worker, self.shadow, self.world.order_step):
-                self._make_room()
+            try:
+                while self.world.step < until and self._team.is_worthwhile():
+                    self._team.take_step(self.shadow, self._make_room)
+                while not self._go_alone(until):
+                    self._make_room()
+            except BaseException as error:
+                self.broken, action = True, self.worker.action
+                if action == NOBODY or not isinstance(error, Exception):
+                    raise
+                cause, name = self._interpreter.error or error, self.actions[action].name
+                raise NeurogenyError(f"the action {name} failed in step {self.world.step + 1}: {cause!r}") from cause
+
+    def _go_alone(self, until: int) -> bool:
+        """False if it stopped for lack of room."""
+        if self._may_loop and until > self.world.step:
+            return in_abandonable_thread(lambda: step.advance(self.worker, self.shadow, until))
+        with abandonable() if self._interpreter.is_used else contextlib.nullcontext():
+            return step.advance(self.worker, self.shadow, until)
 
     def decode_newborn(self) -> None:
         for attempt in itertools.count():

@@ -112,9 +112,11 @@ def _parameters(actions: list[ChosenAction]) -> np.ndarray:
 
 
 def make_pool(scenario: GebScenario, spare_rows: int, bits: int) -> Pool:
-    return Pool(
-        scenario.world.length**2 + spare_rows, bits, scenario.breeding.crossover_offset, scenario.breeding.mutations
-    )
+    breeding = scenario.breeding
+    pool = Pool(scenario.world.length**2 + spare_rows, bits, breeding.crossover_offset, breeding.mutations)
+    if scenario.dynamics_version == 1:
+        pool.keeps_length = 0
+    return pool
 
 
 def make_world(scenario: GebScenario, actions: list[ChosenAction], pool: Pool) -> World:
@@ -131,6 +133,7 @@ def make_world(scenario: GebScenario, actions: list[ChosenAction], pool: Pool) -
         length=length,
         squares=squares,
         seed=scenario.seed,
+        dynamics_version=scenario.dynamics_version,
         blocks=blocks,
         population_floor=scenario.world.population_floor,
         priming_updates=scenario.brain.priming_updates,

@@ -140,6 +140,7 @@ class World(Struct):
     length: Constant
     squares: Constant
     seed: Constant
+    dynamics_version: Constant
     blocks: Constant
     """Blocks of neurons that an organism has room for."""
     population_floor: Constant

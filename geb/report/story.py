@@ -172,10 +172,13 @@ def run_report(run: GebRun) -> str:
     ranked = lives.nlargest(_NAMED, "share").index
     colours = {species: category_colour(place) for place, species in enumerate(sorted(ranked))}
     carded = sorted({*ranked[: _CARDS - 1], run.species_id()} | set(ranked[:_CARDS] if len(ranked) <= _CARDS else ()))
+    carded = [species for species in carded if run.prime(species).step >= run.timeline.known_from]
     lead = [
         f"{page.opening(run, f'This {side} by {side} world')} {_life_sentence(run)}",
         f"{_species_sentence(run)} {_strategy_sentence(strategies)} {_activity_sentence(activity)}",
     ]
+    if run.timeline.known_from:
+        lead.append("Its parent cannot be found, so brains and strategies from before the fork are left out.")
     overview = [
         picture(
             charts.muller_figure(run.species, lives, colours), "A Muller plot: each species arises inside its parent."

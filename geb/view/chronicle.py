@@ -27,8 +27,9 @@ class Chronicle:
     def reading(self) -> bool:
         return bool(self._unread)
 
-    def read_to(self, step: int) -> None:
+    def read_to(self, store: Store, step: int) -> None:
         """Queue the stored records that it lacks."""
+        self._store = store
 
         def rows() -> Iterator[tuple[str, Row]]:
             yield from (("series", row) for row in self._store.rows("series", self._last_sample + 1, step, CHARTED))

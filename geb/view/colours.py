@@ -54,7 +54,7 @@ def _graded(values: np.ndarray, bounds: list[float], unit: str) -> Colouring:
 
 def colouring(playback: Playback, mode: str) -> Colouring:
     population = playback.population
-    if mode == "action" or not len(population):
+    if mode == "action" or not len(population) or mode not in colour_modes(playback):
         return _by_action(playback)
     if mode == "species":
         present, classes = np.unique(playback.species, return_inverse=True)

@@ -11,7 +11,6 @@ from geb.population import Population
 from geb.run import GebRun
 from geb.simulation import GebSimulation
 from geb.view.chronicle import Chronicle
-from neurogeny.runs.protocol import Resources
 from neurogeny.runs.recorder import Recorder
 from neurogeny.view.tempo import FLAT_OUT, Tempo
 
@@ -41,9 +40,9 @@ class Playback:
         self.followed: Followed | None = None
         self.pauses_at_death, self.keeps_up = True, start is None and not recorder
         self.chronicle = Chronicle(run.store, run.scenario.record.snapshot_every)
-        self.chronicle.read_to(run.clock)
+        self.chronicle.read_to(run.store, run.clock)
         self.target = run.clock if start is None else start
-        self.simulation = cast(GebSimulation, recorder.simulation) if recorder else self._restored(self.target)
+        self._source = recorder or run.replay(self.target)
         self._looked, self._steps_a_second = time.monotonic(), 100.0
         self._population: Population | None = None
         self._species: tuple[Population, np.ndarray] | None = None
@@ -55,8 +54,9 @@ class Playback:
         for square in self.simulation.engine.living[:1].tolist():
             heard_by(self.simulation.engine.worker, square)
 
-    def _restored(self, step: int) -> GebSimulation:
-        return cast(GebSimulation, self.run.simulation_before(step, Resources()))
+    @property
+    def simulation(self) -> GebSimulation:
+        return cast(GebSimulation, self._source.simulation)
 
     @property
     def step(self) -> int:
@@ -77,7 +77,7 @@ class Playback:
     @property
     def population(self) -> Population:
         if self._population is None or self._population.step != self.step:
-            self._population = Population(self.simulation.engine, self.run.wiring)
+            self._population = Population(self.simulation.engine, self.simulation.wiring)
         return self._population
 
     @property
@@ -92,20 +92,20 @@ class Playback:
         return self._species[1]
 
     def seek(self, share: float) -> None:
-        self.keeps_up = share > 0.99
-        self._jump(self.run.clock if self.keeps_up else max(round(share * self.end), self.run.checkpoints[0].clock))
+        self.keeps_up, first = share > 0.99, self.run.timeline.checkpoints[0].clock
+        self._jump(self.run.clock if self.keeps_up else max(round(share * self.end), first))
 
     def _jump(self, step: int) -> None:
-        nearest = max(checkpoint.clock for checkpoint in self.run.checkpoints if checkpoint.clock <= step)
+        nearest = max(checkpoint.clock for checkpoint in self.run.timeline.checkpoints if checkpoint.clock <= step)
         if not nearest <= self.step <= step:
-            self.simulation = self._restored(step)
+            self._source = self.run.replay(min(step, self.run.clock))
         self.target, self.followed = step, None
 
     def _look_for_more(self) -> None:
         """Another process may be writing the run."""
-        self._looked, latest = time.monotonic(), GebRun(self.run.simulator, self.run.store)
+        self._looked, latest = time.monotonic(), self.run.reopened()
         if latest.clock > self.run.clock:
-            self.chronicle.read_to(latest.clock)
+            self.chronicle.read_to(latest.store, latest.clock)
         self.run = latest
         if self.keeps_up and latest.clock > self.step and not self.followed and not self.tempo.paused:
             self._jump(latest.clock)
@@ -128,11 +128,7 @@ class Playback:
         return (self.replaying or self.tempo.flat_out) and self.simulation.state != "extinct"
 
     def advance(self, until: int) -> None:
-        if self.recorder:
-            self.chronicle.hear(self.recorder.advance(until))
-        else:
-            self.simulation.advance(until)
-            self.chronicle.hear(self.simulation.take_records())
+        self.chronicle.hear(self._source.advance(until))
         if self.followed and not self.followed.fate:
             events = self.simulation.engine.events
             for kind, actor in events[(events["other"] == self.followed.id) & (events["kind"] != BIRTH)][

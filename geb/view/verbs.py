@@ -19,7 +19,7 @@ _FILM_RATE = 10
 
 def watch(recorder: Recorder, seconds: float | None) -> None:
     """A run that has an end goes flat out, and closes its window there."""
-    playback = Playback(GebRun(recorder.simulator, recorder.store), recorder)
+    playback = Playback(GebRun(recorder.simulator, recorder.store, recorder.folder), recorder)
     deadline = time.monotonic() + (math.inf if seconds is None else seconds)
     if recorder.until is not None or seconds is not None:
         playback.tempo.change(+100)
@@ -39,9 +39,10 @@ def view(run: GebRun, at: int | None) -> None:
 
 def film(run: GebRun, planned: Film, at: int | None, colour: str | None) -> None:
     """A step to a frame from `at` on, following the oldest organism."""
-    playback, mode = Playback(run, start=at), (colour or "action").lower()
-    if mode not in colour_modes(playback):
-        raise InputError(f"--colour {colour}: there is no such colouring.{suggestion(mode, colour_modes(playback))}")
+    playback = Playback(run, start=at)
+    modes = {mode.lower(): mode for mode in colour_modes(playback)}
+    if (mode := modes.get((colour or "action").lower())) is None:
+        raise InputError(f"--colour {colour}: there is no such colouring.{suggestion(colour or '', modes)}")
     while playback.replaying:
         playback.advance(playback.target)
 

@@ -24,12 +24,12 @@ class Stage:
 
     def __init__(self, run: SpiderRun, generation: int | None = None) -> None:
         self.run, self.tempo, self.chosen, self.keeps_up = run, Tempo(_SPEEDS, CONTROL_RATE), 0, generation is None
-        self.rig, self.engine = run.rig(), "pybullet" if has_pybullet() else "batched"
+        self.engine = "pybullet" if has_pybullet() else "batched"
         self.series, self._looked, self.blind = run.series, time.monotonic(), False
         self._show(run.at(generation))
 
     def _show(self, shown: SpiderRun) -> None:
-        self.shown, self.brain = shown, functional_core(shown.brain())
+        self.shown, self.brain, self.rig = shown, functional_core(shown.brain()), shown.rig()
         self.restart()
 
     def restart(self) -> None:
@@ -53,7 +53,7 @@ class Stage:
 
     def work(self, elapsed: float, budget: float) -> bool:
         if time.monotonic() - self._looked > 1:
-            self._looked, latest = time.monotonic(), SpiderRun(self.run.simulator, self.run.store)
+            self._looked, latest = time.monotonic(), self.run.reopened()
             self.series = latest.series if latest.clock > self.run.clock else self.series
             self.run = latest
             if self.keeps_up and latest.clock > self.shown.clock and self.trial.step_count > _SHORTEST_SHOWING:

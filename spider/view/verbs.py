@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from neurogeny.errors import InputError
 from neurogeny.runs.recorder import Recorder
-from neurogeny.runs.stopping import signals_caught, stop_requested
+from neurogeny.runs.stopping import signals_caught
 from neurogeny.view.films import Film
 from neurogeny.view.window import run_window
 from spider.body import CONTROL_RATE
@@ -24,7 +24,7 @@ def watch(recorder: Recorder, seconds: float | None) -> None:
     """Evolution goes on in a thread, and the window follows its run as another process would. It closes at the end."""
     assert recorder.folder
     closed = threading.Event()
-    slices = recorder.slices(lambda: closed.is_set() or stop_requested.is_set(), seconds)
+    slices = recorder.slices(closed.is_set, seconds)
     with ThreadPoolExecutor(1) as background:
         evolving = background.submit(lambda: sum(1 for _ in slices))
         try:

@@ -106,7 +106,7 @@ def cluster(tmp_path):
     try:
         with pytest.importorskip("distributed").Client(address, timeout=90) as client:
             client.wait_for_workers(2, 90)
-        yield address, processes[1:]
+        yield address, processes[1:], processes[0]
     finally:
         for process in processes:
             process.kill(), process.wait()
@@ -115,7 +115,7 @@ def cluster(tmp_path):
 def test_a_dask_cluster_gives_the_same_runs_though_a_worker_is_killed(
     scenario, reference, spider_run, cluster, tmp_path
 ):
-    address, workers = cluster
+    address, workers, _ = cluster
     call(
         "spider",
         "run",
@@ -136,3 +136,33 @@ def test_a_dask_cluster_gives_the_same_runs_though_a_worker_is_killed(
     errors = process.communicate()[1]
     assert process.returncode == 0, errors
     assert digests(sweep) == digests(reference)
+
+
+def test_a_lost_scheduler_is_named_and_leaves_a_summary_and_saved_runs(scenario, cluster, tmp_path):
+    address, _, scheduler = cluster
+    sweep = start("geb", "sweep", scenario, "--steps", 10**9, "--scheduler", address, "--out", tmp_path / "sweep")
+    small = "--set", "arena.steps=50", "--set", "evolution.demes=1", "--generations", 10**6
+    spiders = start("spider", "run", *small, "--scheduler", address, "--out", tmp_path / "spiders")
+    wait_for(lambda: saved_clock(tmp_path / "spiders") >= 0 and list(tmp_path.glob("sweep/*/run.sqlite")))
+    scheduler.kill()
+    for process in sweep, spiders:
+        errors = process.communicate(timeout=90)[1]
+        assert (process.returncode, "has been lost" in errors, "Traceback" in errors) == (1, True, False), errors
+    assert len(pd.read_csv(tmp_path / "sweep/summary.csv")) == 4
+
+
+def test_a_dead_worker_fails_one_cell_in_plain_words(scenario, tmp_path):
+    process = start("geb", "sweep", scenario, "--steps", 10**9, "--workers", 2, "--out", tmp_path)
+    wait_for(lambda: sum(saved_clock(run) >= 0 for run in tmp_path.iterdir()) == 2)
+    max(psutil.Process(process.pid).children(), key=lambda child: child.memory_info().rss).kill()
+    wait_for(lambda: list(tmp_path.glob("*.failed.txt")))
+    process.terminate()
+    assert "a worker process died" in process.communicate()[1]
+    assert pd.read_csv(tmp_path / "summary.csv")["state"].tolist().count("failed") == 1
+
+
+def test_cells_added_to_a_sweep_keep_its_dynamics_version(tmp_path):
+    options = "geb", "sweep", "paper", "--steps", 1, "--workers", 1, "--out", tmp_path
+    call(*options, "--set", "dynamics_version=1")
+    call(*options, "--set", "sweep.replicates=2")
+    assert "dynamics_version = 1" in (tmp_path / "r2/scenario.toml").read_text()

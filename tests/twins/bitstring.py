@@ -83,6 +83,8 @@ def breed(mother, father, key, offset=1, flips=1):
     first, second = (father, mother) if chance & 1 else (mother, father)
     cut = below(chance, len(first) + 1)
     resume = max(0, min(cut + (offset if chance & 2 else -offset), len(second) - 1))
+    if offset == 0:
+        cut = resume = below(chance, min(len(first), len(second)) + 1)
     child = list(first[:cut] + second[resume:])
     for flip in range(flips):
         position = below(draw(key, 1 + flip), len(child))

@@ -1,7 +1,9 @@
 """The command line's verbs and options. Nothing heavy is imported here, so `--help` is quick."""
 
+import contextlib
 import gc
 import logging
+import math
 import os
 import pkgutil
 import sys
@@ -15,6 +17,8 @@ from typer import Argument, Option
 from neurogeny import __version__
 from neurogeny.commands.product import Product, Sitting
 from neurogeny.errors import NeurogenyError
+from neurogeny.streams import outlast_readers
+from neurogeny.values import as_path, plain
 
 
 def _verb(name: str) -> Callable[..., None]:
@@ -27,18 +31,38 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
+def _whole_number(least: int, most: float = math.inf) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        number = None
+        with contextlib.suppress(ValueError):
+            number = plain(float(text))
+            number = int(text)  # A float would round a long one.
+        if not isinstance(number, int) or not least <= number <= most:
+            limit = "up" if most == math.inf else f"to {most:,}"
+            raise typer.BadParameter(f"{text} is not a whole number from {least} {limit}")
+        return number
+
+    return parse
+
+
 def make_app(product: Product) -> typer.Typer:
     app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
     unit: Any = product.unit
     # These depend on the product, so they are defaults: an annotation can name only what the module defines.
-    until_option: Any = Option(None, f"--{unit}s", min=0, max=10**11, metavar="N", help=f"The {unit} to stop at.")
-    at_option: Any = Option(None, "--at", min=0, metavar=unit.upper(), help=f"A past {unit}; by default the latest.")
+    until_option: Any = Option(
+        None, f"--{unit}s", parser=_whole_number(0, 10**11), metavar="N", help=f"The {unit} to stop at."
+    )
+    at_option: Any = Option(
+        None, "--at", parser=_whole_number(0), metavar=unit.upper(), help=f"A past {unit}; by default the latest."
+    )
     what_argument: Any = Argument(metavar="WHAT", help=f"{product.exports}.")
-    workers_option: Any = Option(None, min=1, max=4096, metavar="N", help="Cores to use; by default all.")
+    workers_option: Any = Option(None, parser=_whole_number(1, 4096), metavar="N", help="Cores to use; by default all.")
     scheduler_option: Any = Option(None, metavar="ADDRESS", help="A Dask scheduler, whose workers do the work.")
     run_scheduler: Any = Option(None, metavar="ADDRESS", help=scheduler_option.help, hidden=not product.distributes)
     species_option: Any = Option(None, metavar="ID|NAME", help="Whose brain to export.", hidden=unit != "step")
-    window_option: Any = Option(None, min=1, metavar="N", help="Steps to cover, back from --at.", hidden=unit != "step")
+    window_option: Any = Option(
+        None, parser=_whole_number(1), metavar="N", help="Steps to cover, back from --at.", hidden=unit != "step"
+    )
 
     @app.callback(help=product.summary)
     def options(
@@ -49,7 +73,9 @@ def make_app(product: Product) -> typer.Typer:
     @app.command()
     def run(
         scenario: _OptionalScenario = None,
-        out: Annotated[Path | None, Option(metavar="RUN", help="A new folder; by default one under runs/.")] = None,
+        out: Annotated[
+            Path | None, Option(parser=as_path, metavar="RUN", help="A new folder; by default one under runs/.")
+        ] = None,
         until: int | None = until_option,
         duration: _Duration = None,
         seed: _Seed = None,
@@ -78,7 +104,7 @@ def make_app(product: Product) -> typer.Typer:
     @app.command()
     def fork(
         run: _Run,
-        out: Annotated[Path, Option(metavar="RUN2", help="A new folder.")],
+        out: Annotated[Path, Option(parser=as_path, metavar="RUN2", help="A new folder.")],
         at: int | None = at_option,
         until: int | None = until_option,
         duration: _Duration = None,
@@ -87,22 +113,25 @@ def make_app(product: Product) -> typer.Typer:
         view: _View = False,
         workers: int | None = workers_option,
         scheduler: str | None = run_scheduler,
+        new_code: Annotated[bool, Option("--new-code", help="Go on although a plugin now acts differently.")] = False,
     ) -> None:
         """Branch off a run, with a new seed or other settings."""
         _verb("running:fork")(
-            product, run, out, at, seed, assignments, Sitting(until, duration, view, workers, scheduler)
+            product, run, out, at, seed, assignments, new_code, Sitting(until, duration, view, workers, scheduler)
         )
 
     @app.command()
     def sweep(
         scenario: _Scenario,
-        out: Annotated[Path, Option(metavar="DIR", help="The folder for all of its runs.")],
+        out: Annotated[Path, Option(parser=as_path, metavar="DIR", help="The folder for all of its runs.")],
         until: int | None = until_option,
         seed: _Seed = None,
         assignments: _Assignments = None,
         workers: int | None = workers_option,
         scheduler: str | None = scheduler_option,
-        index: Annotated[int | None, Option(min=0, metavar="I", help="Run only this cell, counting from 0.")] = None,
+        index: Annotated[
+            int | None, Option(parser=_whole_number(0), metavar="I", help="Run only this cell, counting from 0.")
+        ] = None,
     ) -> None:
         """Run replicates of a grid of settings. Repeat it to finish."""
         _verb("sweeping:sweep")(product, scenario, out, seed, assignments, until, workers, scheduler, index)
@@ -116,7 +145,7 @@ def make_app(product: Product) -> typer.Typer:
     def export(
         run: _Run,
         what: str = what_argument,
-        out: Path = Option(metavar="FILE", help="Its extension decides the format."),  # noqa: B008
+        out: Path = Option(parser=as_path, metavar="FILE", help="Its extension decides the format."),  # noqa: B008
         at: int | None = at_option,
         species: str | None = species_option,
         window: int | None = window_option,
@@ -127,7 +156,9 @@ def make_app(product: Product) -> typer.Typer:
     @app.command()
     def report(
         run: _Run,
-        out: Annotated[Path | None, Option(metavar="FILE.html", help="By default, report.html in the folder.")] = None,
+        out: Annotated[
+            Path | None, Option(parser=as_path, metavar="FILE.html", help="By default, report.html in the folder.")
+        ] = None,
     ) -> None:
         """Tell the story of a run or a sweep in one HTML file."""
         _verb("reading:report")(product, run, out)
@@ -140,7 +171,7 @@ def make_app(product: Product) -> typer.Typer:
     @app.command()
     def film(
         run: _Run,
-        out: Annotated[Path, Option(metavar="FILE", help="A .gif, .mp4 or .png.")],
+        out: Annotated[Path, Option(parser=as_path, metavar="FILE", help="A .gif, .mp4 or .png.")],
         at: int | None = at_option,
         seconds: Annotated[float, Option(min=0.1, max=36000, help="The film's length.")] = 8.0,
         size: Annotated[str, Option(metavar="WxH", help="In pixels.")] = "960x600",
@@ -167,11 +198,11 @@ def make_app(product: Product) -> typer.Typer:
     return app
 
 
-_Run = Annotated[Path, Argument(metavar="RUN", help="A run's folder.")]
+_Run = Annotated[Path, Argument(parser=as_path, metavar="RUN", help="A run's folder.")]
 _Scenario = Annotated[str, Argument(metavar="SCENARIO", help="A file, or a bundled name.")]
 _OptionalScenario = Annotated[str | None, Argument(metavar="[SCENARIO]", help="A file, or a bundled name.")]
 _Duration = Annotated[str | None, Option("--for", metavar="TIME", help="Stop after this long, such as 8h or 1h30m.")]
-_Seed = Annotated[int | None, Option(metavar="N", help="In place of the scenario's.")]
+_Seed = Annotated[int | None, Option(parser=_whole_number(0), metavar="N", help="In place of the scenario's.")]
 _Assignments = Annotated[list[str] | None, Option("--set", metavar="SECTION.KEY=VALUE", help="Change a setting.")]
 _View = Annotated[bool, Option("--view", help="Watch it in a window.")]
 
@@ -179,6 +210,8 @@ _View = Annotated[bool, Option("--view", help="Watch it in a window.")]
 def main(product: Product) -> None:
     # Nothing here does large linear algebra, and idle BLAS threads would spin on the cores that workers need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.pop("NUMBA_DISABLE_JIT", None)  # The engines run only compiled.
+    outlast_readers()
     gc.set_threshold(50_000)  # Importing numba makes many objects and almost no garbage.
     logging.basicConfig(format="%(message)s")
     try:

@@ -8,10 +8,11 @@ from typing import Any
 
 from neurogeny.commands.product import Product
 from neurogeny.errors import InputError, suggestion
-from neurogeny.outputs import format_of, written_whole
+from neurogeny.outputs import format_of, writable_path, write_text
+from neurogeny.runs.filenames import MANIFEST_NAME
 from neurogeny.runs.progress import figure_text
 from neurogeny.runs.reader import Run
-from neurogeny.runs.sweeps import MANIFEST_NAME, Sweep
+from neurogeny.runs.sweeps import Sweep
 
 
 def _wrote(path: Path) -> None:
@@ -37,7 +38,7 @@ def export(product: Product, folder: Path, what: str, out: Path, at: int | None,
     exports, what = product.load("exports"), what.lower()
     if what not in exports:
         raise InputError(f"there is no export called {what}.{suggestion(what, exports)}")
-    format_of(out, exports[what].formats)
+    format_of(writable_path(out), exports[what].formats)
     given = {name: value for name, value in options.items() if value is not None}
     if unused := given.keys() - set(exports[what].options):
         raise InputError(f"--{min(unused)} means nothing for the export {what}")
@@ -52,8 +53,7 @@ def report(product: Product, folder: Path, out: Path | None) -> None:
         subject, part = Sweep(product.load("simulator"), folder), "sweep_report"
     else:
         subject, part = product.load("open_run")(folder), "report"
-    with written_whole(out) as draft:
-        draft.write_text(product.load(part)(subject), encoding="utf-8")
+    write_text(product.load(part)(subject), out)
     _wrote(out)
 
 

@@ -7,15 +7,16 @@ from pathlib import Path
 
 from neurogeny.commands.product import Product, Sitting
 from neurogeny.errors import InputError
-from neurogeny.runs.crews import usable_cores
+from neurogeny.machine import usable_cores
+from neurogeny.runs import opening
+from neurogeny.runs.filenames import STORE_NAME
 from neurogeny.runs.folders import fresh_folder
 from neurogeny.runs.progress import Pace, figures_line, progress_display
 from neurogeny.runs.protocol import Resources
 from neurogeny.runs.reader import Run
 from neurogeny.runs.recorder import Recorder
 from neurogeny.runs.scenarios import Draft, parse_assignments, read_scenario, seeded
-from neurogeny.runs.stopping import signals_caught, stop_requested, stopped_at_once
-from neurogeny.runs.store import FILE_NAME
+from neurogeny.runs.stopping import signals_caught, stopped_at_once
 
 _UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 _PART = r"(\d+\.?\d*|\.\d+) *(d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?) *"
@@ -65,7 +66,7 @@ class _Work:
             else:
                 pace = Pace(recorder, self.seconds)
                 with progress_display() as show:
-                    for _ in recorder.slices(stop_requested.is_set, self.seconds):
+                    for _ in recorder.slices(seconds=self.seconds):
                         show(pace)
             figures = figures_line(simulation.summary(), recorder.simulator.progress)
         ending = "Extinct" if simulation.state == "extinct" else "Finished" if recorder.done else "Saved and stopped"
@@ -93,8 +94,8 @@ def run(
     out = out or fresh_folder(Path(draft.source).stem)
     if draft.sweep:
         say(f"This is one run of the base settings. `{product.name} sweep` runs the [sweep] table.")
-    with stopped_at_once(lambda: work.resume_command(out) if (out / FILE_NAME).exists() else ""):
-        recorder = Recorder.start(simulator, scenario, out, until, work.resources)
+    with stopped_at_once(lambda: work.resume_command(out) if (out / STORE_NAME).exists() else ""):
+        recorder = opening.start(simulator, scenario, out, until, work.resources)
     say(f"Recording seed {scenario.seed} in {out}")
     work.do(recorder)
 
@@ -108,7 +109,7 @@ def resume(product: Product, folder: Path, sitting: Sitting) -> None:
             f"Give the {product.unit} to stop at, not a number to add"
         )
     with stopped_at_once(lambda: work.resume_command(folder)):
-        recorder = Recorder.resume(simulator, folder, work.resources)
+        recorder = opening.resume(simulator, folder, work.resources)
     if until is not None or (recorder.done and (work.seconds is not None or sitting.view)):
         recorder.aim_at(until)
     elif recorder.done and recorder.simulation.state != "extinct":
@@ -123,17 +124,22 @@ def fork(
     at: int | None,
     seed: int | None,
     assignments: list[str] | None,
+    new_code: bool,
     sitting: Sitting,
 ) -> None:
     work, until = _Work(product, sitting), sitting.until
     whole = Run.open(product.load("simulator"), folder)
     parent = whole.at(at)
-    scenario = overridden(parent.draft, seed, assignments).checked()
+    parent.require_started()
+    draft = overridden(parent.segment.draft, seed, assignments)
+    scenario = draft.checked(continues=parent.scenario)
+    if until is None and draft.origins.get(f"{product.unit}s") == "--set":
+        until = scenario.stop_at
     if until is not None and until < parent.clock:
         raise InputError(f"--{product.unit}s {until}: the fork starts later, at {product.unit} {parent.clock:,}")
     if until is None and work.seconds is None and not sitting.view:
         until = whole.clock if whole.facts["until"] is None else whole.facts["until"]
     with stopped_at_once(str):
-        recorder = Recorder.fork(parent, scenario, out, until, work.resources)
+        recorder = opening.fork(parent.timeline, parent.clock, scenario, out, until, work.resources, new_code)
     say(f"Forked {folder} at {product.unit} {parent.clock:,}. Recording seed {scenario.seed} in {out}")
     work.do(recorder)

@@ -6,13 +6,14 @@ from pathlib import Path
 from neurogeny.commands.product import Product
 from neurogeny.commands.running import overridden, say
 from neurogeny.errors import InputError, NeurogenyError
-from neurogeny.runs.crews import usable_cores
+from neurogeny.machine import usable_cores
+from neurogeny.runs.filenames import MANIFEST_NAME, SUMMARY_NAME
 from neurogeny.runs.grids import cells_of
 from neurogeny.runs.progress import in_words, progress_display
 from neurogeny.runs.protocol import Resources
 from neurogeny.runs.scenarios import read_scenario
 from neurogeny.runs.stopping import signals_caught, stop_requested
-from neurogeny.runs.sweeps import SUMMARY_NAME, Sweep
+from neurogeny.runs.sweeps import Sweep
 
 
 def sweep(
@@ -27,7 +28,10 @@ def sweep(
     index: int | None,
 ) -> None:
     simulator = product.load("simulator")
-    cells = cells_of(overridden(read_scenario(simulator, source), seed, assignments))
+    draft = overridden(read_scenario(simulator, source), seed, assignments)
+    if (out / MANIFEST_NAME).exists():
+        draft = draft.with_fallbacks(Sweep(simulator, out).fixed_settings, str(out / MANIFEST_NAME))
+    cells = cells_of(draft)
     if index is not None and index >= len(cells):
         raise InputError(f"--index {index}: this sweep's cells are numbered from 0 to {len(cells) - 1}")
     if until is None and any(cell.scenario.stop_at is None for cell in cells):
@@ -47,8 +51,12 @@ def sweep(
             first_share = share if first_share is None else first_share
             show(lambda: describe(share, left))
 
-        failures = prepared.work(chosen, until, Resources(workers or usable_cores(), scheduler), report)
-        ending = "Saved and stopped. Repeat the command to go on" if stop_requested.is_set() else "Finished"
+        try:
+            failures = prepared.work(chosen, until, Resources(workers or usable_cores(), scheduler), report)
+        except NeurogenyError:
+            say(f"Stopped. Repeat the command to go on. The summary is {out / SUMMARY_NAME}")
+            raise
+        ending = "Saved and stopped. Repeat the command to go on" if stop_requested() else "Finished"
     for name, cause in failures.items():
         say(f"{name} failed: {cause}")
     say(f"{ending}. The summary is {out / SUMMARY_NAME}")

@@ -9,7 +9,7 @@ import networkx as nx
 import numpy as np
 
 from neurogeny.errors import InputError
-from neurogeny.values import as_seed, whole
+from neurogeny.values import SEEDS, as_seed, whole
 
 
 def functional_core(brain: nx.MultiDiGraph, sensed: Iterable[int] = ()) -> nx.MultiDiGraph:
@@ -78,7 +78,7 @@ def modules(brain: nx.MultiDiGraph, seed: Any = 0) -> list[set[int]]:
     plain.add_nodes_from(sorted(brain))
     counts = Counter((min(pair), max(pair)) for pair in brain.edges())
     plain.add_weighted_edges_from((*pair, count) for pair, count in sorted(counts.items()))
-    return _largest_first(nx.community.louvain_communities(plain, seed=as_seed(seed)))
+    return _largest_first(nx.community.louvain_communities(plain, seed=as_seed(seed, -SEEDS)))
 
 
 def brain_summary(brain: nx.MultiDiGraph, sensed: Iterable[int] = ()) -> dict[str, int]:

@@ -58,7 +58,7 @@ def opening(run: Run, subject: str) -> str:
     """How far a run got, and how it stands."""
     unit, state = run.simulator.unit, run.state
     done = f"{run.clock:,} {unit}{'s' * (run.clock != 1)}"
-    took = in_words(run.checkpoints[-1].seconds)
+    took = in_words(run.status()["seconds"])
     endings = {
         "running": "It is still running, so this is the story so far.",
         "interrupted": "It was cut off, and can be resumed.",

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from neurogeny.errors import InputError, suggestion
 from neurogeny.runs.scenarios import Draft, flatten
 from neurogeny.runs.settings import setting_keys
+from neurogeny.values import plain
 
 MAX_CELLS = 100_000
 
@@ -54,7 +55,7 @@ def _folder_name(case: str, point: dict[str, Any], replicate: int) -> str:
 def cells_of(draft: Draft) -> list[Cell]:
     """Every cell, checked. A cell's seed comes from the scenario's and the cell's name, so a sweep can be widened."""
     grid = dict(draft.sweep)
-    replicates, cases = grid.pop("replicates", 1), _cases(draft, grid.pop("cases", []))
+    replicates, cases = plain(grid.pop("replicates", 1)), _cases(draft, grid.pop("cases", []))
     if type(replicates) is not int or replicates < 1:
         raise InputError(f"{draft.source}: sweep.replicates: should be a whole number from 1 up, not {replicates!r}")
     for key, values in grid.items():

@@ -26,6 +26,16 @@ class Resources:
     scheduler: str | None = None
 
 
+class PluginFacts(NamedTuple):
+    """What a run records of a plugin that it uses."""
+
+    provider: str
+    """The name and version of its distribution."""
+    fingerprint: str
+    """Of its code."""
+    defaults: dict[str, Any]
+
+
 def never() -> bool:
     """The `interrupted` of work that nothing interrupts."""
     return False
@@ -41,6 +51,10 @@ class Simulation(Protocol):
     @property
     def state(self) -> str:
         """`running`; `frozen`, which is reported but goes on; or `extinct`, which ends the run."""
+
+    @property
+    def broken(self) -> bool:
+        """Whether an error has left it in the middle of a step, so that it can be neither saved nor advanced."""
 
     def advance(self, until: int, interrupted: Callable[[], bool]) -> None:
         """Work towards the clock `until`, and return after one short slice of work, done or not.
@@ -64,6 +78,9 @@ class Simulation(Protocol):
     def digest(self) -> str:
         """A hash of the simulated state and its random streams, and of nothing else."""
 
+    def is_same_but_for_rounding(self) -> bool:
+        """Whether the present code gives nearly the results that it was restored with. Asked on another processor."""
+
     def close(self) -> None:
         """Release workers and engines."""
 
@@ -75,17 +92,19 @@ class Simulator(Protocol):
     unit: str
     """`step` or `generation`."""
     dynamics_version: int
-    """Rises whenever a scenario and seed would give a different run."""
+    """The latest. It rises whenever a scenario and seed would give a different run, and earlier ones are kept."""
+    plugin_noun: str
+    depends_on_processor: bool
     scenario_type: type[Any]
     default_scenario: str
     progress: tuple[str, ...]
     """The keys of `summary` that a progress line shows."""
 
-    def check(self, scenario: Any) -> None:
-        """Raise `InputError` for what the schema cannot see: input files, plugins, memory."""
+    def check(self, scenario: Any, founding: bool) -> None:
+        """Raise `InputError` for what the schema cannot see: plugins, memory, and if `founding`, the founders."""
 
-    def plugins(self, scenario: Any) -> dict[str, str]:
-        """The version of each plugin that the scenario names."""
+    def plugins(self, scenario: Any) -> dict[str, PluginFacts]:
+        """Those that the scenario names."""
 
     def notes(self, scenario: Any) -> dict[str, Any]:
         """What analysis needs to know of those plugins, as plain JSON, so that a run opens without them."""

@@ -1,111 +1,159 @@
-"""Reading a run, finished or not, and rebuilding any moment of it."""
+"""Reading a run, finished or not, at any moment of it."""
 
+import contextlib
 import copy
 import functools
-import logging
+import itertools
 import math
-import tomllib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from neurogeny.errors import InputError, NeurogenyError
-from neurogeny.runs import packing
+import numpy as np
+
+from neurogeny.errors import DamageError, InputError, NeurogenyError
 from neurogeny.runs.folders import is_being_written, open_store
-from neurogeny.runs.protocol import Arrays, Resources, Simulation, Simulator, never
-from neurogeny.runs.scenarios import Draft
-from neurogeny.runs.store import Checkpoint, Row, Store
+from neurogeny.runs.protocol import Resources, Simulation, Simulator
+from neurogeny.runs.replay import Replay, replay_of
+from neurogeny.runs.store import Checkpoint, Store
+from neurogeny.runs.tables import Row
+from neurogeny.runs.timeline import Segment, Timeline
+from neurogeny.values import as_path, whole
 
 if TYPE_CHECKING:
     import pandas as pd
 
-log = logging.getLogger("neurogeny")
-
 
 class Run:
-    """A run as it stood when it was opened. Open it again to see what has been written since."""
+    """A run as it stood when it was opened. Open it again to see what has been written since.
 
-    def __init__(self, simulator: Simulator, store: Store) -> None:
-        self.simulator, self.store = simulator, store
-        self.folder = store.path.parent if store.path else None
-        self.name = self.folder.resolve().name if self.folder else "unsaved"
-        self._being_written = self.folder is None or is_being_written(self.folder)
-        with store.transaction():
-            self.facts, self.checkpoints = store.facts(), store.checkpoints()
-            self._closing_rows: dict[str, Row] | None = store.closing_rows()
-        if (kind := self.facts.get("simulator")) != simulator.name:
-            raise InputError(f"{self.folder} is a run of {kind}: use that command, not {simulator.name}")
-        self.clock = self.checkpoints[-1].clock if self.checkpoints else 0
+    A deep copy or a pickle carries all of the run with it.
+    """
+
+    def __init__(self, simulator: Simulator, store: Store, folder: Path | None = None) -> None:
+        self.simulator, self.store, self.folder = simulator, store, folder
+        self._being_written = folder is None or is_being_written(folder, store.version)
+        self.timeline = Timeline(simulator, store, folder)
+        self.name, self.clock = self.timeline.name, self.timeline.clock
+        self._is_as_made = False
 
     @classmethod
     def open(cls, simulator: Simulator, folder: str | Path) -> Self:
-        return cls(simulator, open_store(Path(folder)))
+        return cls(simulator, open_store(as_path(folder)), as_path(folder))
 
-    @property
-    def draft(self) -> Draft:
-        source = str(self.folder or self.name)
-        table = {"dynamics_version": 1, **tomllib.loads(self.facts["scenario"])}
-        return Draft(self.simulator, source).changed(table, source, self.folder or Path())
+    def reopened(self) -> Self:
+        return self.open(self.simulator, self.folder) if self.folder else type(self)(self.simulator, self.store)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without what it has worked out."""
+        cached = functools.cached_property
+        return {name: value for name, value in vars(self).items() if type(getattr(type(self), name, 0)) is not cached}
+
+    def at(self, clock: int | None) -> Self:
+        """The same run, as if it had stopped at an earlier step or generation. Before a fork, that is its parent."""
+        if clock is None or (clock := self._reached(clock)) == self.clock:
+            return self
+        earlier = copy.copy(self)
+        earlier.clock = clock
+        return earlier
+
+    def as_made(self) -> Self:
+        """The same, with the settings that led up to this moment. They differ only at the moment of a fork."""
+        if self.segment is self.timeline.segment_that_made(self.clock):
+            return self
+        made = copy.copy(self)
+        made._is_as_made = True
+        return made
+
+    def _reached(self, clock: int) -> int:
+        unit = self.simulator.unit
+        if (clock := whole(clock, f"a {unit}")) > self.clock:
+            raise InputError(f"{self.name} has no {unit} {clock:,}: it has reached {self.clock:,}")
+        return clock
 
     @functools.cached_property
+    def segment(self) -> Segment:
+        return (self.timeline.segment_that_made if self._is_as_made else self.timeline.segment_at)(self.clock)
+
+    @functools.cached_property
+    def facts(self) -> dict[str, Any]:
+        return {"failure": None, **self.timeline.facts, **self.segment.facts} | (
+            {} if self.is_at_end else {"failure": None}
+        )
+
+    @property
     def scenario(self) -> Any:
-        return self.draft.parsed()
+        return self.segment.scenario
+
+    @property
+    def is_at_end(self) -> bool:
+        return self.clock == self.timeline.clock
+
+    @property
+    def has_started(self) -> bool:
+        return bool(self.timeline.checkpoints)
+
+    def require_started(self) -> None:
+        if not self.has_started:
+            raise NeurogenyError(f"{self.name} has recorded nothing yet: wait for it, or resume it if it has stopped")
+
+    @functools.cached_property
+    def _figures(self) -> Checkpoint:
+        """As a checkpoint at this moment would have them."""
+        known = self.segment.checkpoints
+        if not self.has_started:
+            return Checkpoint(0, 0.0, "running", "", {})
+        if saved := next((one for one in known if one.clock == self.clock), None):
+            return saved
+        clocks, times = [one.clock for one in known] or [0], [one.seconds for one in known] or [0.0]
+        seconds = float(np.interp(self.clock, clocks, times))
+        try:
+            with contextlib.closing(self.simulation_at(self.clock)) as simulation:
+                return Checkpoint(self.clock, seconds, simulation.state, simulation.digest(), simulation.summary())
+        except InputError as error:
+            if isinstance(error, DamageError) or not (row := self._row("series")):
+                raise
+            return Checkpoint(row.pop("clock"), seconds, "running", "", row)
 
     @property
     def state(self) -> str:
         """`running`, `finished`, `stopped`, `interrupted` (killed), `failed`, `frozen` or `extinct`."""
-        inner, until = self.checkpoints[-1].state if self.checkpoints else "running", self.facts["until"]
+        inner, until = self._figures.state, self.facts["until"]
         if self.facts["failure"]:
             return "failed"
-        if inner != "running" or self._being_written:
+        if inner != "running" or (self._being_written and self.is_at_end):
             return inner
-        if self.checkpoints and until is not None and self.clock >= until:
+        if self.has_started and until is not None and self.clock >= until:
             return "finished"
-        return "stopped" if self.facts["closed"] else "interrupted"
+        return "stopped" if self.facts["closed"] or not self.is_at_end else "interrupted"
 
     def status(self) -> dict[str, Any]:
-        latest = self.checkpoints[-1] if self.checkpoints else Checkpoint(0, 0.0, "", "", {})
+        """A past moment is replayed. Where that is refused, its row of the series stands in, with no digest."""
         return {
             "state": self.state,
-            self.simulator.unit: latest.clock,
+            self.simulator.unit: self.clock,
             "until": self.facts["until"],
-            **latest.summary,
+            **self._figures.summary,
             "seed": self.scenario.seed,
-            "seconds": round(latest.seconds, 2),
-            "digest": latest.digest or None,
+            "seconds": round(self._figures.seconds, 2),
+            "digest": self._figures.digest or None,
             **{name: self.facts[name] for name in ("forked_from", "failure") if self.facts[name]},
         }
 
-    def at(self, clock: int | None) -> Self:
-        """The same run, as if it had stopped at an earlier step or generation."""
-        if clock is None or clock == self.clock:
-            return self
-        self._require_reached(clock)
-        earlier = copy.copy(self)
-        for name in list(vars(earlier)):
-            if isinstance(getattr(type(self), name, None), functools.cached_property):
-                delattr(earlier, name)
-        earlier.clock, earlier._closing_rows = clock, None
-        return earlier
+    def _row(self, table: str) -> Row | None:
+        return next(self.store.rows(table, self.clock, self.clock), None)
 
-    def _require_reached(self, clock: int) -> None:
-        if not 0 <= clock <= self.clock:
-            raise InputError(f"{self.name} has no {self.simulator.unit} {clock:,}: it has reached {self.clock:,}")
-
-    def require_started(self) -> None:
-        if not self.checkpoints:
-            raise NeurogenyError(f"{self.name} has recorded nothing yet: wait for it, or resume it if it has stopped")
+    @functools.cached_property
+    def _closing_rows(self) -> dict[str, Row]:
+        if self.is_at_end:
+            return self.timeline.closing_rows
+        with contextlib.closing(self.simulation_at(self.clock)) as simulation:
+            return {row.table: {"clock": row.clock, **row.values} for row in simulation.closing_records()}
 
     def closing_row(self, table: str) -> Row | None:
         """The row for the run's last moment, if that lies between two that are recorded."""
         self.require_started()
-        if self.store.latest_clock(table, self.clock) == self.clock:
-            return None
-        if self._closing_rows is None:
-            simulation = self.simulation_at(self.clock)
-            self._closing_rows = {row.table: {"clock": row.clock, **row.values} for row in simulation.closing_records()}
-            simulation.close()
-        return self._closing_rows.get(table)
+        return None if self._row(table) else self._closing_rows.get(table)
 
     def rows(
         self, table: str, first: int = 0, columns: Sequence[str] | None = None, closed: bool = True
@@ -120,64 +168,24 @@ class Run:
         import pandas as pd
 
         self.require_started()
-        pages = [pd.DataFrame(page, columns=names) for names, page in self.store.pages(name, last=self.clock)]
+        alike = itertools.groupby(self.store.pages(name, last=self.clock), lambda page: page[0])
+        parts = [pd.DataFrame([row for _, rows in pages for row in rows], columns=names) for names, pages in alike]
         if closed and (row := self.closing_row(name)):
-            pages.append(pd.DataFrame([row]).dropna(axis=1))
-        table = pd.concat(pages, ignore_index=True).fillna(math.nan).infer_objects()
+            parts.append(pd.DataFrame([row]).dropna(axis=1))
+        if not parts:
+            raise self.store.db.damaged(f"it has no {name}")
+        table = pd.concat(parts, ignore_index=True).fillna(math.nan).infer_objects()
         return table.rename(columns={"clock": self.simulator.unit})
 
     @functools.cached_property
     def series(self) -> "pd.DataFrame":
         return self.table("series")
 
-    def saved_before(self, clock: int) -> tuple[int, Arrays] | None:
-        """The latest sound checkpoint at or before a clock."""
-        for known, _ in reversed(self.store.checkpoint_times()):
-            if known <= clock and (packed := self.store.packed_state(known)):
-                try:
-                    return known, packing.unpack(packed)
-                except packing.DAMAGE:
-                    log.warning("The checkpoint at %s %s is damaged: using the one before.", self.simulator.unit, known)
-        return None
-
-    def require_same_dynamics(self) -> None:
-        """Refuse to simulate what would not be the same run, and point out what might not be."""
-        recorded, ours = self.facts["dynamics_version"], self.simulator.dynamics_version
-        if recorded > ours:
-            raise InputError(
-                f"{self.name} has dynamics version {recorded}, and this neurogeny has {ours}. Its records can be read, "
-                f"but to go on or replay it, install neurogeny {self.facts['version']}"
-            )
-        try:
-            installed = self.simulator.plugins(self.scenario)
-        except InputError as error:
-            needed = ", ".join(sorted(set(self.facts["plugins"].values())))
-            raise InputError(f"{self.name} cannot be simulated, as {error} It was recorded with {needed}.") from None
-        for name, version in installed.items():
-            # The dynamics version vouches for the plugins that come with neurogeny.
-            if (before := self.facts["plugins"].get(name)) != version and not version.startswith("neurogeny "):
-                log.warning(
-                    "The plugin %s was from %s and is now from %s, so the run may differ.", name, before, version
-                )
-
-    def simulation_before(self, clock: int, resources: Resources) -> Simulation:
-        """Restored from the nearest checkpoint, or started afresh if there is none."""
-        self.require_same_dynamics()
-        if saved := self.saved_before(clock):
-            return self.simulator.restore(self.scenario, saved[1], resources)
-        if origin := self.facts["forked_from"]:
-            unit = self.simulator.unit
-            raise InputError(
-                f"{self.name} was forked at {unit} {origin[unit]:,} and has no sound checkpoint by {unit} {clock:,}: "
-                f"look in {origin['run']}"
-            )
-        return self.simulator.start(self.scenario, resources)
+    def replay(self, clock: int, resources: Resources | None = None) -> Replay:
+        """From the last checkpoint up to a clock. Nothing that is done to it touches the run."""
+        self.require_started()
+        return replay_of(self.timeline, self._reached(clock), resources or Resources())
 
     def simulation_at(self, clock: int, resources: Resources | None = None) -> Simulation:
-        """Rebuilt by replay. Nothing that is done to it touches the run."""
-        self._require_reached(clock)
-        simulation = self.simulation_before(clock, resources or Resources())
-        while simulation.clock < clock and simulation.state != "extinct":
-            simulation.advance(clock, never)
-            simulation.take_records()
-        return simulation
+        """Rebuilt by replay, and checked against the records."""
+        return self.replay(clock, resources).advance_to(self._reached(clock))

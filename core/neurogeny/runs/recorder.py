@@ -1,25 +1,25 @@
-"""Writing a run: starting, resuming and forking one, and saving it as it goes."""
+"""Saving a run as it goes: checkpoints, each with the records that it covers."""
 
 import contextlib
 import itertools
+import logging
+import threading
 import time
-import tomllib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
-from neurogeny import __version__
-from neurogeny.errors import InputError, NeurogenyError
-from neurogeny.inputs import read_text
-from neurogeny.runs import packing
-from neurogeny.runs.folders import SCENARIO_NAME, Lock, new_run_folder, open_store, remove_unstarted, require_unused
+from neurogeny.errors import NeurogenyError
+from neurogeny.runs import packing, stopping
+from neurogeny.runs.database import BusyError
 from neurogeny.runs.protocol import Record, Resources, Simulation, Simulator, never
-from neurogeny.runs.reader import Run
-from neurogeny.runs.scenarios import Draft, as_toml
-from neurogeny.runs.store import PATIENCE, BusyError, Checkpoint, Store
+from neurogeny.runs.store import Checkpoint, Store
+from neurogeny.runs.tables import LAST
+from neurogeny.runs.timeline import Timeline
+from neurogeny.runs.writer import Writer
 
-_BRIEF_PATIENCE = 0.25
+log = logging.getLogger("neurogeny")
 
 
 def thinned_out(checkpoints: list[tuple[int, float]]) -> list[int]:
@@ -34,105 +34,32 @@ def thinned_out(checkpoints: list[tuple[int, float]]) -> list[int]:
     return dropped
 
 
-def _facts(simulator: Simulator, scenario: Any, text: str, until: int | None) -> dict[str, Any]:
-    return {
-        "simulator": simulator.name,
-        "version": __version__,
-        "dynamics_version": simulator.dynamics_version,
-        "plugins": simulator.plugins(scenario),
-        "notes": simulator.notes(scenario),
-        "scenario": text,
-        "until": until,
-        "closed": False,
-        "failure": None,
-        "forked_from": None,
-    }
-
-
 class Recorder:
-    """A simulation and the store that it is saved in. As a context, it saves and closes on the way out."""
+    """A simulation and the store that it is saved in. As a context, it saves and closes on the way out.
 
-    def __init__(self, simulator: Simulator, scenario: Any, simulation: Simulation, store: Store, lock: Lock | None):
-        self.simulator, self.scenario, self.simulation, self.store = simulator, scenario, simulation, store
-        self.until: int | None = store.facts()["until"]
-        self._lock, self._records = lock, list[Record]()
-        self._saved_clock, self._seconds = ([(-1, 0.0), *store.checkpoint_times()])[-1]
-        self._due = time.perf_counter() + 2
+    The functions in `opening` make one.
+    """
 
-    @classmethod
-    def unsaved(cls, simulator: Simulator, scenario: Any, simulation: Simulation, past: Run | None = None) -> Self:
-        """Record in a temporary file, after the records of `past` if the simulation comes from a run."""
-        store = Store(None, create=True)
-        store.set_facts(**_facts(simulator, scenario, as_toml(scenario), None))
-        if past:
-            with store.transaction(write=True):
-                _inherit(store, past, simulation.clock)
-        recorder = cls(simulator, scenario, simulation, store, None)
-        recorder.checkpoint()
-        return recorder
-
-    @classmethod
-    def start(cls, simulator: Simulator, scenario: Any, folder: Path, until: int | None, resources: Resources) -> Self:
-        """The folder is a run before anything is compiled, so a kill during start-up leaves one that resumes."""
-        with new_run_folder(folder, simulator, scenario) as (store, lock, text), store.transaction(write=True):
-            store.set_facts(**_facts(simulator, scenario, text, until))
-        try:
-            return cls._take_up(simulator, folder, resources, lock)
-        except InputError:
-            lock.release()
-            remove_unstarted(folder)
-            raise
-
-    @classmethod
-    def resume(cls, simulator: Simulator, folder: Path, resources: Resources) -> Self:
-        _require_unedited(Run.open(simulator, folder))
-        return cls._take_up(simulator, folder, resources, Lock(folder))
-
-    @classmethod
-    def _take_up(cls, simulator: Simulator, folder: Path, resources: Resources, lock: Lock) -> Self:
-        try:
-            run = Run.open(simulator, folder)
-            simulation = run.simulation_before(run.clock, resources)
-            first_records = simulation.take_records()
-            with run.store.transaction(write=True):
-                run.store.rewind(-1 if first_records else simulation.clock)
-                run.store.set_facts(closed=False, failure=None)
-            recorder = cls(simulator, run.scenario, simulation, run.store, lock)
-            recorder._records = first_records
-            if first_records or simulation.clock < run.clock:
-                recorder.checkpoint()
-        except BaseException:
-            lock.release()
-            raise
-        return recorder
-
-    @classmethod
-    def fork(cls, parent: Run, scenario: Any, folder: Path, until: int | None, resources: Resources) -> Self:
-        """A run with the parent's records and state at the parent's clock, that goes on under `scenario`."""
-        require_unused(folder)
-        parent.require_started()
-        with contextlib.closing(parent.simulation_at(parent.clock, resources)) as original:
-            simulation = parent.simulator.restore(scenario, original.save(), resources)
-        with new_run_folder(folder, parent.simulator, scenario) as (store, lock, text):
-            with store.transaction(write=True):
-                store.set_facts(**_facts(parent.simulator, scenario, text, until))
-                _inherit(store, parent, parent.clock)
-            cls(parent.simulator, scenario, simulation, store, None).checkpoint()
-        return cls(parent.simulator, scenario, simulation, open_store(folder), lock)
-
-    def copy_to(self, folder: Path | None) -> Self:
-        """A recorder of the same simulation, with all that this one has, in a new run folder or a temporary file."""
-        self.checkpoint()
-        if folder is None:
-            self.store.copy_into(store := Store(None, create=True), {})
-            return type(self)(self.simulator, self.scenario, self.simulation, store, None)
-        with new_run_folder(folder, self.simulator, self.scenario) as (store, lock, text):
-            self.store.copy_into(store, {"scenario": text, "closed": False})
-        return type(self)(self.simulator, self.scenario, self.simulation, open_store(folder), lock)
+    def __init__(
+        self, simulator: Simulator, scenario: Any, simulation: Simulation, writer: Writer, resources: Resources
+    ) -> None:
+        self.simulator, self.scenario, self.simulation, self.resources = simulator, scenario, simulation, resources
+        self._writer, self._records, self._in_use = writer, list[Record](), threading.RLock()
+        timeline = Timeline(simulator, writer.store, None)
+        self.until: int | None = timeline.facts["until"]
+        self._times = [(one.clock, one.seconds) for one in timeline.latest.checkpoints]
+        self._saved_clock, self._seconds = [(-1, 0.0), *self._times][-1]
+        self._due, self._is_blocked = time.perf_counter() + 2, False
+        if writer.lock:
+            stopping.close_before_dying(self)
 
     @property
     def folder(self) -> Path | None:
-        return self.store.path.parent if self.store.path else None
+        return self._writer.folder
+
+    @property
+    def store(self) -> Store:
+        return self._writer.store
 
     @property
     def done(self) -> bool:
@@ -141,98 +68,107 @@ class Recorder:
     def aim_at(self, until: int | None) -> None:
         if until != self.until:
             self.until = until
-            self.store.set_facts(until=until)
+            self._writer.commit(lambda store: store.set_facts(until=until))
 
     def advance(self, until: int | None = None, interrupted: Callable[[], bool] = never) -> list[Record]:
         """One slice of work towards `until` or the run's end, and a checkpoint if one is due. Gives the new records."""
         simulation, period, started = self.simulation, self.scenario.record.checkpoint_every, time.perf_counter()
         if until is None:
-            until = 2**62 if self.until is None else self.until
+            until = LAST if self.until is None else self.until
         if period:
             until = min(until, (simulation.clock // period + 1) * period)
-        simulation.advance(until, interrupted)
-        records, now = simulation.take_records(), time.perf_counter()
-        self._records += records
-        self._seconds += now - started
-        due = now >= self._due or (period and simulation.clock % period == 0)
-        if due and simulation.clock != self._saved_clock:
-            # If a reader is in the way, the records wait in memory for the next try.
-            with contextlib.suppress(BusyError):
-                self.checkpoint(_BRIEF_PATIENCE)
+        with stopping.interrupts_deferred(), self._in_use:
+            simulation.advance(until, lambda: interrupted() or stopping.stop_requested())
+            records, now = simulation.take_records(), time.perf_counter()
+            self._records += records
+            self._seconds += now - started
+            if now >= self._due or (period and simulation.clock % period == 0 and not self._is_blocked):
+                try:
+                    self.checkpoint()
+                except BusyError as error:
+                    self._say_blocked(error)
         return records
 
-    def checkpoint(self, patience: float = PATIENCE) -> None:
-        """Commit the state with the records that it covers."""
-        simulation, store, started = self.simulation, self.store, time.perf_counter()
-        if simulation.clock == self._saved_clock:
-            return
+    def _say_blocked(self, error: BusyError) -> None:
+        if not self._is_blocked:
+            log.warning("The run cannot be saved, and is kept in memory until it can: %s.", error)
+        self._is_blocked, self._due = True, time.perf_counter() + 30
+
+    def checkpoint(self, again: bool = False, **facts: Any) -> None:
+        """Commit the state with the records that it covers, and these facts. `again` replaces one of this clock."""
+        with stopping.interrupts_deferred(), self._in_use:
+            if again or self.simulation.clock != self._saved_clock:
+                self._save(facts)
+            elif facts:
+                self._writer.commit(lambda store: store.set_facts(**facts))
+
+    def _save(self, facts: dict[str, Any]) -> None:
+        simulation, started = self.simulation, time.perf_counter()
         packed, closing = packing.pack(simulation.save()), simulation.closing_records()
         checkpoint = Checkpoint(
             simulation.clock, self._seconds, simulation.state, simulation.digest(), simulation.summary()
         )
         self._records += simulation.take_records()
-        self._due = started + 5
-        with store.transaction(write=True, patience=patience):
+        times = dict([*self._times, checkpoint[:2]])
+        dropped = thinned_out(list(times.items()))
+
+        def write(store: Store) -> None:
             store.add_records(self._records)
             store.set_closing_records(closing)
             store.add_checkpoint(checkpoint, packed)
-            store.drop_checkpoints(thinned_out(store.checkpoint_times()))
-        self._records, self._saved_clock = [], simulation.clock
+            store.drop_checkpoints(dropped)
+            store.set_facts(**facts)
+
+        self._writer.commit(write)
+        self._times = [(clock, seconds) for clock, seconds in times.items() if clock not in dropped]
+        self._records, self._saved_clock, self._is_blocked = [], simulation.clock, False
         # Saving takes about 1% of the time, or up to 10% where that would put more than half a minute at risk.
         cost = time.perf_counter() - started
         self._due = started + cost + max(2, min(100 * cost, 30), 10 * cost)
 
     def close(self, failure: BaseException | None = None) -> None:
-        """After a failure the simulation may be in mid-step, so the run keeps its last checkpoint."""
-        try:
-            if failure is None:
-                self.checkpoint()
-                self.store.set_facts(closed=True)
-            else:
-                with contextlib.suppress(NeurogenyError):
-                    self.store.set_facts(failure=str(failure) or repr(failure))
-        finally:
-            self.store.close()
-            if self._lock:
-                self._lock.release()
+        """Save, and release the folder. A simulation that broke in mid-step leaves the run at its last checkpoint."""
+        lock = self._writer.lock
+        with stopping.interrupts_deferred(), self._in_use:
+            try:
+                if lock and lock.held:
+                    self._save_at_last(failure)
+            finally:
+                if lock:
+                    lock.release()
+                stopping.forget(self)
+
+    def _save_at_last(self, failure: BaseException | None) -> None:
+        if failure or self.simulation.broken:
+            cause = (str(failure) or repr(failure)) if failure else "it stopped in the middle of a step"
+            if not self.simulation.broken:
+                with contextlib.suppress(Exception):  # What has just failed may well fail again.
+                    self.checkpoint()
+            with contextlib.suppress(NeurogenyError):
+                self._writer.commit(lambda store: store.set_facts(failure=cause))
+            return
+        while True:
+            try:
+                return self.checkpoint(closed=True)
+            except BusyError as error:
+                self._say_blocked(error)
+                if len(stopping.requests) > 1:
+                    raise
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
         with contextlib.closing(self.simulation):
-            self.close(error)
+            self.close(error if isinstance(error, Exception) else None)
 
-    def slices(self, interrupted: Callable[[], bool], seconds: float | None = None) -> Iterator[None]:
-        """Work until the run is done, interrupted or out of time, yielding after each slice."""
+    def slices(self, interrupted: Callable[[], bool] = never, seconds: float | None = None) -> Iterator[None]:
+        """Work until the run is done, asked to stop, interrupted or out of time, yielding after each slice."""
         deadline = None if seconds is None else time.monotonic() + seconds
 
-        def stopping() -> bool:
+        def is_over() -> bool:
             return interrupted() or (deadline is not None and time.monotonic() >= deadline)
 
-        while not self.done and not stopping():
-            self.advance(interrupted=stopping)
+        while not self.done and not is_over() and not stopping.stop_requested():
+            self.advance(interrupted=is_over)
             yield
-
-
-def _inherit(store: Store, parent: Run, clock: int) -> None:
-    store.copy_records(parent.store, clock)
-    origin = {"run": str(parent.folder.resolve()) if parent.folder else parent.name, parent.simulator.unit: clock}
-    store.set_facts(forked_from={**origin, "seed": parent.scenario.seed})
-
-
-def _require_unedited(run: Run) -> None:
-    """The store's copy of the scenario is the one that counts, so an edit to the file would be silently ignored."""
-    assert run.folder
-    path = run.folder / SCENARIO_NAME
-    if path.exists():
-        try:
-            table = tomllib.loads(read_text(path, 2**20))
-        except tomllib.TOMLDecodeError:
-            table = {}
-        table.setdefault("dynamics_version", 1)
-        if Draft(run.simulator, "").changed(table, str(path), run.folder).settings != run.draft.settings:
-            raise InputError(
-                f"{path} has been edited, but a run keeps its settings. Undo the edit or delete the file; "
-                f"to go on with other settings, use `{run.simulator.name} fork --set`"
-            )

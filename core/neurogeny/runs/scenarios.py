@@ -1,9 +1,11 @@
 """Reading scenario files: `extends`, overrides, and errors that name the file and the key."""
 
+import re
 import secrets
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +14,14 @@ from pydantic import ValidationError
 
 import neurogeny_scenarios
 from neurogeny.errors import InputError, suggestion
-from neurogeny.inputs import read_text
+from neurogeny.inputs import InputFile, read_text
 from neurogeny.runs.protocol import Simulator
-from neurogeny.runs.settings import Scenario, first_problem, setting_keys
+from neurogeny.runs.settings import Scenario, defaults_key, first_problem, setting_keys
+from neurogeny.values import as_path, as_seed, plain
 
 _MAX_BYTES = 2**20
 _MAX_EXTENDS = 50
+_MISSING_ZERO = re.compile(r"(?<=[\s=,\[])[+-]?(?=\.\d)|(?<=\d)\.(?![\w.])")
 
 
 @dataclass(frozen=True)
@@ -36,10 +40,9 @@ class Draft:
         """With these settings in place of its own. Files that they name are relative to `folder`."""
         settings = flatten(table, origin)
         for key, value in settings.items():
-            if key.endswith("_file") and isinstance(value, str | Path):
-                # Windows users write backslashes; and an empty name takes back a file that was inherited.
-                named = Path(str(value).replace("\\", "/")).expanduser()
-                settings[key] = (folder / named).absolute() if value else None
+            if key.endswith("_file") and isinstance(value, str | Path) and not isinstance(value, InputFile):
+                # An empty name takes back a file that was inherited.
+                settings[key] = InputFile((folder / _typed_path(value)).absolute()) if value else None
         origins = {**self.origins, **dict.fromkeys(settings, origin)}
         return replace(self, settings={**self.settings, **settings}, origins=origins)
 
@@ -51,6 +54,10 @@ class Draft:
         if sweep.keys() - {"replicates"}:
             swept = replace(swept, sweep_folder=folder)
         return swept.changed(rest, origin, folder)
+
+    def with_fallbacks(self, table: Mapping[str, Any], origin: str) -> "Draft":
+        """With these settings too, where it has none of its own."""
+        return self.changed({k: v for k, v in flatten(table, origin).items() if k not in self.settings}, origin)
 
     def parsed(self) -> Any:
         """The scenario, checked against its schema only."""
@@ -71,18 +78,51 @@ class Draft:
             key, problem = first_problem(error, self.simulator.scenario_type)
             raise self._error(key, f"{key}: {problem}" if key else problem) from None
 
-    def checked(self) -> Any:
-        """The scenario, with its files, plugins and size checked too."""
-        scenario = self.parsed()
+    def checked(self, continues: Scenario | None = None) -> Any:
+        """The scenario, with its files, plugins and size checked too, and its plugins' defaults filled in.
+
+        If it `continues` from another's state, as a fork does, its founders are not needed and must be the same.
+        """
+        scenario, latest = self.parsed(), self.simulator.dynamics_version
         try:
-            self.simulator.check(scenario)
+            if scenario.dynamics_version > latest:
+                raise InputError(f"dynamics_version: this neurogeny goes up to {latest}: upgrade it")
+            if continues is not None:
+                self._require_same_founders(scenario, continues)
+            self.simulator.check(scenario, founding=continues is None)
         except InputError as error:
             raise self._error(str(error).partition(":")[0], str(error)) from error.__cause__
-        return scenario
+        return with_defaults(self.simulator, scenario)
+
+    def _require_same_founders(self, scenario: Scenario, earlier: Scenario) -> None:
+        if self.sweep:
+            raise InputError(f"sweep.{min(self.sweep)}: a fork is one run, not a sweep")
+        for key in scenario.founding_keys:
+            if attrgetter(key)(scenario) != attrgetter(key)(earlier):
+                raise InputError(f"{key}: it decides only the founders, so it needs a new run and not a fork")
 
     def _error(self, key: str, message: str) -> InputError:
         related = (place for known, place in self.origins.items() if f"{known}.".startswith(f"{key}."))
         return InputError(f"{next(related, self.source)}: {message}")
+
+
+def _typed_path(path: str | Path) -> Path:
+    """Windows users write backslashes."""
+    return as_path(str(path).replace("\\", "/"))
+
+
+def parse_toml(text: str) -> dict[str, Any]:
+    """TOML, in which a number may also start or end with its point, like `.5`."""
+    for _ in range(1000):
+        try:
+            return tomllib.loads(text)
+        except tomllib.TOMLDecodeError as error:
+            lines, place = text.split("\n"), re.search(r"at line (\d+), column (\d+)", str(error))
+            at = sum(len(line) + 1 for line in lines[: int(place[1]) - 1]) + int(place[2]) - 1 if place else 0
+            if not place or not (gap := _MISSING_ZERO.match(text, at)):
+                raise
+            text = f"{text[: gap.end()]}0{text[gap.end() :]}"
+    return tomllib.loads(text)
 
 
 def flatten(table: Mapping[str, Any], origin: str) -> dict[str, Any]:
@@ -110,7 +150,7 @@ def bundled(simulator: str) -> dict[str, Path]:
 
 def find_scenario(simulator: str, source: str | Path, folder: Path = Path()) -> Path:
     """A bundled scenario's name, or else a path from `folder`."""
-    names, path = bundled(simulator), folder / Path(str(source).replace("\\", "/")).expanduser()
+    names, path = bundled(simulator), folder / _typed_path(source)
     if isinstance(source, str) and source.strip().lower() in names:
         return names[source.strip().lower()]
     if path.is_file():
@@ -128,7 +168,7 @@ def _read(simulator: Simulator, path: Path, chain: tuple[Path, ...]) -> Draft:
     if len(chain) > _MAX_EXTENDS:
         raise InputError(f"{chain[0]}: extends: the limit is {_MAX_EXTENDS} files in a chain")
     try:
-        settings = flatten(tomllib.loads(read_text(path, _MAX_BYTES)), str(path))
+        settings = flatten(parse_toml(read_text(path, _MAX_BYTES)), str(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}") from None
     if not settings:
@@ -164,7 +204,7 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
         if not equals or not key.strip():
             raise InputError(f"--set {assignment}: write it as section.key=value")
         try:
-            value = tomllib.loads(f"value = {text.lower() if text.lower() in ('true', 'false') else text}")["value"]
+            value = parse_toml(f"value = {text.lower() if text.lower() in ('true', 'false') else text}\n")["value"]
         except tomllib.TOMLDecodeError:
             value = text.strip()
         settings[key.strip().lower()] = value
@@ -172,22 +212,34 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
 
 
 def _full_keys(simulator: Simulator, keywords: Mapping[str, Any]) -> dict[str, Any]:
-    """Let a Python keyword such as `length` stand for `world.length`. numpy's numbers count as Python's."""
+    """Let a Python keyword such as `length` stand for `world.length`."""
     keys = [key for key, _ in setting_keys(simulator.scenario_type)]
     settings = {}
     for name, value in keywords.items():
         matches = [key for key in keys if key.rpartition(".")[2] == name]
         if isinstance(value, Mapping) and name in matches:
             matches = [name]
-        value = list(value) if isinstance(value, tuple) else value.tolist() if hasattr(value, "tolist") else value
+        value = as_seed(value) if name == "seed" and value is not None else plain(value)
         settings[max(matches, key=len, default=name)] = value
     return settings
 
 
-def scenario_from(simulator: Simulator, source: str | Path | Scenario, keywords: Mapping[str, Any]) -> Any:
+def scenario_from(
+    simulator: Simulator, source: str | Path | Scenario, keywords: Mapping[str, Any], continuing: bool = False
+) -> Any:
     """A checked scenario, as Python callers give one: a name, a path or a scenario, and keywords that change it."""
     draft = draft_of(simulator, source) if isinstance(source, Scenario) else read_scenario(simulator, source)
-    return draft.changed(_full_keys(simulator, keywords), "the keywords").checked()
+    earlier = source if continuing and isinstance(source, Scenario) else None
+    return draft.changed(_full_keys(simulator, keywords), "the keywords").checked(earlier)
+
+
+def with_defaults(simulator: Simulator, scenario: Any) -> Any:
+    """With the present default of each plugin's setting, unless it has recorded another."""
+    defaults = dict(scenario.defaults)
+    for name, plugin in simulator.plugins(scenario).items():
+        if plugin.defaults:
+            defaults[defaults_key(name)] = plugin.defaults | defaults.get(defaults_key(name), {})
+    return scenario.model_copy(update={"defaults": plain(defaults)})
 
 
 def seeded(scenario: Any) -> Any:
@@ -196,3 +248,13 @@ def seeded(scenario: Any) -> Any:
 
 def as_toml(scenario: Scenario) -> str:
     return tomli_w.dumps(scenario.model_dump(mode="json", exclude_none=True))
+
+
+def as_stored(simulator: Simulator, scenario: Scenario) -> tuple[str, dict[str, InputFile]]:
+    """Its text as a run keeps it, and its input files by the names that they have there."""
+    draft, files = draft_of(simulator, scenario), {}
+    for key, file in draft.settings.items():
+        if isinstance(file, InputFile):
+            name = key.rpartition(".")[2].removesuffix("_file") + ".txt" + ".gz" * (file.suffix.lower() == ".gz")
+            files[name], draft = file, draft.changed({key: InputFile(name)}, draft.source)
+    return as_toml(draft.parsed() if files else scenario), files

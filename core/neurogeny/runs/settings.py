@@ -2,17 +2,15 @@
 
 import difflib
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from neurogeny.errors import suggestion
+from neurogeny.inputs import InputFile as InputFile
+from neurogeny.values import SEEDS, as_seed, plain
 
 MAX_CLOCK = 10**11
-
-InputFile = Annotated[Path, Field(strict=False)]
-"""A file that a scenario names, under a key that ends in `_file`. It is copied into the run folder."""
 
 ANY_CASE = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 Name = Annotated[str, ANY_CASE]
@@ -22,8 +20,18 @@ class Section(BaseModel):
     """One table of a scenario file."""
 
     model_config = ConfigDict(
-        extra="forbid", frozen=True, strict=True, allow_inf_nan=False, use_attribute_docstrings=True
+        extra="forbid",
+        frozen=True,
+        strict=True,
+        allow_inf_nan=False,
+        ser_json_inf_nan="constants",
+        use_attribute_docstrings=True,
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _take_any_numbers(cls, table: Any) -> Any:
+        return plain(table)
 
 
 class Recording(Section):
@@ -40,16 +48,31 @@ class Scenario(Section):
     """`geb` or `spider`."""
     description: str = ""
     """One line on what the scenario is for."""
-    seed: int | None = Field(default=None, ge=0, lt=2**63)
+    seed: int | None = Field(default=None, ge=0, lt=SEEDS)
     """Decides every random draw. Left out, one is chosen and recorded."""
     dynamics_version: int = Field(default=2, ge=1)
     """The edition of the model's rules; by default the latest. A run and its forks keep theirs."""
+    defaults: dict[str, dict[str, Any]] = Field(default={})
+    """For each plugin, the defaults to use in place of its own. A run fills this in, so that they never change."""
     record: Recording = Recording()
+
+    founding_keys: ClassVar[tuple[str, ...]] = ()
+    """The settings that decide only the founders, and that a fork therefore cannot change."""
+
+    @field_validator("seed", mode="before")
+    @classmethod
+    def _shorten_seed(cls, seed: Any) -> Any:
+        return as_seed(seed) if isinstance(seed, int) and seed >= SEEDS else seed
 
     @property
     def stop_at(self) -> int | None:
         """Where a run stops unless its command says otherwise."""
         return None
+
+
+def defaults_key(plugin: str) -> str:
+    """A plugin's table under `defaults`. A dot in its name would start another."""
+    return plugin.replace(".", "-")
 
 
 def setting_keys(kind: type[BaseModel], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -1,38 +1,125 @@
-"""Turning Ctrl-C and SIGTERM into a request to save and stop."""
+"""Signals, which ask a run to save and stop. They take effect between slices of work, never in the middle of one."""
 
+import _thread
 import contextlib
 import os
 import signal
 import sys
 import threading
+import time
+import weakref
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeVar
 
-stop_requested = threading.Event()
-"""Signals belong to the whole process, so this does too."""
+Result = TypeVar("Result")
+
+_NAMES = "SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2", "SIGXCPU", "SIGALRM", "SIGBREAK"
+SIGNALS = tuple(getattr(signal, name) for name in _NAMES if hasattr(signal, name))
+"""Ctrl-C, and those that shells and clusters send before they kill."""
+_GRACE = 3.0
+"""Seconds that a plugin may take before a repeated signal abandons it."""
 
 
-_SIGNALS = signal.SIGINT, signal.SIGTERM
+class _Closable(Protocol):
+    def close(self) -> None: ...
 
 
-def _request_stop(*_: object) -> None:
-    stop_requested.set()
+@dataclass(eq=False)
+class _Call:
+    """A call that the main thread is making, and that might never return."""
+
+    started: float
+    abandoned: bool = False
+
+
+# Signals belong to the whole process, so all of this does too.
+requests: list[int] = []
+"""The signals that have come and have not been dealt with."""
+_calls: list[_Call] = []
+_deferrals: list["interrupts_deferred"] = []
+_open_runs: weakref.WeakSet[_Closable] = weakref.WeakSet()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_open_runs.clear)
+
+
+def stop_requested() -> bool:
+    return bool(requests)
+
+
+def _is_main_thread() -> bool:
+    return threading.current_thread() is threading.main_thread()
+
+
+def _request_stop(number: int, frame: object = None) -> None:
+    requests.append(number)
+    if _calls and requests.count(number) > 1:
+        call = _calls[-1]
+        if (left := call.started + _GRACE - time.monotonic()) <= 0:
+            call.abandoned = True
+            raise _abandoned()
+        again = threading.Timer(
+            left + 0.05, lambda: _thread.interrupt_main(signal.Signals(number)) if call in _calls else None
+        )
+        again.daemon = True
+        again.start()
+
+
+def _abandoned() -> Exception:
+    return TimeoutError("it had not returned after two requests to stop")
+
+
+@contextlib.contextmanager
+def abandonable() -> Iterator[None]:
+    """For a call that might never return. If a signal is repeated meanwhile, it raises `TimeoutError`."""
+    if not _is_main_thread():
+        yield
+        return
+    _calls.append(call := _Call(time.monotonic()))
+    try:
+        yield
+    finally:
+        _calls.pop()
+    if call.abandoned:  # Something in it has swallowed the error.
+        raise _abandoned()
+
+
+def in_abandonable_thread(call: Callable[[], Result]) -> Result:
+    """The same for compiled code, which sees no signals. If it is abandoned, it runs on until the process ends."""
+    future: Future[Result] = Future()
+
+    def work() -> None:
+        try:
+            future.set_result(call())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=work, daemon=True).start()
+    with abandonable():
+        while not wait([future], 0.1).done:
+            pass
+    return future.result()
 
 
 def catch_signals(handler: Callable[..., None] = _request_stop) -> None:
-    for number in _SIGNALS:
-        signal.signal(number, handler)
+    for number in SIGNALS:
+        # `nohup` ignores a hang-up on purpose. A shell ignores Ctrl-C in any job that a script puts in the background.
+        if signal.getsignal(number) != signal.SIG_IGN or number == signal.SIGINT:
+            signal.signal(number, handler)
 
 
 @contextlib.contextmanager
 def signals_caught(handler: Callable[..., None] = _request_stop) -> Iterator[None]:
-    previous = {number: signal.getsignal(number) for number in _SIGNALS}
+    """For commands: a signal only sets `stop_requested`."""
+    previous = {number: signal.getsignal(number) for number in SIGNALS}
     catch_signals(handler)
     try:
         yield
     finally:
         for number, before in previous.items():
             signal.signal(number, before)
-        stop_requested.clear()
+        requests.clear()
 
 
 def stopped_at_once(resume_command: Callable[[], str]) -> contextlib.AbstractContextManager[None]:
@@ -46,18 +133,53 @@ def stopped_at_once(resume_command: Callable[[], str]) -> contextlib.AbstractCon
     return signals_caught(leave)
 
 
-@contextlib.contextmanager
-def interrupts_deferred() -> Iterator[None]:
-    """Keep a `KeyboardInterrupt` out of a short block, and raise it afterwards."""
-    in_charge = threading.current_thread() is threading.main_thread()
-    if not in_charge or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
-        yield
+class interrupts_deferred:
+    """For Python callers: a signal during the block sets `stop_requested`, and has its usual effect afterwards."""
+
+    _previous: Any = None
+
+    def __enter__(self) -> None:
+        if not _deferrals and _is_main_thread():
+            handler = signal.getsignal(signal.SIGINT)
+            if getattr(handler, "__module__", None) != __name__:
+                self._previous = signal.signal(signal.SIGINT, _request_stop) if callable(handler) else None
+                _deferrals.append(self)
+
+    def __exit__(self, *_: object) -> None:
+        if self in _deferrals:
+            _deferrals.clear()
+            if self._previous:
+                signal.signal(signal.SIGINT, self._previous)
+            waiting = sorted(set(requests), key=lambda number: number == signal.SIGINT)
+            requests.clear()
+            for number in waiting:
+                (self._previous if number == signal.SIGINT else _save_and_die)(number, None)
+
+
+def close_before_dying(run: _Closable) -> None:
+    """For Python callers: a signal that would end the process closes this run first."""
+    if _is_main_thread():
+        _open_runs.add(run)
+        for number in SIGNALS:
+            if signal.getsignal(number) == signal.SIG_DFL:
+                signal.signal(number, _save_and_die)
+
+
+def forget(run: _Closable) -> None:
+    _open_runs.discard(run)
+    if not _open_runs and _is_main_thread():
+        for number in SIGNALS:
+            if signal.getsignal(number) is _save_and_die:
+                signal.signal(number, signal.SIG_DFL)
+
+
+def _save_and_die(number: int, frame: object) -> None:
+    if _deferrals:
+        _request_stop(number)
         return
-    interrupts: list[object] = []
-    signal.signal(signal.SIGINT, lambda number, _: interrupts.append(number))
     try:
-        yield
+        for run in list(_open_runs):
+            run.close()
     finally:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-    if interrupts:
-        raise KeyboardInterrupt
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)

@@ -154,7 +154,7 @@ def run_window(title: str, controls: Controls, finished: Callable[[], bool] = bo
     last = next_frame = time.perf_counter()
     hurried = False
     try:
-        while controls.open and not stop_requested.is_set() and not finished():
+        while controls.open and not stop_requested() and not finished():
             events = pygame.event.get()
             for event in events:
                 controls.handle(event)

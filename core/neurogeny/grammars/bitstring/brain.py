@@ -1,7 +1,7 @@
 """One brain, grown and run from Python with no world around it."""
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -9,15 +9,20 @@ from neurogeny.compiled.arena import Arena, address_of, at
 from neurogeny.compiled.chance import draw
 from neurogeny.compiled.kernels import kernel
 from neurogeny.compiled.structs import Array, Rows, Struct
+from neurogeny.errors import InputError
 from neurogeny.grammars.bitstring import development
 from neurogeny.grammars.bitstring.bits import Words
 from neurogeny.grammars.bitstring.decoding import AXIOM_LABELS
 from neurogeny.grammars.bitstring.development import AXIOM_NODES, ROLES, Network, RuleSet
 from neurogeny.grammars.bitstring.genotypes import Rule, text_of_rules
 from neurogeny.neurons import veto
+from neurogeny.values import SEEDS, as_seed, whole
 
 if TYPE_CHECKING:
     import networkx as nx
+
+_MOST_NEURONS = 2**15 - 1
+"""Compiled code numbers them in 16 bits."""
 
 
 class Neuron(NamedTuple):
@@ -98,8 +103,26 @@ class Brain:
         idle_rules: Iterable[Rule] = (),
     ) -> None:
         """`idle_rules` are among `rules`, but leave their nodes as they are."""
-        self.rules, self.max_neurons, self.seed = tuple(rules), max(max_neurons, AXIOM_NODES), seed
-        self.passes = self.updates = 0
+        self.rules, self.max_neurons = tuple(rules), max(whole(max_neurons, "max_neurons"), AXIOM_NODES)
+        if self.max_neurons > _MOST_NEURONS:
+            raise InputError(f"max_neurons is past the limit of {_MOST_NEURONS:,}")
+        self.seed = as_seed(seed, -SEEDS)
+        self._noise, self._veto_threshold, self._idle_rules = float(noise), float(veto_threshold), tuple(idle_rules)
+        self.updates = 0
+        self._grow_axiom()
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = {name: value for name, value in vars(self).items() if name not in ("_arenas", "_state")}
+        return state | {"_activity": (self._state.outputs, self._state.vetoes)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Compiled code holds addresses, so a copy is grown afresh."""
+        vars(self).update(state)
+        self._grow_axiom()
+        self.develop(state["passes"]).set_activity(*vars(self).pop("_activity"))
+
+    def _grow_axiom(self) -> None:
+        self.passes = 0
         self.settled = self.max_neurons == AXIOM_NODES
         text, blocks = text_of_rules(self.rules), -(-self.max_neurons // 32)
         self._network_bytes = development.network_bytes.py_func(self.max_neurons)  # type: ignore[attr-defined]
@@ -108,7 +131,7 @@ class Brain:
         self._arenas = [Arena(size + self._network_bytes) for size in (rule_bytes, 0, 0)]
         self._state = _State(
             arena=self._arenas[0],
-            neurons=veto.Neurons(blocks, noise, veto_threshold),
+            neurons=veto.Neurons(blocks, self._noise, self._veto_threshold),
             text=text,
             nodes=np.zeros((self.max_neurons, 3), np.int32),
             links=np.zeros((2, 32 * blocks * blocks), np.uint32),
@@ -117,12 +140,12 @@ class Brain:
             vetoes=np.zeros(blocks, np.uint32),
         )
         _begin(self._state, len(text), len(self.rules))
-        for rule in idle_rules:
+        for rule in self._idle_rules:
             _idle(self._state, self.rules.index(rule))
 
     def develop(self, passes: int = 99) -> "Brain":
         """Make this many more passes, or as many as change anything."""
-        for _ in range(passes):
+        for _ in range(whole(passes, "passes")):
             if self.settled:
                 break
             self._state.arena = self._arenas[1 + self.passes % 2]
@@ -135,7 +158,7 @@ class Brain:
         """One update, with these values arriving at the input neurons of these numbers. Returns `outputs`."""
         self._state.sensed[:] = 0
         for number, value in (sensed or {}).items():
-            self._state.sensed[number] = min(round(value * veto.ONE), veto.SATURATED)
+            self._state.sensed[whole(number, "a neuron's number")] = min(round(float(value) * veto.ONE), veto.SATURATED)
         _update(self._state, self.seed, self.updates)
         self.updates += 1
         return self.outputs

@@ -23,11 +23,14 @@ class Pool(Struct):
     offset: Constant
     """How far the second parent's cut lies from the first's."""
     flips: Constant
+    keeps_length: Constant
+    """Both parents are cut at one place, which both have. The child is then as long as one of them."""
 
     def __init__(self, rows: int, bits: int, offset: int = 1, flips: int = 1) -> None:
         super().__init__(
             words=np.zeros((rows, 0), np.int64), sizes=np.zeros(rows, np.int32), offset=offset, flips=flips
         )
+        self.keeps_length = int(offset == 0)
         self.reserve(bits)
 
     def reserve(self, bits: int) -> None:
@@ -74,8 +77,11 @@ def breed_into(pool: Pool, child: int, mother: int, father: int, key: int) -> No
     """Fill a row, which is neither parent's, with their child. It is at most `pool.offset` bits longer than they."""
     chance = draw(key, 0)
     first, second = (father, mother) if chance & 1 else (mother, father)
-    cut = below(chance, pool.sizes[first] + 1)
-    resume = max(0, min(cut + (pool.offset if chance & 2 else -pool.offset), pool.sizes[second] - 1))
+    if pool.keeps_length:
+        cut = resume = below(chance, min(pool.sizes[first], pool.sizes[second]) + 1)
+    else:
+        cut = below(chance, pool.sizes[first] + 1)
+        resume = max(0, min(cut + (pool.offset if chance & 2 else -pool.offset), pool.sizes[second] - 1))
     size = cut + pool.sizes[second] - resume
     words, head, tail = pool.words[child], pool.words[first], pool.words[second]
 

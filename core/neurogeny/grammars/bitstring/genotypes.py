@@ -10,7 +10,7 @@ from neurogeny.errors import InputError
 from neurogeny.grammars.bitstring.bits import Words, pack, unpack
 from neurogeny.grammars.bitstring.breeding import Pool, breed_into
 from neurogeny.grammars.bitstring.decoding import LINK_BITS, Decoder, keep_reachable, segment_end
-from neurogeny.values import as_seed, whole
+from neurogeny.values import SEEDS, as_seed, whole
 
 
 class Rule(NamedTuple):
@@ -106,5 +106,5 @@ def breed(mother: str, father: str, seed: Any, offset: int = 1, flips: int = 1) 
     offset = min(whole(offset, "offset"), longest)
     pool = Pool(3, longest + offset, offset, whole(flips, "flips"))
     pool.write([mother, father])
-    _breed(pool, as_seed(seed))
+    _breed(pool, as_seed(seed, -SEEDS))
     return pool.read(2)

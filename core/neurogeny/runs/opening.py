@@ -1,0 +1,166 @@
+"""The ways to get a run to record: starting, resuming, forking or copying one."""
+
+import contextlib
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from neurogeny import __version__
+from neurogeny.errors import DamageError, InputError
+from neurogeny.inputs import read_text
+from neurogeny.runs import locks
+from neurogeny.runs.filenames import SCENARIO_NAME
+from neurogeny.runs.folders import has_old_writer, new_run, open_store, remove_unstarted, require_unused
+from neurogeny.runs.protocol import Resources, Simulator
+from neurogeny.runs.provenance import present_code
+from neurogeny.runs.recorder import Recorder
+from neurogeny.runs.replay import changes_at, continued
+from neurogeny.runs.scenarios import Draft, as_stored, with_defaults
+from neurogeny.runs.store import Store
+from neurogeny.runs.timeline import Timeline, with_implied_settings
+from neurogeny.runs.writer import Writer
+
+
+def _describe(store: Store, simulator: Simulator, scenario: Any) -> None:
+    """Record the scenario of the latest segment, with its files and plugins."""
+    (text, files), digests = as_stored(simulator, scenario), {}
+    for name, file in files.items():
+        with contextlib.suppress(InputError):  # Only a run of format 1 can have lost its founders, and it needs none.
+            digests[name] = store.add_file(file.data)
+    providers = {name: plugin.provider for name, plugin in simulator.plugins(scenario).items()}
+    store.set_facts(simulator=simulator.name, dynamics_version=scenario.dynamics_version)
+    store.set_facts(scenario=text, files=digests, plugins=providers, notes=simulator.notes(scenario))
+
+
+def _begin_segment(store: Store, simulator: Simulator, scenario: Any, **facts: Any) -> None:
+    _describe(store, simulator, scenario)
+    store.set_facts(version=__version__, closed=False, failure=None, **facts)
+
+
+def start(
+    simulator: Simulator, scenario: Any, folder: Path | None, until: int | None, resources: Resources
+) -> Recorder:
+    """With no folder, in a temporary file.
+
+    A folder is a run before anything is compiled, so a kill during start-up leaves one that resumes.
+    """
+    code = [[0, present_code(simulator, scenario, resources)]]
+    with new_run(folder) as writer, writer.store.writing():
+        _begin_segment(writer.store, simulator, scenario, until=until, code=code, forked_from=None)
+    try:
+        recorder = Recorder(simulator, scenario, simulator.start(scenario, resources), writer, resources)
+        recorder.checkpoint()
+    except BaseException as error:
+        if folder and writer.lock:
+            writer.lock.release()
+            if isinstance(error, InputError):
+                writer.store.close()
+                remove_unstarted(folder)
+        raise
+    return recorder
+
+
+def resume(simulator: Simulator, folder: Path, resources: Resources) -> Recorder:
+    store = open_store(folder)
+    _require_unedited(Timeline(simulator, store, folder), folder)
+    if store.version == 1 and has_old_writer(folder):
+        raise locks.being_written(folder)
+    lock = locks.Lock(folder)
+    try:
+        return take_up(simulator, Writer(open_store(folder), folder, lock), resources)
+    except BaseException:
+        lock.release()
+        raise
+
+
+def take_up(simulator: Simulator, writer: Writer, resources: Resources) -> Recorder:
+    """Go on with the run in a store. Nothing is written until the present code is known to be able to."""
+    run = Timeline(simulator, writer.store, writer.folder)
+    run.store.db.check_structure()
+    if run.checkpoints:
+        replay = continued(run, run.clock, resources)
+        simulation, is_saved = replay.simulation, replay.restored_from == run.clock
+    else:
+        changes_at(run.latest, 0, resources)
+        simulation, is_saved = simulator.start(run.latest.scenario, resources), False
+    scenario = with_defaults(simulator, run.latest.scenario)
+    earlier, code = [segment.facts for segment in run.segments[:-1]], run.latest.facts["code"]
+    if (present := present_code(simulator, scenario, resources)) != (code[-1][1] if code else None):
+        code = [*code, [run.clock, present]]
+
+    def reopen(store: Store) -> None:
+        if store.version == 1:
+            store.upgrade()
+        _describe(store, simulator, scenario)
+        store.set_facts(closed=False, failure=None, code=code, earlier=earlier)
+
+    writer.commit(reopen)
+    recorder = Recorder(simulator, scenario, simulation, writer, resources)
+    recorder.checkpoint(again=not is_saved)
+    return recorder
+
+
+def fork(
+    parent: Timeline,
+    clock: int,
+    scenario: Any,
+    folder: Path | None,
+    until: int | None,
+    resources: Resources,
+    new_code: bool = False,
+) -> Recorder:
+    """A run with the parent's past and state up to a clock, that goes on under `scenario`."""
+    if folder:
+        require_unused(folder)
+    simulator, segment = parent.simulator, parent.segment_at(clock)
+    with contextlib.closing(continued(parent, clock, resources, new_code).simulation) as original:
+        scenario = with_defaults(simulator, scenario)
+        simulation = simulator.restore(scenario, original.save(), resources)
+        earlier = [one.facts for one in parent.segments[: parent.segments.index(segment)]]
+        earlier.append({**segment.facts, "end_digest": original.digest()})
+    name = str(parent.folder.resolve()) if parent.folder else parent.name
+    origin = {"run": name, simulator.unit: clock, "seed": segment.scenario.seed}
+    code = [[clock, present_code(simulator, scenario, resources)]]
+    with new_run(folder) as writer:
+        with writer.store.writing():
+            _begin_segment(writer.store, simulator, scenario, until=until, code=code, forked_from=origin)
+            writer.store.set_facts(earlier=earlier)
+            _inherit(writer.store, parent, clock)
+        Recorder(simulator, scenario, simulation, Writer(writer.store), resources).checkpoint()
+    return Recorder(simulator, scenario, simulation, writer, resources)
+
+
+def _inherit(store: Store, parent: Timeline, clock: int) -> None:
+    for table in parent.store.tables():
+        for page in parent.store.pages(table, last=clock):
+            store.add_page(table, page)
+    for checkpoint in parent.checkpoints:
+        with contextlib.suppress(DamageError):
+            if checkpoint.clock < clock and (packed := parent.store.packed_state(checkpoint.clock)):
+                store.add_checkpoint(checkpoint, packed)
+
+
+def copy_of(recorder: Recorder, folder: Path | None) -> Recorder:
+    """A recorder of the same simulation, with all that this one has saved, in a new folder or a temporary file."""
+    with new_run(folder) as writer:
+        recorder.store.db.copy_into(writer.store.db)
+        with writer.store.writing():
+            writer.store.set_facts(closed=False)
+    return Recorder(recorder.simulator, recorder.scenario, recorder.simulation, writer, recorder.resources)
+
+
+def _require_unedited(run: Timeline, folder: Path) -> None:
+    """The store's copy of the scenario is the one that counts, so an edit to the file would be silently ignored."""
+    if (path := folder / SCENARIO_NAME).exists():
+        try:
+            table = tomllib.loads(read_text(path, 2**20))
+        except tomllib.TOMLDecodeError:
+            table = {}
+        written = Draft(run.simulator, "").changed(with_implied_settings(table), str(path), folder).settings
+        # The store may have gained the defaults of a plugin since the file was written.
+        stored = run.latest.draft.settings.items()
+        if written != {key: value for key, value in stored if key in written or not key.startswith("defaults.")}:
+            raise InputError(
+                f"{path} has been edited, but a run keeps its settings. Undo the edit or delete the file; "
+                f"to go on with other settings, use `{run.simulator.name} fork --set`"
+            )

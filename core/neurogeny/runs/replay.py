@@ -1,0 +1,199 @@
+"""Rebuilding a moment of a run from a checkpoint, and making sure that it is the moment that was recorded.
+
+Each replayed row of the series and each checkpoint's digest must equal the stored one. If a plugin's code has changed,
+replay first goes on to the next checkpoint, whose digest covers the whole state. So an edit that changes nothing locks
+nobody out, and one that changes something is refused by name.
+"""
+
+import contextlib
+import logging
+import math
+from typing import Any
+
+from neurogeny.errors import DamageError, InputError
+from neurogeny.runs import packing
+from neurogeny.runs.protocol import Arrays, Record, Resources, Simulation, never
+from neurogeny.runs.provenance import Changes, present_code
+from neurogeny.runs.timeline import Segment, Timeline
+
+_EVIDENCE_SECONDS = 1.0
+"""How much of a run's past changed code must repeat before it may go on with the run."""
+log = logging.getLogger("neurogeny")
+
+
+class MismatchError(InputError):
+    """Replay gave something other than what was recorded."""
+
+
+def changes_at(segment: Segment, clock: int, resources: Resources) -> Changes:
+    """Also refuses a segment that cannot be simulated at all."""
+    simulator, name, facts = segment.timeline.simulator, segment.timeline.name, segment.facts
+    if (recorded := facts["dynamics_version"]) > simulator.dynamics_version:
+        raise InputError(
+            f"{name} has dynamics version {recorded}, and this neurogeny goes up to {simulator.dynamics_version}. "
+            f"Its records can be read, but to go on or replay it, install neurogeny {facts['version']}"
+        )
+    try:
+        return Changes.since(facts, clock, present_code(simulator, segment.scenario, resources))
+    except InputError as error:
+        needed = ", ".join(sorted(set(facts["plugins"].values())))
+        raise InputError(f"{name} cannot be simulated, as {error} It was recorded with {needed}.") from None
+
+
+def _saved_before(segment: Segment, clock: int) -> tuple[int, Arrays] | None:
+    """The latest sound checkpoint up to a clock."""
+    for known in reversed([one.clock for one in segment.checkpoints if one.clock <= clock]):
+        try:
+            if packed := segment.timeline.store.packed_state(known):
+                return known, packing.unpack(packed)
+        except (DamageError, *packing.DAMAGE):
+            unit = segment.timeline.simulator.unit
+            log.warning("The checkpoint at %s %s is damaged: using the one before.", unit, known)
+    return None
+
+
+def _is_same(replayed: Any, stored: Any) -> bool:
+    if isinstance(replayed, float) and isinstance(stored, float):
+        return math.isclose(replayed, stored, rel_tol=1e-12)  # numpy's releases may add up a mean in another order.
+    return replayed == stored or (stored is None and replayed != replayed)
+
+
+class Replay:
+    """A simulation that starts at a segment's last sound checkpoint up to `clock`, and follows the run from there."""
+
+    def __init__(self, segment: Segment, clock: int, resources: Resources) -> None:
+        self._resources = resources
+        self._begin(segment, clock)
+
+    def _begin(self, segment: Segment, clock: int) -> None:
+        self.segment, run = segment, segment.timeline
+        self._changes = changes_at(segment, clock, self._resources)
+        if saved := _saved_before(segment, clock):
+            self.simulation: Simulation = run.simulator.restore(segment.scenario, saved[1], self._resources)
+        elif origin := segment.facts["forked_from"] or (not segment.checkpoints and run.latest.facts["forked_from"]):
+            unit = run.simulator.unit
+            raise InputError(
+                f"{run.name} was forked at {unit} {origin[unit]:,} and has no sound checkpoint by {unit} {clock:,}: "
+                f"look in {origin['run']}"
+            )
+        else:
+            self.simulation = run.simulator.start(segment.scenario, self._resources)
+        self.restored_from = saved[0] if saved else None
+        self._rows = run.store.rows("series", 0 if saved is None else saved[0] + 1, segment.last)
+        self._check()
+
+    def advance(self, until: int) -> list[Record]:
+        """One slice of work, which may go past the run's end. Gives the new records."""
+        run, clock = self.segment.timeline, self.simulation.clock
+        if clock == self.segment.last and self.segment is not run.latest:
+            self.simulation.close()
+            self._begin(run.segment_at(clock), clock)
+        stops = [*self.segment.digests, *([] if self.segment is run.latest else [self.segment.last])]
+        self.simulation.advance(min([until, *(stop for stop in stops if stop > clock)]), never)
+        return self._check()
+
+    def advance_to(self, clock: int) -> Simulation:
+        while self.simulation.clock < clock and self.simulation.state != "extinct":
+            self.advance(clock)
+        return self.simulation
+
+    def _check(self) -> list[Record]:
+        simulation, records = self.simulation, self.simulation.take_records()
+        for record in records:
+            if record.table == "series" and record.clock <= self.segment.last:
+                row = next(self._rows, {})
+                alike = (_is_same(value, row[name]) for name, value in record.values.items() if name in row)
+                if row.get("clock") != record.clock or not all(alike):
+                    raise self._mismatch(record.clock)
+        if simulation.clock in self.segment.digests and simulation.digest() != self.segment.digests[simulation.clock]:
+            raise self._mismatch(simulation.clock)
+        return records
+
+    def _mismatch(self, clock: int) -> MismatchError:
+        self.simulation.close()
+        run, facts, changes = self.segment.timeline, self.segment.facts, self._changes
+        simulator, noun, unit = run.simulator, run.simulator.plugin_noun, run.simulator.unit
+        causes = [f"the code of the {noun} {name} (from {facts['plugins'][name]})" for name in changes.plugins]
+        causes += ["the processor"] * changes.processor
+        if not causes and changes.own_code:
+            causes = [f"the code of neurogeny (from {facts['version']})"]
+        others = [name for name, provider in facts["plugins"].items() if not provider.startswith("neurogeny ")]
+        cause = (
+            f"What has changed since: {' and '.join(causes)}"
+            if causes
+            else f"The {noun} {' or '.join(others)} may read a file, keep state or draw random numbers of its own"
+            if others
+            else "It may have been made on other processors"
+        )
+        saved = max((one.clock for one in self.segment.checkpoints if one.clock <= clock), default=self.segment.first)
+        return MismatchError(
+            f"{run.name} does not replay as it was recorded, by {unit} {clock:,}. {cause}. Its records can be read. "
+            f"To replay it, undo that; or go on from a checkpoint as things are, with `{simulator.name} fork "
+            f"--at {saved} --new-code`"
+        )
+
+
+def _repeat(segment: Segment, first: int, last: int, resources: Resources) -> None:
+    """Replay from the checkpoint before `first` to the one after `last`, only to check it."""
+    start = max((one.clock for one in segment.checkpoints if one.clock <= first), default=-1)
+    end = min((clock for clock in segment.digests if clock >= last), default=segment.last)
+    if (start, end) not in segment.checked:
+        Replay(segment, first, resources).advance_to(end).close()
+        segment.checked.add((start, end))
+
+
+def replay_of(timeline: Timeline, clock: int, resources: Resources) -> Replay:
+    """One that will be right when it has been advanced to `clock`."""
+    segment = timeline.segment_at(clock)
+    if clock not in segment.digests and changes_at(segment, clock, resources).plugins:
+        _repeat(segment, clock, clock, resources)
+    return Replay(segment, clock, resources)
+
+
+def _repeat_latest(segment: Segment, clock: int, resources: Resources) -> None:
+    """Check the work that led up to a clock, and that which follows it."""
+    if segment.first == segment.last and segment.facts["forked_from"]:
+        earlier = segment.timeline.segment_that_made(clock)
+        if earlier is not segment and earlier.checkpoints and earlier.facts["plugins"] == segment.facts["plugins"]:
+            _repeat_latest(earlier, clock, resources)
+        return
+    before = [one for one in segment.checkpoints if one.clock <= clock]
+    early = [one.clock for one in before if one.seconds <= before[-1].seconds - _EVIDENCE_SECONDS]
+    first = max(early, default=segment.first if segment.facts["forked_from"] or clock else -1)
+    _repeat(segment, first, min(clock + 1, segment.last), resources)
+
+
+def _require_same_code(segment: Segment, clock: int, resources: Resources, changes: Changes) -> None:
+    if (clock, clock) in segment.checked:
+        return
+    try:
+        _repeat_latest(segment, clock, resources)
+    except MismatchError:
+        if not changes.processor:
+            raise
+        with contextlib.closing(Replay(segment, clock, resources).simulation) as restored:
+            if not restored.is_same_but_for_rounding():
+                raise
+    segment.checked.add((clock, clock))
+
+
+def require_same_plugins(segment: Segment, clock: int) -> None:
+    """For work that uses a run's plugins without replaying it, such as new trials of a champion."""
+    if (changes := changes_at(segment, clock, Resources())).plugins:
+        _require_same_code(segment, clock, Resources(), changes)
+
+
+def continued(timeline: Timeline, clock: int, resources: Resources, new_code: bool = False) -> Replay:
+    """At `clock`, to go on from. Unless `new_code` is allowed, code that has changed must repeat the recent past."""
+    segment = timeline.segment_at(clock)
+    changes = changes_at(segment, clock, resources)
+    if not new_code and (changes.plugins or (changes.own_code and not changes.processor)):
+        _require_same_code(segment, clock, resources, changes)
+    replay = replay_of(timeline, clock, resources)
+    replay.advance_to(clock)
+    for name, plugin in timeline.simulator.plugins(segment.scenario).items():
+        if name in changes.plugins and (before := segment.facts["plugins"].get(name)) != plugin.provider:
+            log.warning("The plugin %s was from %s and is now from %s.", name, before, plugin.provider)
+    if changes.processor and segment.facts["code"]:
+        log.warning("%s goes on with another processor, which may round differently from here on.", timeline.name)
+    return replay
