@@ -1,6 +1,8 @@
 """Installed outside the checkout, on other Pythons, and without vector instructions."""
 
+import configparser
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -91,3 +93,13 @@ tracker.load_from_file("phylogeny.csv", "name", True, False)
 assert tracker.get_num_taxa() == len(phylogeny)
 """
     sh(programs / "python", "-c", program, cwd=tmp_path)
+
+
+def test_the_lowest_declared_versions_pass_the_tests(tmp_path):
+    (setup := configparser.ConfigParser()).read(ROOT / "setup.cfg")
+    extras = setup["options.extras_require"]
+    declared = "\n".join([setup["options"]["install_requires"], extras["cluster"], extras["video"]])
+    lowest = [f"{name}=={version}" for name, version in re.findall(r"^([\w-]+)>=([\d.]+)", declared, re.MULTILINE)]
+    sh("git", "clone", "--quiet", ROOT, "source", cwd=tmp_path)
+    programs = environment(tmp_path, "3.11", *lowest, "--editable", "./source[dev]")
+    sh(programs / "pytest", "-q", "-n", 2, cwd=tmp_path / "source")

@@ -50,6 +50,7 @@ def test_bad_input_exits_with_2_and_writes_nothing(tmp_path):
     assert "--set: world.length" in call("geb", "run", "--set", "world.length=2", code=2, cwd=tmp_path).stderr
     assert "spider command" in call("geb", "run", "go-far", code=2, cwd=tmp_path).stderr
     assert "8h" in call("geb", "run", "--for", "8", code=2, cwd=tmp_path).stderr
+    assert "Missing argument" in call("geb", "export", code=2, cwd=tmp_path).stderr
     assert not list(tmp_path.iterdir())
 
 
