@@ -5,7 +5,9 @@ after it was imported.
 """
 
 import contextlib
+import dis
 import enum
+import functools
 import hashlib
 import numbers
 import sys
@@ -31,6 +33,12 @@ def _codes(code: CodeType) -> Iterator[CodeType]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _codes(constant)
+
+
+@functools.lru_cache(maxsize=4096)
+def _global_names(code: CodeType) -> tuple[str, ...]:
+    """Unlike `co_names`, without those of attributes: `turn.move` does not read a global called `move`."""
+    return tuple(one.argval for one in dis.get_instructions(code) if one.opname in ("LOAD_GLOBAL", "LOAD_NAME"))
 
 
 class Fingerprint:
@@ -138,7 +146,8 @@ class Fingerprint:
             self._note(code.co_code, code.co_exceptiontable, code.co_names, code.co_varnames, code.co_argcount)
             self._add(tuple(value for value in code.co_consts if not isinstance(value, CodeType)), (), False)
             names.update(dict.fromkeys(code.co_names))
-        used = [function.__globals__[name] for name in names if name in function.__globals__]
+        read = dict.fromkeys(name for code in _codes(function.__code__) for name in _global_names(code))
+        used = [function.__globals__[name] for name in read if name in function.__globals__]
         for cell in function.__closure__ or ():
             with contextlib.suppress(ValueError):  # The cell is empty.
                 used.append(cell.cell_contents)

@@ -41,7 +41,9 @@ class Database:
         # Readers ask for write access too, as that is needed to roll back the journal that a kill leaves.
         address = f"{path.absolute().as_uri()}?mode={'rwc' if create else 'rw'}" if path else ""
         with self._explained():
-            self._db = sqlite3.connect(address, PATIENCE, isolation_level=None, check_same_thread=False, uri=True)
+            self._db = sqlite3.connect(
+                address, timeout=PATIENCE, isolation_level=None, check_same_thread=False, uri=True
+            )
             self._db.execute("PRAGMA trusted_schema = OFF")
             self._db.execute("PRAGMA cell_size_check = ON")
 

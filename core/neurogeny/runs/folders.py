@@ -24,7 +24,7 @@ def has_old_writer(folder: Path) -> bool:
     """The release that writes format 1 holds SQLite's own lock on the lock file."""
     address = f"{(folder / LOCK_NAME).absolute().as_uri()}?mode=ro"
     try:
-        with contextlib.closing(sqlite3.connect(address, 0, uri=True)) as db:
+        with contextlib.closing(sqlite3.connect(address, timeout=0, uri=True)) as db:
             db.execute("PRAGMA user_version")
     except sqlite3.DatabaseError as error:
         return error.sqlite_errorname.startswith("SQLITE_BUSY")
