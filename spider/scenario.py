@@ -8,12 +8,11 @@ from pydantic import ConfigDict, Field, model_validator
 from neurogeny.grammars.lbrain.settings import Chance, LBrainSettings
 from neurogeny.runs.settings import ANY_CASE, MAX_CLOCK, InputFile, Name, Recording, Scenario, Section
 from spider.body import CONTROL_RATE
+from spider.engines.stability import MOST_RATE, Physics
 
 MOST_SPIDERS = 100_000
 _MOST_TOGETHER = 500
 _MOST_TOKENS = 2 * 10**8
-_QUICKEST_MODE = 70.0
-"""The inverse of the least inertia that the joints can meet, in 1 / (kg m^2), with a margin."""
 
 
 class TaskSettings(Section):
@@ -32,7 +31,7 @@ class ArenaSettings(Section):
     """Each deme shares one arena, and its spiders collide."""
     steps: int = Field(default=2000, ge=1, le=100_000)
     """Control steps in a trial, 60 to a second."""
-    rate: int = Field(default=120, ge=120, le=1920, multiple_of=CONTROL_RATE)
+    rate: int = Field(default=120, ge=120, le=MOST_RATE, multiple_of=CONTROL_RATE)
     """Physics steps in a second. Gaits that evolve at 60 exploit the step, so that is refused."""
     gravity: float = Field(default=10.0, ge=0, le=50)
     """In metres a second squared."""
@@ -44,7 +43,7 @@ class BodySettings(Section):
     stiffness: float = Field(default=60.0, ge=0, le=2000)
     """Each joint's torque is this times its distance from its target, less damping times its speed."""
     damping: float = Field(default=2.5, ge=0.1, le=50)
-    """See `stiffness`. A spring too strong for `arena.rate` is refused."""
+    """See `stiffness`. A spring that could explode in this arena is refused."""
     hip_swing: float = Field(default=math.pi / 8, ge=0, le=0.7)
     """How far a hip swings each way, in radians."""
     full_speed: float = Field(default=2.0, gt=0, le=100)
@@ -109,13 +108,23 @@ class SpiderScenario(Scenario):
         return self.generations
 
     @model_validator(mode="after")
-    def _is_feasible(self) -> Self:
-        step, evolution = 1 / self.arena.rate, self.evolution
-        if _QUICKEST_MODE * step * (self.body.damping + self.body.stiffness * step / 2) > 2:
+    def _is_stable(self) -> Self:
+        body, arena, step = self.body, self.arena, 1 / self.arena.rate
+        if self.dynamics_version == 1 and 70 * step * (body.damping + body.stiffness * step / 2) <= 2:
+            return self  # Version 1 asked no more than this, and its runs must still open.
+        physics = Physics(
+            body.stiffness, body.damping, body.hip_swing, arena.rate, arena.gravity, arena.friction, arena.steps
+        )
+        if physics.fault:
+            remedy = " or ".join(physics.remedies()) or "a weaker spring and a higher rate"
             raise ValueError(
-                f"body.stiffness and body.damping would make the joints explode at an arena.rate of {self.arena.rate}: "
-                "lower them, or raise the rate"
+                f"{physics.fault} at an arena.rate of {arena.rate}, so spiders could explode: try {remedy}"
             )
+        return self
+
+    @model_validator(mode="after")
+    def _is_feasible(self) -> Self:
+        evolution = self.evolution
         if evolution.population > MOST_SPIDERS:
             raise ValueError(f"evolution.demes times evolution.deme_size is past the limit of {MOST_SPIDERS:,} spiders")
         if evolution.population * self.brain.rules * self.brain.tokens > _MOST_TOKENS:
