@@ -1,5 +1,6 @@
 """The task that a scenario names, given its settings. Whatever goes wrong in it is reported under its name."""
 
+import copy
 import functools
 import importlib.util
 from collections.abc import Callable
@@ -48,7 +49,7 @@ class Assignment:
     def _call(self, function: Callable[..., Any], subject: Any, shape: tuple[int, ...] | None, what: str) -> Any:
         try:
             result = function(subject, *self._parameters)
-            values = np.asarray(result, float) if shape else np.zeros(0)
+            values = np.array(result, float) if shape else np.zeros(0)
         except Exception as error:
             raise NeurogenyError(f"the task {self.name} failed in {function.__name__}: {error!r}") from error
         if shape and values.shape != shape:
@@ -57,19 +58,32 @@ class Assignment:
             raise NeurogenyError(f"the task {self.name} gave {what} that are nan or infinite")
         return values
 
+    def _ask(self, function: Callable[..., Any], subject: Trajectory, rows: tuple[int, ...], what: str) -> np.ndarray:
+        """The task's answer for each spider. It never sees those that have exploded, which get nan."""
+        exploded = np.isnan(subject.x if rows else subject.x[-1])
+        if not exploded.any():
+            return self._call(function, subject, (*rows, len(exploded)), what)
+        values, sound = np.full((*rows, len(exploded)), np.nan), np.flatnonzero(~exploded)
+        if len(sound):
+            shown = sound.repeat(2) if len(sound) == 1 else sound  # numpy adds up a lone column in another order.
+            values[..., shown] = self._call(function, subject.of(shown), (*rows, len(shown)), what)
+        return values
+
     def scores(self, trajectory: Trajectory) -> np.ndarray:
-        return self._call(self._task.function, trajectory, trajectory.x.shape[1:], "scores")
+        """The task may write to the trajectory, which is too big to copy for nothing."""
+        return self._ask(self._task.function, trajectory, (), "scores")
 
     def added_senses(self, moment: Trajectory) -> np.ndarray:
         assert self._task.sense
-        return self._call(self._task.sense, moment, (len(self._task.senses), len(moment.x)), "senses").clip(-1, 1)
+        senses = self._ask(self._task.sense, moment, (len(self._task.senses),), "senses")
+        return np.fmin(np.fmax(senses, -1), 1)  # Unlike `clip`, these leave no nan.
 
     def goals(self, moment: Trajectory) -> np.ndarray | None:
-        return self._call(self._task.goal, moment, (2, len(moment.x)), "goals") if self._task.goal else None
+        return self._ask(self._task.goal, copy.deepcopy(moment), (2,), "goals") if self._task.goal else None
 
     @functools.cached_property
     def scenery(self) -> Scenery:
         scenery = Scenery(np.random.default_rng(self._seed))
         if self._task.scenery:
             self._call(self._task.scenery, scenery, None, "")
-        return scenery
+        return copy.deepcopy(scenery)  # The task may have kept its own.

@@ -1,17 +1,38 @@
-"""One generation to the next: proportional selection within demes, and migration between them."""
+"""Demes: where their spiders start, proportional selection within them, and migration between them."""
 
 import bisect
 import itertools
+import math
 from collections.abc import Sequence
 from random import Random
 
+import numpy as np
+
 from neurogeny.grammars.lbrain.mutation import pick
+from spider.body import SPAN
 from spider.grammars import Genotype, Grammar
 from spider.scenario import EvolutionSettings
+
+ELBOW_ROOM = SPAN + 0.1
+"""The least distance between two spiders at the start."""
+_COVER = 0.4
+"""The share of a deme's square that is taken up. Discs that are dropped at random jam at 0.55."""
 
 
 def stream(seed: int, use: str, generation: int) -> Random:
     return Random(f"{seed}/{use}/{generation}")
+
+
+def scattered(count: int, chance: Random) -> np.ndarray:
+    """Rows north and east: random places in a square about the centre, where no two spiders touch."""
+    side, places, misses = ELBOW_ROOM * math.sqrt(count * math.pi / 4 / _COVER), np.zeros((0, 2)), 0
+    while len(places) < count:
+        place = np.array([chance.random() - 0.5, chance.random() - 0.5]) * side
+        if (((places - place) ** 2).sum(axis=1) >= ELBOW_ROOM**2).all():
+            places, misses = np.vstack([places, place]), 0
+        elif (misses := misses + 1) > 1000:  # By a freak, there is no room left.
+            side *= 1.001
+    return places.T
 
 
 def choose_parents(scores: Sequence[float], count: int, chance: Random) -> list[int]:
@@ -23,6 +44,21 @@ def choose_parents(scores: Sequence[float], count: int, chance: Random) -> list[
 
 
 def migrate(children: list[Genotype], settings: EvolutionSettings, chance: Random) -> None:
+    """Put each child in one pair with a child of another deme, and let each pair swap with the setting's chance.
+
+    With an odd number of demes, some make a ring of three. A deme's children are in no order, so seats can be matched.
+    """
+    size, count = settings.deme_size, settings.demes
+    for seat in range(size):
+        places = sorted(range(seat, count * size, size), key=lambda _: chance.random())
+        for first, last in itertools.pairwise([*range(0, count - 1, 2), count]):
+            if chance.random() < settings.migration:
+                for one, other in itertools.pairwise(places[first:last]):
+                    children[one], children[other] = children[other], children[one]
+
+
+def _migrate_doubly(children: list[Genotype], settings: EvolutionSettings, chance: Random) -> None:
+    """Dynamics version 1: each child may start a swap, so about twice the setting's share move."""
     size = settings.deme_size
     for place in range(len(children) if settings.demes > 1 else 0):
         if chance.random() < settings.migration:
@@ -37,14 +73,21 @@ def next_generation(
     grammar: Grammar,
     seed: int,
     generation: int,
+    dynamics_version: int = 2,
 ) -> list[Genotype]:
-    """Demes lie end to end in each list."""
+    """Demes lie end to end in each list. A spider whose score is nan has exploded, and is never a parent."""
     selection, sex, mutation = (stream(seed, use, generation) for use in ("selection", "sex", "mutation"))
+    sound = [place for place, score in enumerate(scores) if not math.isnan(score)]
+    if not sound:
+        return [grammar.random(mutation) for _ in genotypes]
     children, size = [], settings.deme_size
     for first in range(0, len(genotypes), size):
-        local = scores[first : first + size]
+        # A deme that has lost all its spiders is settled from the others.
+        pool = sound[bisect.bisect_left(sound, first) : bisect.bisect_left(sound, first + size)] or sound
+        local = [scores[place] for place in pool]
         for parent, mate in zip(choose_parents(local, size, selection), choose_parents(local, size, sex), strict=True):
-            other = genotypes[first + mate] if sex.random() < settings.crossover else None
-            children.append(grammar.child(genotypes[first + parent], other, mutation))
-    migrate(children, settings, stream(seed, "migration", generation))
+            other = genotypes[pool[mate]] if sex.random() < settings.crossover else None
+            children.append(grammar.child(genotypes[pool[parent]], other, mutation))
+    move = _migrate_doubly if dynamics_version == 1 else migrate
+    move(children, settings, stream(seed, "migration", generation))
     return children

@@ -1,5 +1,6 @@
 """A population of spiders with its records, as the run loop drives it. It always stands at a scored generation."""
 
+import contextlib
 import functools
 import logging
 import math
@@ -28,6 +29,16 @@ MOVED = 1.0
 """Metres from its start that a spider must end to count as moving."""
 _SPIDER_STEPS_IN_A_JOB = 850_000
 _SPIDERS_BETWEEN_RESCORES = 16_000
+_EXPLODED = (
+    "Some spiders exploded in the physics. They get no score and no children, and the series counts them as "
+    "`exploded`. A higher arena.rate helps."
+)
+_ALL_EXPLODED = "Every spider of a generation exploded, so the next one starts again from random genotypes."
+_CHAMPION_EXPLODED = "A champion exploded when it was scored again in PyBullet, so it has no pybullet_score."
+_EXCUSED = (
+    "Some spiders exploded in the physics, and dynamics version 1 records that as their score. "
+    "Do not trust these figures: start a new run, with dynamics_version = 2."
+)
 
 
 @functools.cache
@@ -44,7 +55,11 @@ class Evolution:
         self.entrants, self.outcome = list[Entrant](), Outcome(*np.zeros((3, 0)))
         self._resources, self._seed = resources, scenario.seed or 0
         self._crew: Crew | None = None
-        self._records, self._rescored = list[Record](), dict[int, float]()
+        # Version 1 scored any explosion that stayed finite, and stopped at the first that did not. Its runs must
+        # repeat, so they do the same until they reach that point.
+        self._lenient = Rig(scenario, lenient=True) if scenario.dynamics_version == 1 else None
+        self._said = set[str]()
+        self._records, self._rescored = list[Record](), dict[int, float | None]()
         period = scenario.record.rescore_every
         self._rescore_every = (
             max(5, _SPIDERS_BETWEEN_RESCORES // scenario.evolution.population) if period is None else period
@@ -73,6 +88,8 @@ class Evolution:
         evolution = cls(scenario, resources)
         evolution.clock, evolution.entrants = int(saved["generation"][0]), entrants_from_arrays(saved)
         evolution.outcome = Outcome(*saved["outcome"])
+        if "strict" in saved:
+            evolution._lenient = None
         if len(evolution.entrants) != scenario.evolution.population:
             raise InputError(f"evolution: demes times deme_size must stay at {len(evolution.entrants):,} spiders")
         if saved["grammar"].tobytes().decode() != scenario.brain.grammar:
@@ -88,7 +105,9 @@ class Evolution:
         if self.clock < until:
             parents, scores = [one.genotype for one in self.entrants], self.outcome.scores.tolist()
             settings, generation = self.scenario.evolution, self.clock + 1
-            children = demes.next_generation(parents, scores, settings, self.rig.grammar, self._seed, generation)
+            children = demes.next_generation(
+                parents, scores, settings, self.rig.grammar, self._seed, generation, self.scenario.dynamics_version
+            )
             try:
                 self._live(generation, children, interrupted)
             except AbandonedError:
@@ -107,15 +126,54 @@ class Evolution:
             )
             for genotype in genotypes
         ]
-        self.outcome, self.entrants, self.clock = self._score(entrants, interrupted), entrants, generation
-        means = self.outcome.scores.reshape(self.scenario.evolution.demes, -1).mean(axis=1)
+        outcome = self._score(entrants, interrupted)
+        if outcome.exploded.any():
+            outcome = self._after_explosions(outcome, entrants, interrupted)
+        self.outcome, self.entrants, self.clock = outcome, entrants, generation
+        scores = outcome.scores.reshape(self.scenario.evolution.demes, -1)
+        with np.errstate(invalid="ignore"):  # A deme with no spider left has no mean.
+            means = np.nansum(scores, axis=1) / (~np.isnan(scores)).sum(axis=1)
+        champion = self.champion and packing.pack(entrants_to_arrays([self.champion]))
         self._records += [
             Record("series", generation, self._figures()),
             Record("demes", generation, {"mean_scores": means.astype("<f4").tobytes()}),
-            Record("champions", generation, {"champion": packing.pack(entrants_to_arrays([self.champion]))}),
+            Record("champions", generation, {"champion": champion}),
         ]
         if self._rescore_every and generation % self._rescore_every == 0:
             self._records.append(self._rescore())
+
+    def _say_once(self, warning: str) -> None:
+        if warning not in self._said:
+            self._said.add(warning)
+            logging.getLogger("neurogeny").warning(warning)
+
+    def _after_explosions(
+        self, outcome: Outcome, entrants: Sequence[Entrant], interrupted: Callable[[], bool]
+    ) -> Outcome:
+        if excused := self._excused(outcome, entrants, None, interrupted):
+            return excused
+        self._lenient = None
+        self._say_once(_EXPLODED)
+        if outcome.exploded.all():
+            self._say_once(_ALL_EXPLODED)
+        return outcome
+
+    def _excused(
+        self, outcome: Outcome, entrants: Sequence[Entrant], engine: str | None, interrupted: Callable[[], bool]
+    ) -> Outcome | None:
+        """What version 1 recorded in place of an outcome with explosions, if this run keeps to that and it could."""
+        if not self._lenient:
+            return None
+        table, size = np.array(outcome), self._job_size(1)
+        for first in range(0, len(entrants), size):
+            if outcome.exploded[job := slice(first, first + size)].any():
+                # An explosion may overflow in the task, which is then refused.
+                with contextlib.suppress(NeurogenyError), np.errstate(all="ignore"):
+                    table[:, job] = self._lenient.outcome(entrants[job], engine, interrupted)
+        if (excused := Outcome(*table)).exploded.any():
+            return None
+        self._say_once(_EXCUSED)
+        return excused
 
     def _job_size(self, workers: int) -> int:
         settings = self.scenario
@@ -157,12 +215,22 @@ class Evolution:
         return [outcomes[index] for index in range(len(jobs))]
 
     @property
-    def champion(self) -> Entrant:
-        return self.entrants[int(np.argmax(self.outcome.scores))]
+    def champion(self) -> Entrant | None:
+        """None if every spider exploded."""
+        return None if self.outcome.exploded.all() else self.entrants[int(np.nanargmax(self.outcome.scores))]
+
+    def _pybullet_score(self) -> float | None:
+        if not (champion := self.champion):
+            return None
+        outcome = self.rig.outcome([champion], "pybullet")
+        if found := self._excused(outcome, [champion], "pybullet", never) if outcome.exploded[0] else outcome:
+            return float(found.scores[0])
+        self._say_once(_CHAMPION_EXPLODED)
+        return None
 
     def _rescore(self) -> Record:
         if self.clock not in self._rescored:
-            self._rescored = {self.clock: float(self.rig.outcome([self.champion], "pybullet").scores[0])}
+            self._rescored = {self.clock: self._pybullet_score()}
         return Record("rescores", self.clock, {"pybullet_score": self._rescored[self.clock]})
 
     def take_records(self) -> list[Record]:
@@ -173,25 +241,30 @@ class Evolution:
         return [self._rescore()] if self._rescore_every else []
 
     def _figures(self) -> dict[str, int | float | None]:
-        scores, north, east = self.outcome
+        exploded = self.outcome.exploded
+        scores, north, east = (part[~exploded] for part in self.outcome)
         distances = np.hypot(north, east)
-        return {
-            "mean_score": float(scores.mean()),
-            "best_score": float(scores.max()),
-            "mean_distance": float(distances.mean()),
-            "mean_north": float(north.mean()),
-            "moving": float(np.mean(distances > MOVED)),
+        measures = {
+            "mean_score": scores.mean,
+            "best_score": scores.max,
+            "mean_distance": distances.mean,
+            "mean_north": north.mean,
+            "moving": (distances > MOVED).mean,
         }
+        figures = {name: float(measure()) if len(scores) else None for name, measure in measures.items()}
+        return figures if self._lenient else {**figures, "exploded": int(exploded.sum())}
 
     def summary(self) -> dict[str, int | float | None]:
         return {**self._figures(), "pybullet_score": self._rescored.get(self.clock)}
 
     def save(self) -> Arrays:
+        past_version_1 = self.scenario.dynamics_version == 1 and not self._lenient
         return {
             "generation": np.array([self.clock], np.int64),
             "grammar": np.frombuffer(self.scenario.brain.grammar.encode(), np.uint8),
             "outcome": np.array(self.outcome),
             **entrants_to_arrays(self.entrants),
+            **({"strict": np.ones(1, np.uint8)} if past_version_1 else {}),
         }
 
     def digest(self) -> str:

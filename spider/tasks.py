@@ -33,6 +33,10 @@ class Trajectory(NamedTuple):
     chance: np.ndarray
     """Eight rows of numbers in [0, 1), drawn for each spider's trial."""
 
+    def of(self, spiders: np.ndarray) -> "Trajectory":
+        """A copy with only the spiders that have these numbers."""
+        return Trajectory(*(part.take(spiders, axis=-1) for part in self))
+
 
 class Solid(NamedTuple):
     shape: str

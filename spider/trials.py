@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from neurogeny.compiled.structs import aligned_zeros
-from neurogeny.errors import NeurogenyError
 from neurogeny.neurons.signals import Signals
 from neurogeny.runs.protocol import never
-from spider import body
+from spider import body, demes
 from spider.assignment import Assignment
 from spider.engines import Arena, padded
+from spider.engines.stability import speed_limit
 from spider.grammars import Genotype, grammar_for
 from spider.scenario import SpiderScenario
 from spider.senses import Observer, observe
@@ -33,11 +33,15 @@ class Entrant(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """An array of each, by spider."""
+    """An array of each, by spider. All three are nan for one that exploded."""
 
     scores: np.ndarray
     north: np.ndarray
     east: np.ndarray
+
+    @property
+    def exploded(self) -> np.ndarray:
+        return np.isnan(self.scores)
 
 
 class AbandonedError(Exception):
@@ -45,16 +49,18 @@ class AbandonedError(Exception):
 
 
 class Rig:
-    """A scenario's task and grammar, ready for trials."""
+    """A scenario's task and grammar, ready for trials. If it is `lenient`, no finite speed counts as an explosion."""
 
-    def __init__(self, scenario: SpiderScenario) -> None:
-        self.scenario, self.assignment = scenario, Assignment(scenario)
+    def __init__(self, scenario: SpiderScenario, lenient: bool = False) -> None:
+        self.scenario, self.assignment, self.lenient = scenario, Assignment(scenario), lenient
+        # In version 1, what a task wrote to its arguments was part of the run.
+        self.guarded = scenario.dynamics_version > 1
         self.grammar = grammar_for(scenario.brain, self.assignment.senses)
 
     def paths(
         self, entrants: Sequence[Entrant], engine: str | None = None, interrupted: Callable[[], bool] = never
     ) -> Trajectory:
-        """Try spiders: all together if the scenario says so, and otherwise each alone."""
+        """Try spiders: all together if the scenario says so, and otherwise each alone. One that explodes is all nan."""
         engine = engine or self.assignment.engine
         alone = engine == "pybullet" and not self.scenario.arena.together
         paths = []
@@ -67,11 +73,12 @@ class Rig:
         self, entrants: Sequence[Entrant], engine: str | None = None, interrupted: Callable[[], bool] = never
     ) -> Outcome:
         path = self.paths(entrants, engine, interrupted)
+        ends = path.x[-1], path.z[-1]
+        if self.guarded:
+            ends = ends[0].copy(), ends[1].copy()
         # numpy adds up a lone column in another order, so a lone spider is scored as one of a pair.
         scored = path if len(entrants) > 1 else Trajectory(*(np.repeat(part, 2, axis=1) for part in path))
-        return Outcome(
-            self.assignment.scores(scored)[: len(entrants)], path.x[-1].astype(float), path.z[-1].astype(float)
-        )
+        return Outcome(self.assignment.scores(scored)[: len(entrants)], ends[0].astype(float), ends[1].astype(float))
 
 
 @functools.lru_cache(maxsize=8)
@@ -85,14 +92,17 @@ def outcome_of(scenario: str, entrants: Sequence[Entrant]) -> Outcome:
 
 
 class Trial:
-    """Unless it `keeps` its trajectory, it can go on for ever. Spiders start in a square, `spacing` apart."""
+    """Unless it `keeps` its trajectory, it can go on for ever.
+
+    Spiders that can meet start at random in a square; or given a `spacing`, on a lattice.
+    """
 
     def __init__(
         self, rig: Rig, entrants: Sequence[Entrant], engine: str, keeps: bool = True, spacing: float | None = None
     ) -> None:
         scenario, assignment, lanes = rig.scenario, rig.assignment, padded(len(entrants))
         self._assignment, self.count, self.step_count, self.engine = assignment, len(entrants), 0, engine
-        self._steps = scenario.arena.steps
+        self._steps, self._guarded = scenario.arena.steps, rig.guarded
         self.brains = rig.grammar.grow([one.genotype for one in entrants], [one.seed for one in entrants])
         self.signals = Signals(
             inputs=aligned_zeros((len(assignment.senses), lanes), np.float32),
@@ -101,9 +111,8 @@ class Trial:
         self.cut = np.zeros((len(assignment.senses), lanes), bool)
         self.cut[assignment.cut] = True
         self._chance = np.array([one.chance for one in entrants]).T
-        if spacing is None:
-            spacing = body.SPAN + 0.1 if engine == "pybullet" else 0
-        pose = self._starting_pose(entrants, lanes, spacing)
+        self._shared = engine == "pybullet" and self.count > 1
+        pose = self._starting_pose(entrants, self._places(scenario, entrants, spacing))
         self.origin = pose[:3] * np.array([[1], [0], [1]], np.float32)
         self.arena = self._make_arena(scenario, pose)
         self._frames = aligned_zeros((self._steps + 1 if keeps else 2, FRAME_ROWS, lanes), np.float32)
@@ -111,6 +120,7 @@ class Trial:
             lanes=lanes,
             speed_gain=1 / scenario.body.full_speed,
             rate_gain=scenario.body.rate_gain,
+            limit_gain=0.0 if rig.lenient else 1 / speed_limit(scenario.arena.gravity, assignment.scenery),
             pose=self.arena.pose,
             origin=self.origin,
             senses=self.signals.inputs,
@@ -118,10 +128,19 @@ class Trial:
         )
         observe(self._observer, 0, 0)
 
-    def _starting_pose(self, entrants: Sequence[Entrant], lanes: int, spacing: float) -> np.ndarray:
-        """Standing in a square."""
-        pose, side = np.zeros((body.POSE_ROWS, lanes), np.float32), math.ceil(math.sqrt(self.count))
-        pose[[0, 2]] = (np.array(np.divmod(np.arange(lanes), side)) - (side - 1) / 2) * spacing
+    def _places(self, scenario: SpiderScenario, entrants: Sequence[Entrant], spacing: float | None) -> np.ndarray:
+        if spacing is None and self._shared and scenario.dynamics_version > 1:
+            # The first heading is drawn from the seed, and tells this deme and generation from all others.
+            return demes.scattered(self.count, demes.stream(scenario.seed or 0, f"places/{entrants[0].heading}", 0))
+        if spacing is None:
+            spacing = demes.ELBOW_ROOM if self._shared else 0
+        side = math.ceil(math.sqrt(self.count))
+        return (np.array(np.divmod(np.arange(self.count), side)) - (side - 1) / 2) * spacing
+
+    def _starting_pose(self, entrants: Sequence[Entrant], places: np.ndarray) -> np.ndarray:
+        lanes = padded(self.count)
+        pose = np.zeros((body.POSE_ROWS, lanes), np.float32)
+        pose[[0, 2], : self.count] = places
         pose[1] = body.STANDING_HEIGHT
         if self._assignment.scenery.heights is not None:
             pose[1] += [self._assignment.scenery.height_near(x, z, body.SPAN / 2) for x, z in pose[[0, 2]].T]
@@ -139,8 +158,19 @@ class Trial:
         return BatchedArena(scenario, pose, self.signals.outputs)
 
     @property
+    def _frame(self) -> np.ndarray:
+        return self._frames[self.step_count % len(self._frames), :, : self.count]
+
+    @property
     def moment(self) -> Trajectory:
-        return Trajectory(*self._frames[self.step_count % len(self._frames), :, : self.count], self._chance)  # type: ignore[call-arg]
+        if self._guarded:
+            return Trajectory(*self._frame.copy(), self._chance.copy("K"))  # type: ignore[call-arg]
+        return Trajectory(*self._frame, self._chance)  # type: ignore[call-arg]
+
+    @property
+    def exploded(self) -> np.ndarray:
+        """For each spider, whether it has at any time moved as no real one could."""
+        return np.isnan(self._frame[0])
 
     def step(self, cuts: bool = True) -> None:
         """Think on what was last sensed, move, and sense again."""
@@ -152,6 +182,10 @@ class Trial:
         self.arena.step()
         self.step_count += 1
         observe(self._observer, self.step_count % len(self._frames), (self.step_count - 1) % len(self._frames))
+        if self._shared:
+            for spider in np.flatnonzero(self.exploded).tolist():
+                # Held high and apart, a wreck cannot knock the others about.
+                self.arena.place(spider, np.array([0, 1e6 + 1e3 * spider, 0, *body.turned(0), 0, 0, 0]))
 
     def run(self, interrupted: Callable[[], bool] = never) -> Trajectory:
         """Go on to the end of the trial."""
@@ -160,8 +194,7 @@ class Trial:
             if self.step_count % 16 == 0 and interrupted():
                 raise AbandonedError
             self.step(cuts)
-        if not np.isfinite(self._frames[-1]).all():
-            raise NeurogenyError("the physics blew up: lower body.stiffness or body.damping, or raise arena.rate")
+        self._frames[..., np.flatnonzero(self.exploded)] = np.nan
         return Trajectory(*self._frames[1:, :, : self.count].transpose(1, 0, 2), self._chance)  # type: ignore[call-arg]
 
     def skeletons(self) -> np.ndarray:

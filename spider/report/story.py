@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from neurogeny.errors import InputError
@@ -25,7 +26,7 @@ _ENGINES = {"batched": "the batched engine", "pybullet": "PyBullet"}
 
 def _progress_sentences(run: SpiderRun) -> str:
     first, last = run.series.iloc[0], run.series.iloc[-1]
-    text = f"At first {first['moving']:.0%} of them travelled a metre or more."
+    text = f"At first {np.nan_to_num(first['moving']):.0%} of them travelled a metre or more."
     if run.clock:
         text += (
             f" Now {last['moving']:.0%} do, and on average they end {last['mean_distance']:.1f} m from the start and "
@@ -36,8 +37,15 @@ def _progress_sentences(run: SpiderRun) -> str:
     return text + ("." if pd.isna(again) else f", and {again:,.0f} in PyBullet.")
 
 
+def _explosions_sentence(series: pd.DataFrame) -> str:
+    count = int(series["exploded"].sum()) if "exploded" in series else 0
+    return f" Spiders that exploded in the physics are left out: {count:,} in all." if count else ""
+
+
 def _senses_sentence(senses: pd.DataFrame) -> str:
     used = senses.index[senses["intact"] - senses["cut"] > _MATTERS * senses["intact"].abs()]
+    if len(unknown := senses.index[senses["cut"].isna()]):
+        return f"It explodes in the physics without any one of these senses: {', '.join(unknown)}."
     if len(used):
         return f"It depends on these senses: {', '.join(used)}."
     if senses["wired"].any():
@@ -48,6 +56,8 @@ def _senses_sentence(senses: pd.DataFrame) -> str:
 def _trial_sections(run: SpiderRun) -> tuple[str, list[Section]]:
     count = 16 if run.facts["notes"]["engine"] == "batched" else 6
     paths, senses = run.paths(count), run.senses(count)
+    if np.isnan(paths.x).any():
+        raise InputError("it explodes in the physics, so its score should not be trusted.")
     goals = run.rig().assignment.goals(Trajectory(*(part[-1] for part in paths[:-1]), paths.chance))  # type: ignore[call-arg]
     gait = [
         picture(
@@ -60,7 +70,7 @@ def _trial_sections(run: SpiderRun) -> tuple[str, list[Section]]:
     ]
     rows = [
         {"sense": name, "wired to a joint": "yes" if wired else "no", "mean score": intact, "with it cut": cut}
-        for name, wired, intact, cut in senses.itertuples()
+        for name, wired, intact, cut in senses.astype(object).where(senses.notna(), "exploded").itertuples()
     ]
     sentence = _senses_sentence(senses)
     return sentence, [
@@ -69,10 +79,10 @@ def _trial_sections(run: SpiderRun) -> tuple[str, list[Section]]:
     ]
 
 
-def run_report(run: SpiderRun) -> str:
-    run.require_started()
-    settings, brain = run.scenario, run.brain()
-    subject = f"This population of {settings.evolution.population:,} spiders, scored on {settings.task.name},"
+def _champion_sections(run: SpiderRun) -> tuple[str, list[Section]]:
+    if pd.isna(run.series["best_score"].iloc[-1]):
+        return "Every spider of the last generation exploded, so there is no champion.", []
+    brain = run.brain()
     try:
         senses, trials = _trial_sections(run)
     except InputError as error:
@@ -80,19 +90,26 @@ def run_report(run: SpiderRun) -> str:
     core = functional_core(brain)
     hidden = [sum(role == "hidden" for _, role in graph.nodes(data="role")) for graph in (brain, core)]
     blocks: list[Any] = [f"Hidden neurons: {hidden[0]}, of which {hidden[1]} can reach a joint."]
-    if settings.brain.grammar == "l-brain":
+    if run.scenario.brain.grammar == "l-brain":
         blocks.append(picture(charts.space_figure(brain), "Faint neurons reach no joint. Dashed links are negative."))
     blocks.append(picture(charts.core_figure(brain), "The functional core."))
+    return f"{_progress_sentences(run)} {senses}", [*trials, Section("Its brain", blocks)]
+
+
+def run_report(run: SpiderRun) -> str:
+    run.require_started()
+    settings = run.scenario
+    subject = f"This population of {settings.evolution.population:,} spiders, scored on {settings.task.name},"
+    story, champion = _champion_sections(run)
     scores = picture(charts.scores_figure(run.series, run.demes()), "The champion is each generation's best spider.")
-    sections = [Section("Evolution", [scores]), *trials, Section("Its brain", blocks), page.about(run)]
-    return page.render(
-        f"Spiders: {run.name}", [page.opening(run, subject), f"{_progress_sentences(run)} {senses}"], sections
-    )
+    sections = [Section("Evolution", [scores]), *champion, page.about(run)]
+    lead = [page.opening(run, subject), story + _explosions_sentence(run.series)]
+    return page.render(f"Spiders: {run.name}", lead, sections)
 
 
 def sweep_report(sweep: Sweep) -> str:
     def measures(run: SpiderRun) -> pd.DataFrame:
         return run.series.set_index("generation")[list(_MEASURES)]
 
-    columns = ["generation", "mean_score", "best_score", "pybullet_score", "mean_distance"]
+    columns = ["generation", "mean_score", "best_score", "pybullet_score", "mean_distance", "exploded"]
     return curves.sweep_page(sweep, open_run, measures, _MEASURES, "mean_distance", 0.1, columns)
