@@ -56,6 +56,8 @@ class SpiderRun(Run):
         from spider.storing import entrants_from_arrays
 
         row = next(self.rows("champions", self.clock))
+        if row["champion"] is None:
+            raise InputError(f"generation {self.clock:,} of {self.name} has no champion, as every spider exploded")
         try:
             champion = entrants_from_arrays(packing.unpack(row["champion"]))[0]
         except packing.DAMAGE:
@@ -124,6 +126,8 @@ class SpiderRun(Run):
         with contextlib.closing(Trial(rig, [self.champion], rig.assignment.engine, keeps=False)) as trial:
             for _ in range(steps):
                 trial.step()
+                if trial.exploded[0]:
+                    raise InputError(f"the champion of generation {self.clock:,} of {self.name} explodes when tried")
                 feet = trial.skeletons()[0, 4::3]
                 down.append([y - SHIN.radius - rig.assignment.scenery.height_at(x, z) < 0.015 for x, y, z in feet])
         return np.array(down)

@@ -48,6 +48,8 @@ class Stage:
     def advance(self, steps: int) -> None:
         for _ in range(steps):
             self.trial.step()
+            if self.trial.exploded.any():
+                self.restart()
             if self.trial.step_count % 6 == 0:
                 self.trails.append(self.trial.arena.pose[:3, :SPIDERS].T.copy())
 
