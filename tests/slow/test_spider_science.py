@@ -7,7 +7,11 @@ import pytest
 
 import spider
 from commands import call
-from spider.trials import Trial
+from neurogeny.runs.scenarios import scenario_from
+from samples.flailing import explosions
+from spider.engines.stability import Physics
+from spider.simulator import SIMULATOR
+from spider.trials import Rig, Trial
 
 pytestmark = pytest.mark.slow
 pytest.importorskip("pybullet")
@@ -59,6 +63,21 @@ def test_spiders_steer_north_by_compass(tmp_path):
     passed = [run for run in replicates(tmp_path, "go-north", "mean_north", 15) if run.status()["mean_north"] >= 15]
     print(outcomes := [steering(run) for run in passed])
     assert sum(intact >= 15 and abs(cut) < 3 and regained > 3 for intact, cut, regained in outcomes) >= 3
+
+
+@pytest.mark.parametrize(("engine", "settings", "spiders"), [("batched", 200, 64), ("pybullet", 30, 4)])
+def test_nothing_explodes_at_the_edge_of_what_is_accepted(engine, settings, spiders):
+    chance = np.random.default_rng(1)
+    for seed in range(settings):
+        rate = chance.choice([120, 120, 120, 180, 240, 480, 960]).item()
+        damping = 0.1 + (rate / 55 + 0.25) * chance.random() ** 0.5
+        swing, gravity, friction, steps = (
+            chance.choice(values).item() for values in ([0, 0.4, 0.7], [0, 1.6, 10, 50], [0, 0.1, 0.5, 2], [600, 2000])
+        )
+        springs = (Physics(stiffness, damping, swing, rate, gravity, friction, steps) for stiffness in range(2001))
+        edge = max(spring for spring in springs if not spring.fault)
+        rig = Rig(scenario_from(SIMULATOR, "go-far", {"seed": 1, **edge._asdict()}))
+        assert explosions(rig, engine, spiders, seed) == 0, edge
 
 
 def test_a_small_population_learns_to_travel_in_pybullet(tmp_path):

@@ -27,7 +27,7 @@ def test_migrants_change_places_with_other_demes():
     moved = list(homes)
     demes.migrate(moved, EvolutionSettings(demes=320), Random(1))
     assert sorted(moved) == homes
-    assert sum(a != b for a, b in zip(homes, moved, strict=True)) == pytest.approx(320, abs=70)
+    assert sum(a != b for a, b in zip(homes, moved, strict=True)) == pytest.approx(160, abs=50)
 
 
 def test_the_quick_scenario_learns_to_walk(spider_run):
@@ -80,7 +80,9 @@ def test_an_exported_champion_founds_a_new_run(spider_run, tmp_path):
     founded = spider.evolve("quick", tmp_path / "run", founders_file=tmp_path / "champion.txt", generations=0, demes=1)
     earlier = spider.open_run(spider_run).at(12)
     assert founded.champion[:2] == earlier.champion[:2]
-    assert founded.series["mean_score"][0] == pytest.approx(earlier.series["best_score"][12], rel=0.3)
+    assert founded.rig().outcome([earlier.champion]).scores[0] == earlier.series["best_score"][12]
+    at_any_heading = earlier.rig().outcome(earlier.champion_copies(48)).scores.mean()
+    assert founded.series["mean_score"][0] == pytest.approx(at_any_heading, rel=0.3)
 
 
 def test_exports_report_and_film(spider_run, tmp_path):

@@ -127,12 +127,15 @@ def test_a_score_depends_on_neither_lane_nor_company(random_spiders, engine):
 def test_spiders_that_share_an_arena_start_apart_and_collide():
     made = rig(together=True)
     with closing(Trial(made, [Entrant((made.grammar.read("0 -> 0 0 if false"),), 0, 0.5)] * 4, "pybullet")) as trial:
+        ways = trial.origin[:, 1:4].T - trial.origin[:, 0]
+        nearest = np.linalg.norm(ways, axis=1).argmin()
+        way = ways[nearest] / np.linalg.norm(ways[nearest])
         for step in range(200):
             if step == 100:
                 assert np.abs([trial.moment.x, trial.moment.z]).max() < 0.01
-                trial.shove(0, (0, 0.5, 5))
+                trial.shove(0, 5 * way + (0, 0.5, 0))
             trial.step()
-        assert trial.moment.z[1] > 0.1
+        assert way[[0, 2]] @ (trial.moment.x[1 + nearest], trial.moment.z[1 + nearest]) > 0.1
 
 
 @needs_pybullet
