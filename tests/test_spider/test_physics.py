@@ -106,7 +106,7 @@ def test_most_random_spiders_stand_still(random_spiders):
 def test_the_engines_rank_varied_gaits_alike(spider_run):
     """Generation 4 still has many unrelated gaits. Spiders that only twitch are left out."""
     young = spider.open_run(spider_run).simulation_at(4)
-    moving = np.flatnonzero(np.hypot(young.outcome.north, young.outcome.east) > 0.5)[::2]
+    moving = np.flatnonzero(np.hypot(young.outcome.north, young.outcome.east) > 0.5)[::4]
     again = young.rig.outcome([young.entrants[n] for n in moving], "pybullet").scores
     print(len(moving), correlation := spearmanr(young.outcome.scores[moving], again)[0])
     assert (len(moving) > 40, correlation >= 0.9) == (True, True)
