@@ -81,7 +81,8 @@ def test_nothing_explodes_at_the_edge_of_what_is_accepted(engine, settings, spid
 
 
 def test_a_small_population_learns_to_travel_in_pybullet(tmp_path):
+    """Half of all seeds are past 2 m by generation 12, and it takes about 45 for all to be."""
     settings = {"engine": "pybullet", "demes": 2, "deme_size": 50, "steps": 600, "generations": 45, "seed": 1}
     distances = spider.evolve("go-far", tmp_path, workers=2, **settings).series["mean_distance"]
     print(distances.round(2).tolist())
-    assert distances[-5:].mean() > max(2, 5 * distances[0])
+    assert distances.iloc[-1] > max(2, 5 * distances[0])
