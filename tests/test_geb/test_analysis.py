@@ -172,12 +172,14 @@ def test_modes_match_a_worked_example():
     ]
 
 
-def test_a_second_shadow_scored_as_real_stays_near_zero():
+@pytest.mark.parametrize(("steps", "bar"), [(24_000, 1), pytest.param(120_000, 2, marks=pytest.mark.slow)])
+def test_a_second_shadow_scored_as_real_stays_near_zero(steps, bar):
+    """Real activity builds up with time, and takes about 80,000 steps to be sure of passing 2."""
     real, control = (geb.World("evolved", rng=1, shadow_seed=seed, snapshot_every=400) for seed in (0, 1))
-    real.advance(12_000), control.advance(12_000)
+    real.advance(steps), control.advance(steps)
     neutral = real.history.activity(control=control.history)["median_normalised"][-10:].mean()
     assert abs(neutral) < 1
-    assert real.history.activity()["median_normalised"][-10:].mean() > neutral + 1
+    assert real.history.activity()["median_normalised"][-10:].mean() > max(bar, neutral + 1)
 
 
 def test_knocking_out_the_fight_neurons_stops_the_killing():
