@@ -79,7 +79,7 @@ def test_an_interrupt_saves_every_generation_of_evolve(tmp_path, monkeypatch):
     from spider import demes
 
     def breed(*arguments, original=demes.next_generation):
-        if arguments[-1] == 4:
+        if arguments[5] == 4:
             signal.raise_signal(signal.SIGINT)
         return original(*arguments)
 

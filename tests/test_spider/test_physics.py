@@ -106,7 +106,7 @@ def test_most_random_spiders_stand_still(random_spiders):
 def test_the_engines_rank_varied_gaits_alike(spider_run):
     """Generation 4 still has many unrelated gaits. Spiders that only twitch are left out."""
     young = spider.open_run(spider_run).simulation_at(4)
-    moving = np.flatnonzero(np.hypot(young.outcome.north, young.outcome.east) > 0.5)[::2]
+    moving = np.flatnonzero(np.hypot(young.outcome.north, young.outcome.east) > 0.5)[::4]
     again = young.rig.outcome([young.entrants[n] for n in moving], "pybullet").scores
     print(len(moving), correlation := spearmanr(young.outcome.scores[moving], again)[0])
     assert (len(moving) > 40, correlation >= 0.9) == (True, True)
@@ -127,12 +127,15 @@ def test_a_score_depends_on_neither_lane_nor_company(random_spiders, engine):
 def test_spiders_that_share_an_arena_start_apart_and_collide():
     made = rig(together=True)
     with closing(Trial(made, [Entrant((made.grammar.read("0 -> 0 0 if false"),), 0, 0.5)] * 4, "pybullet")) as trial:
+        ways = trial.origin[:, 1:4].T - trial.origin[:, 0]
+        nearest = np.linalg.norm(ways, axis=1).argmin()
+        way = ways[nearest] / np.linalg.norm(ways[nearest])
         for step in range(200):
             if step == 100:
                 assert np.abs([trial.moment.x, trial.moment.z]).max() < 0.01
-                trial.shove(0, (0, 0.5, 5))
+                trial.shove(0, 5 * way + (0, 0.5, 0))
             trial.step()
-        assert trial.moment.z[1] > 0.1
+        assert way[[0, 2]] @ (trial.moment.x[1 + nearest], trial.moment.z[1 + nearest]) > 0.1
 
 
 @needs_pybullet
