@@ -166,3 +166,9 @@ def test_cells_added_to_a_sweep_keep_its_dynamics_version(tmp_path):
     call(*options, "--set", "dynamics_version=1")
     call(*options, "--set", "sweep.replicates=2")
     assert "dynamics_version = 1" in (tmp_path / "r2/scenario.toml").read_text()
+
+
+def test_a_sweep_refuses_another_length_of_trial(tmp_path):
+    options = "spider", "sweep", "quick", "--generations", 0, "--set", "evolution.demes=1", "--out", tmp_path
+    call(*options, "--set", "arena.steps=5")
+    assert "other settings" in call(*options, "--set", "arena.steps=6", code=2).stderr

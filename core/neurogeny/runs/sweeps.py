@@ -19,25 +19,21 @@ from neurogeny.runs.grids import Cell
 from neurogeny.runs.locks import Lock
 from neurogeny.runs.protocol import Resources, Simulator
 from neurogeny.runs.reader import Run
+from neurogeny.runs.scenarios import draft_of
 from neurogeny.runs.stopping import stop_requested
 from neurogeny.runs.timeline import with_implied_settings
 from neurogeny.runs.workers import Job, WorkerPool
 
 _SITTING_SECONDS = 4.0
-_MAY_DIFFER = "steps", "generations", "description", "defaults"
 
 
-def _comparable(run_or_cell: Run | Cell) -> Any:
-    """A scenario's settings, without those that may differ between one run's sittings."""
-
-    def strip(table: dict[str, Any]) -> dict[str, Any]:
-        kept = {key: value for key, value in table.items() if key not in _MAY_DIFFER}
-        return {
-            key: strip(value) if isinstance(value, dict) else value.data if isinstance(value, InputFile) else value
-            for key, value in kept.items()
-        }
-
-    return strip(run_or_cell.scenario.model_dump())
+def _comparable(simulator: Simulator, scenario: Any) -> dict[str, Any]:
+    """A scenario's settings, without those that may differ when a sweep is repeated."""
+    return {
+        key: value.data if isinstance(value, InputFile) else value
+        for key, value in draft_of(simulator, scenario).settings.items()
+        if key.partition(".")[0] not in (f"{simulator.unit}s", "description", "defaults")
+    }
 
 
 def _work_on(simulator: Simulator, cell: Cell, folder: Path, until: int) -> tuple[int, bool]:
@@ -98,7 +94,7 @@ class Sweep:
             run = Run.open(self.simulator, self.folder / cell.name)
         except NeurogenyError:
             return 0, False  # Not begun; or damaged, which its first sitting will report.
-        if _comparable(run) != _comparable(cell):
+        if _comparable(self.simulator, run.scenario) != _comparable(self.simulator, cell.scenario):
             raise InputError(f"{run.folder} was run with other settings: give this sweep another folder")
         return run.clock, run.has_started and (run.clock >= until or run.state == "extinct")
 
