@@ -96,7 +96,7 @@ def test_an_interpreted_action_gives_the_same_world(env, tmp_path):
 
 
 def test_a_second_run_compiles_nothing_and_an_edit_takes_effect(tmp_path):
-    source = SOURCE.replace("step * 1", f"step * 1 + 0 * {time.time_ns()}")  # Code that no cache has seen.
+    source = SOURCE.replace("step * 1", f"step * 1 + drive * 0 * {time.time_ns()}")  # Code that no cache has seen.
     env = install_plugins(tmp_path / "site", source, **NAMES)
     assert "Compiling" in call(*run_with("mark", tmp_path / "first", "--steps", 50), env=env).stderr
     assert "Compiling" not in call(*run_with("mark", tmp_path / "second", "--steps", 50), env=env).stderr
