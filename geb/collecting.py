@@ -4,8 +4,10 @@ import math
 import struct
 import tempfile
 import weakref
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from types import SimpleNamespace
+from typing import Any
 
 import mesa
 
@@ -14,6 +16,26 @@ FIGURES = (
     *("neurons", "mating_only", "fighting", "spinning"),
 )
 _ROW = struct.Struct("5q2d3q")
+
+
+def _attribute(name: str, agent: mesa.Agent) -> Any:
+    return getattr(agent, name, None)
+
+
+def _call_with(function: Callable[..., Any], arguments: Sequence[Any], agent: mesa.Agent) -> Any:
+    return function(agent, *arguments)
+
+
+def picklable(agent_reporters: Mapping[str, Any]) -> dict[str, Any]:
+    """Mesa would wrap a name or a list in a local function, which cannot be pickled."""
+    return {
+        name: partial(_attribute, one)
+        if isinstance(one, str)
+        else partial(_call_with, *one)
+        if isinstance(one, list)
+        else one
+        for name, one in agent_reporters.items()
+    }
 
 
 class FigureLog:

@@ -2,6 +2,7 @@
 
 import bisect
 import functools
+import logging
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
@@ -138,13 +139,13 @@ class GebRun(Run):
     def genotype(self, species: Species | None = None) -> str:
         """That member's genotype, rebuilt by replay."""
         step, rule_set = self._typical(species)
-        genotypes, rule_sets = self.at(step)._genotypes_and_rule_sets()
+        genotypes, rule_sets = self.at(step).genotypes_and_rule_sets()
         return genotypes[rule_sets.tolist().index(rule_set)]
 
-    def _genotypes_and_rule_sets(self) -> tuple[list[str], np.ndarray]:
+    def genotypes_and_rule_sets(self) -> tuple[list[str], np.ndarray]:
         """Of the living, with each one's place in the recorded census."""
         simulation = self.simulation_at(self.clock)
-        if self._row("snapshots") and (made := self.as_made()) is not self:  # A fork may decode genotypes otherwise.
+        if (made := self.as_made()) is not self:  # A fork may decode genotypes otherwise.
             settings = simulation.scenario.model_copy(update={"brain": made.scenario.brain})
             simulation = SIMULATOR.restore(settings, simulation.save(), Resources())
         return simulation.genotypes(), simulation.surveyor.census()[1]
@@ -155,7 +156,7 @@ class GebRun(Run):
         if species is None:
             return self.simulation_at(self.clock).genotypes()
         known, then = self.species_id(species), self.at(self._typical(species)[0])
-        genotypes, rule_sets = then._genotypes_and_rule_sets()
+        genotypes, rule_sets = then.genotypes_and_rule_sets()
         members = then.species_of_rule_sets()[rule_sets]
         return [genotype for genotype, member in zip(genotypes, members, strict=True) if member == known]
 
@@ -196,7 +197,11 @@ class GebRun(Run):
         from geb.analysis.behaviour import STRATEGIES
 
         steps = [seen.step for seen in self.sightings if seen.counts]
-        steps = [step for step in steps if step >= self.timeline.known_from]
+        if known_from := self.timeline.known_from:
+            steps = [step for step in steps if step >= known_from]
+            logging.getLogger("neurogeny").warning(
+                "Strategies start at step %d, as the parent of %s cannot be found.", known_from, self.name
+            )
         places = np.linspace(0, len(steps) - 1, whole(moments, "moments", 1) if steps else 0)
         chosen = sorted({steps[round(place)] for place in places})
         named = {step: self.at(step).ethograms_in(self._census_at(step), sample)["strategy"] for step in chosen}
@@ -229,7 +234,10 @@ class GebRun(Run):
 
         self.require_started()
         first = max(self.timeline.checkpoints[0].clock, self.clock - whole(window, "window"))
-        self.replay(self.clock).simulation.close()  # It refuses a plugin that has changed by the window's end.
+        if first > max(0, self.clock - whole(window, "window")):
+            logging.getLogger("neurogeny").warning(
+                "The pedigree starts at step %d, where %s was forked.", first, self.name
+            )
         (replay := self.replay(min(first, self.clock))).advance_to(first)
         return pedigree_table(replay, self.clock)
 

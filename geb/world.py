@@ -12,7 +12,7 @@ import mesa
 import numpy as np
 from mesa.agent import AgentSet
 
-from geb.collecting import FIGURES, FigureLog
+from geb.collecting import FIGURES, FigureLog, picklable
 from geb.organism import Organism
 from geb.population import Population
 from geb.scenario import GebScenario
@@ -73,7 +73,7 @@ class World(mesa.Model):
         self._free_finished_worlds()
         self._adopt(opening.start(SIMULATOR, chosen, None, None, _threads(workers)))
         if model_reporters or agent_reporters:
-            self.datacollector = mesa.DataCollector(model_reporters, agent_reporters)
+            self.datacollector = mesa.DataCollector(model_reporters, picklable(agent_reporters or {}))
             self._reports = True
             self.datacollector.collect(self)
 
@@ -102,9 +102,8 @@ class World(mesa.Model):
             weakref.finalize(self, recorder.close)  # If it is never closed, it is still saved when Python ends.
 
     def __getstate__(self) -> dict[str, Any]:
-        self._recorder.checkpoint()
         state = {name: value for name, value in vars(self).items() if name not in (*_ABOUT_THIS_STEP, "_simulation")}
-        return state | {"_recorder": (self._recorder.store, self._recorder.resources)}
+        return state | {"_recorder": (opening.copy_of(self._recorder, None).store, self._recorder.resources)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         store, resources = state["_recorder"]
@@ -138,28 +137,29 @@ class World(mesa.Model):
     @classmethod
     def resume(cls, folder: str | Path, workers: int = 1) -> Self:
         """Go on recording a run, as `geb resume` does. Close the world, or use it in a `with`, to save the end."""
-        recorder = opening.resume(SIMULATOR, as_path(folder), _threads(workers))
+        recorder = opening.resume(SIMULATOR, as_path(folder).absolute(), _threads(workers))
         recorder.aim_at(None)
         return cls._around(recorder)
 
     def save(self, folder: str | Path) -> None:
         """Write a new run folder that holds this world and its whole history."""
-        self._recorder.checkpoint()
         opening.copy_of(self._recorder, as_path(folder)).close()
 
     def record(self, folder: str | Path) -> Self:
         """Save, and go on recording there, as `geb run` does. Close the world, or use it in a `with`, at the end."""
         earlier = self._recorder
-        earlier.checkpoint()
-        self._record_with(opening.copy_of(earlier, as_path(folder)))
+        self._record_with(opening.copy_of(earlier, as_path(folder).absolute()))
         earlier.close()
         return self
 
     def close(self) -> None:
         """Save and release the run that it records. It can still step, but no longer into that folder."""
         if self._recorder.folder:
-            self._recorder.close()
-            self._record_with(opening.copy_of(self._recorder, None))
+            try:
+                self._recorder.close()
+            finally:
+                if not self._simulation.broken:
+                    self._record_with(opening.copy_of(self._recorder, None))
 
     def __enter__(self) -> Self:
         return self
@@ -257,7 +257,9 @@ class World(mesa.Model):
     @functools.cached_property
     def member_species(self) -> np.ndarray:
         """The species of each of `organisms`."""
-        return self.history.species_of_rule_sets()[self._simulation.surveyor.census()[1]]
+        run = self.history
+        rule_sets = self._simulation.surveyor.census()[1] if run.as_made() is run else run.genotypes_and_rule_sets()[1]
+        return run.species_of_rule_sets()[rule_sets]
 
     @functools.cached_property
     def _agents_now(self) -> AgentSet:

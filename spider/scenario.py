@@ -32,7 +32,7 @@ class ArenaSettings(Section):
     steps: int = Field(default=2000, ge=1, le=100_000)
     """Control steps in a trial, 60 to a second."""
     rate: int = Field(default=120, ge=120, le=MOST_RATE, multiple_of=CONTROL_RATE)
-    """Physics steps in a second. Gaits that evolve at 60 exploit the step, so that is refused."""
+    """Physics steps in a second, a multiple of 60. Gaits that evolve at 60 exploit the step, so that is refused."""
     gravity: float = Field(default=10.0, ge=0, le=50)
     """In metres a second squared."""
     friction: float = Field(default=0.5, ge=0, le=2)
@@ -118,7 +118,7 @@ class SpiderScenario(Scenario):
             body.stiffness, body.damping, body.hip_swing, arena.rate, arena.gravity, arena.friction, arena.steps
         )
         if physics.fault:
-            remedy = " or ".join(physics.remedies()) or "a weaker spring and a higher rate"
+            remedy = " or ".join(physics.remedies()) or "a weaker spring"
             raise ValueError(
                 f"{physics.fault} at an arena.rate of {arena.rate}, so spiders could explode: try {remedy}"
             )

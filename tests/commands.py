@@ -29,7 +29,7 @@ def call(program, *arguments, code=0, env=None, **options):
 def python(program, code=0, env=None, **options):
     """Run a Python program in a process of its own."""
     line = [sys.executable, "-c", textwrap.dedent(program)]
-    result = subprocess.run(line, capture_output=True, text=True, env=os.environ | (env or {}), **options)
+    result = subprocess.run(line, capture_output=True, text=True, env=os.environ | (env or {}), timeout=240, **options)
     assert result.returncode == code, result.stderr
     return result
 

@@ -20,6 +20,7 @@ import numpy as np
 
 _LIBRARIES = {*sys.stdlib_module_names, "numpy", "numba", "llvmlite"}
 _COMPILER = "neurogeny.compiled."
+_IMPORT = dis.opmap["IMPORT_NAME"]
 _INSTALLED = tuple(sysconfig.get_path(kind) for kind in ("purelib", "platlib"))
 
 
@@ -33,6 +34,12 @@ def _codes(code: CodeType) -> Iterator[CodeType]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _codes(constant)
+
+
+def _is_library_function(value: Any) -> bool:
+    """Or class. Others can pass for one: a user's ufunc, say, or a method of one of numpy's random generators."""
+    module, name = getattr(value, "__module__", None) or type(value).__module__, getattr(value, "__name__", None)
+    return isinstance(name, str) and _is_library(module) and getattr(sys.modules.get(module), name, None) is value
 
 
 @functools.lru_cache(maxsize=4096)
@@ -49,30 +56,39 @@ class Fingerprint:
     """
 
     def __init__(self, *roots: Any) -> None:
-        self.complete = True
-        """False if they use something whose effect on compiled code cannot be seen, such as a numba overload."""
+        self.is_exact = True
+        """False if they use something that cannot be seen into, such as an object or a module that they import."""
+        self.calls_python = False
+        """Whether compiled code calls a plain function, for which numba finds an overload elsewhere."""
         self.compiled: list[Any] = []
         """The numba functions among them, each after those that it calls."""
         self.arrays: list[np.ndarray] = []
-        self._hash, self._seen = hashlib.sha256(), dict[int, int]()
-        self._packages = {root.__module__.partition(".")[0] for root in roots if getattr(root, "__module__", None)}
-        for root in roots:
-            self._add(root, (), in_compiled_code=False)
+        self._hash, self._seen = hashlib.sha256(), dict[Any, int]()
+        self._packages = {root.__module__.partition(".")[0] for root in roots if isinstance(root, FunctionType)}
+        try:
+            for root in roots:
+                self._add(root, (), in_compiled_code=False)
+        except Exception:  # Looking at a stranger's objects can raise anything.
+            self.is_exact = False
         self.hex = self._hash.hexdigest()[:32]
+
+    @property
+    def decides_machine_code(self) -> bool:
+        return self.is_exact and not self.calls_python
 
     def _note(self, *facts: Any) -> None:
         self._hash.update(repr(facts).encode())
 
-    def _is_new(self, value: Any) -> bool:
-        if id(value) in self._seen:
-            self._note("again", self._seen[id(value)])
+    def _is_new(self, key: Any) -> bool:
+        if key in self._seen:
+            self._note("again", self._seen[key])
             return False
-        self._seen[id(value)] = len(self._seen)
+        self._seen[key] = len(self._seen)
         return True
 
     def _add(self, value: Any, names: tuple[str, ...], in_compiled_code: bool) -> None:
         """`names` are those that the code which reads this value uses, and so may look up in a module."""
-        if value is None or isinstance(value, numbers.Number | str | bytes | np.generic | np.dtype | enum.Enum):
+        if value is None or isinstance(value, numbers.Number | str | bytes | range | np.generic | np.dtype | enum.Enum):
             self._note(value)
         elif isinstance(value, tuple | frozenset):
             self._note(type(value).__name__, len(value), getattr(value, "_fields", ()))
@@ -88,56 +104,42 @@ class Fingerprint:
             self._note(str(value._numba_type_))
         elif isinstance(value, type) and issubclass(value, BaseException):
             self._note(value.__module__, value.__qualname__)
-        elif any(kind.__module__.startswith("numba.core.types.") for kind in type(value).__mro__):
+        elif any(
+            kind.__module__.startswith(("numba.core.types.", "numba.core.typing.")) for kind in type(value).__mro__
+        ):
             self._note(str(value))
-        elif hasattr(value, "__name__") and _is_library(getattr(value, "__module__", None) or type(value).__module__):
-            self._add_library_object(value)
-        elif self._is_new(value):
+        elif _is_library_function(value):
+            self._note(value.__name__)
+        elif self._is_new(id(value)):
             self._add_object(value, names, in_compiled_code)
-
-    def _add_library_object(self, value: Any) -> None:
-        self._note(value.__name__)
-        # A ufunc that a user has made looks like one of numpy's.
-        self.complete &= not isinstance(value, np.ufunc) or getattr(np, value.__name__, None) is value
 
     def _add_module(self, module: ModuleType, names: tuple[str, ...], in_compiled_code: bool) -> None:
         self._note(module.__name__)
-        if not _is_library(module.__name__):
+        if not _is_library(module.__name__) and self._is_new((module.__name__, names)):
             for name in names:
-                with contextlib.suppress(AttributeError):
-                    others = tuple(other for other in names if other != name)  # Modules may refer to each other.
-                    self._add(getattr(module, name), others, in_compiled_code)
+                if hasattr(module, name):
+                    self._add(getattr(module, name), names, in_compiled_code)
 
     def _add_object(self, value: Any, names: tuple[str, ...], in_compiled_code: bool) -> None:
-        if hasattr(value, "py_func") and hasattr(value, "recompile"):
-            declared = () if getattr(value, "_can_compile", True) else value.nopython_signatures
-            self._note(sorted(value.targetoptions.items()), value.locals, declared)
+        if hasattr(type(value), "recompile"):
+            options = [pair for pair in sorted(value.targetoptions.items()) if pair[0] != "boundscheck"]
+            self._note(options, value.locals, () if value._can_compile else value.nopython_signatures)
             self._add_function(value.py_func, in_compiled_code=True)
             self.compiled.append(value)
         elif type(value).__name__ == "_Intrinsic":
             self._add_function(value.__wrapped__, in_compiled_code=False)
-        else:
-            self.complete &= not in_compiled_code
-            self._add_python_object(value, names)
-
-    def _add_python_object(self, value: Any, names: tuple[str, ...]) -> None:
-        kind = value if isinstance(value, type | FunctionType) else type(value)
-        package = kind.__module__.partition(".")[0]
-        self._note(kind.__qualname__)
-        if isinstance(value, dict | list | set):
+        elif type(value) in (dict, list, set):
             parts = value.items() if isinstance(value, dict) else value
-            self._add(frozenset(parts) if isinstance(value, set) else tuple(parts), names, False)
-        elif package not in self._packages and str(getattr(sys.modules.get(package), "__file__", "")).startswith(
-            _INSTALLED
-        ):
-            self._note(package, getattr(sys.modules[package], "__version__", ""))
+            self._add(frozenset(parts) if isinstance(value, set) else tuple(parts), names, in_compiled_code)
         elif isinstance(value, FunctionType):
-            self._add_function(value, in_compiled_code=False)
+            self.calls_python |= in_compiled_code
+            package = value.__module__.partition(".")[0]
+            if package in self._packages or not value.__code__.co_filename.startswith(_INSTALLED) or value.__closure__:
+                self._add_function(value, in_compiled_code=False)
+            else:
+                self._note(value.__qualname__, package, getattr(sys.modules.get(package), "__version__", ""))
         else:
-            members = [pair for pair in getattr(value, "__dict__", {}).items() if not pair[0].startswith("_abc")]
-            wrapped = [getattr(value, name, None) for name in ("__func__", "__self__", "fget", "func", "args")]
-            bases = value.__bases__ if isinstance(value, type) else (kind,)
-            self._add((*members, *wrapped, *bases), names, False)
+            self.is_exact = False
 
     def _add_function(self, function: FunctionType, in_compiled_code: bool) -> None:
         self._note(function.__module__, function.__qualname__)
@@ -145,6 +147,7 @@ class Fingerprint:
         for code in _codes(function.__code__):
             self._note(code.co_code, code.co_exceptiontable, code.co_names, code.co_varnames, code.co_argcount)
             self._add(tuple(value for value in code.co_consts if not isinstance(value, CodeType)), (), False)
+            self.is_exact &= _IMPORT not in code.co_code[::2]
             names.update(dict.fromkeys(code.co_names))
         read = dict.fromkeys(name for code in _codes(function.__code__) for name in _global_names(code))
         used = [function.__globals__[name] for name in read if name in function.__globals__]

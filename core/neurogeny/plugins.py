@@ -50,7 +50,8 @@ class PluginGroup(NamedTuple):
         """`parts` are the functions and values that decide what the plugin does."""
         fields = settings.model_fields.items()
         defaults = {key: field.default for key, field in fields if not field.is_required()}
-        return PluginFacts(" ".join(_provider(self._find(name))), Fingerprint(*parts).hex, defaults)
+        provider, fingerprint = " ".join(_provider(self._find(name))), Fingerprint(*parts)
+        return PluginFacts(provider, fingerprint.hex if fingerprint.is_exact else None, defaults)
 
     def listings(self) -> list[Listing]:
         """Every installed plugin, whether or not it loads."""
@@ -122,8 +123,14 @@ def checked_settings(
         for key, field in kind.model_fields.items()
         if recorded.get(key, field.default) != field.default
     }
+    # With no annotation a parameter has its default's type, so an edit from 22.5 to 45 has made it an int.
+    fractions = {
+        key: changed.pop(key)
+        for key, field in kind.model_fields.items()
+        if field.annotation is int and not field.metadata and type(changed.get(key)) is float and key not in given
+    }
     try:
-        return kind(**{**changed, **given}).model_dump()
+        return kind(**{**changed, **given}).model_dump() | fractions
     except ValidationError as error:
         key, problem = first_problem(error, kind)
         raise InputError(f"{table}.{key}: {problem}") from None

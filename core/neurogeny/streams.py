@@ -1,6 +1,7 @@
 """Output that may lose its reader. A run must outlast its terminal, and whatever its progress was piped to."""
 
 import errno
+import io
 import os
 import sys
 from collections.abc import Callable
@@ -35,5 +36,7 @@ class _Expendable:
 def outlast_readers() -> None:
     # A stream that was closed from the start is None.
     output, errors = (stream or open(os.devnull, "w") for stream in (sys.stdout, sys.stderr))  # noqa: PTH123, SIM115
+    if isinstance(output, io.TextIOWrapper):
+        output.reconfigure(encoding="utf-8")  # It may be a scenario on its way to a file.
     sys.stdout = _Expendable(output, lambda error: error.errno in (errno.EPIPE, errno.EIO))
     sys.stderr = _Expendable(errors, lambda error: True)

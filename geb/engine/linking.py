@@ -73,7 +73,9 @@ def compiled_address(name: str, function: Callable[..., Any], parameters: tuple[
     """Compile an action's function, or one that changes a quantity, or load it from the disk cache."""
     function = getattr(function, "py_func", function)
     kinds, fingerprint = tuple(map(type, parameters)), Fingerprint(function)
-    if (key := (function, fingerprint.hex, kinds, tends)) not in _linked:
+    if (key := (function, fingerprint.hex, kinds, tends)) not in _linked or not fingerprint.is_exact:
+        for helper in fingerprint.compiled:
+            helper.targetoptions["boundscheck"] = True
         try:
             inner = numba.njit(
                 function, forceinline=True, boundscheck=True, no_cpython_wrapper=True, no_cfunc_wrapper=True
@@ -85,16 +87,18 @@ def compiled_address(name: str, function: Callable[..., Any], parameters: tuple[
             raise InputError(
                 f"numba cannot compile the action {name}. Mend it, or mark it interpreted=True.\n{error}"
             ) from None
-        _linked[key] = outer.overloads[SIGNATURE.args], outer, fingerprint.arrays
+        _linked[key] = outer.overloads[SIGNATURE.args], outer, fingerprint.arrays, _linked.get(key)
     result = _linked[key][0]
     return result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
 
 
 def may_loop(function: Callable[..., Any]) -> bool:
     """Whether an action's own code has a loop, and so might never return."""
-    fingerprint = Fingerprint(function)
-    functions = [getattr(one, "py_func", one) for one in (function, *fingerprint.compiled)]
-    return any("BACKWARD" in dis.opname[code] for one in functions for code in one.__code__.co_code[::2])
+    fingerprint = Fingerprint(numba.njit(getattr(function, "py_func", function)))
+    functions = [one.py_func for one in fingerprint.compiled]
+    return not fingerprint.decides_machine_code or any(
+        "BACKWARD" in dis.opname[code] for one in functions for code in one.__code__.co_code[::2]
+    )
 
 
 class Interpreter:

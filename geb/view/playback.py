@@ -12,6 +12,7 @@ from geb.run import GebRun
 from geb.simulation import GebSimulation
 from geb.view.chronicle import Chronicle
 from neurogeny.runs.recorder import Recorder
+from neurogeny.runs.replay import require_same_plugins
 from neurogeny.view.tempo import FLAT_OUT, Tempo
 
 _SPEEDS = (0.5, 1, 2, 5, 10, 30, 60, 300, FLAT_OUT)
@@ -42,6 +43,8 @@ class Playback:
         self.chronicle = Chronicle(run.store, run.scenario.record.snapshot_every)
         self.chronicle.read_to(run.store, run.clock)
         self.target = run.clock if start is None else start
+        if not recorder:  # It plays on past the end, where no record could show that a plugin has changed.
+            require_same_plugins(run.at(self.target).segment, self.target)
         self._source = recorder or run.replay(self.target)
         self._looked, self._steps_a_second = time.monotonic(), 100.0
         self._population: Population | None = None

@@ -45,7 +45,9 @@ class Physics(NamedTuple):
         # Each step's error adds a little spin to a flailing body. The ground must brake it, or the trial end first.
         drift = briskness**2 * max(briskness, 10) * (hip_swing + 0.2) / rate
         if drift > gravity * min(2 * friction, 1) + 1200 / steps:
-            return "arena.gravity and arena.friction give too little grip for body.stiffness and body.hip_swing"
+            return (
+                "arena.gravity and arena.friction grip too little for body.stiffness, body.damping and body.hip_swing"
+            )
         return None
 
     def remedies(self) -> list[str]:

@@ -9,6 +9,7 @@ from neurogeny.errors import InputError
 from neurogeny.graphs import functional_core
 from neurogeny.reports import curves, page
 from neurogeny.reports.page import Section, picture
+from neurogeny.runs.progress import figure_text
 from neurogeny.runs.sweeps import Sweep
 from spider.report import charts
 from spider.run import SpiderRun, open_run
@@ -30,11 +31,13 @@ def _progress_sentences(run: SpiderRun) -> str:
     if run.clock:
         text += (
             f" Now {last['moving']:.0%} do, and on average they end {last['mean_distance']:.1f} m from the start and "
-            f"{last['mean_north']:.1f} m to the north."
+            f"{last['mean_north']:z.1f} m to the north."
         )
-    text += f" The champion scores {last['best_score']:,.0f} in {_ENGINES[run.facts['notes']['engine']]}"
+    text += (
+        f" The champion scores {figure_text(last['best_score'])} in {_ENGINES[run.as_made().facts['notes']['engine']]}"
+    )
     again = last.get("pybullet_score")
-    return text + ("." if pd.isna(again) else f", and {again:,.0f} in PyBullet.")
+    return text + ("." if pd.isna(again) else f", and {figure_text(again)} in PyBullet.")
 
 
 def _explosions_sentence(series: pd.DataFrame) -> str:
@@ -54,7 +57,7 @@ def _senses_sentence(senses: pd.DataFrame) -> str:
 
 
 def _trial_sections(run: SpiderRun) -> tuple[str, list[Section]]:
-    count = 16 if run.facts["notes"]["engine"] == "batched" else 6
+    count = 16 if run.as_made().facts["notes"]["engine"] == "batched" else 6
     paths, senses = run.paths(count), run.senses(count)
     if np.isnan(paths.x).any():
         raise InputError("it explodes in the physics, so its score should not be trusted.")
@@ -90,7 +93,7 @@ def _champion_sections(run: SpiderRun) -> tuple[str, list[Section]]:
     core = functional_core(brain)
     hidden = [sum(role == "hidden" for _, role in graph.nodes(data="role")) for graph in (brain, core)]
     blocks: list[Any] = [f"Hidden neurons: {hidden[0]}, of which {hidden[1]} can reach a joint."]
-    if run.scenario.brain.grammar == "l-brain":
+    if run.as_made().scenario.brain.grammar == "l-brain":
         blocks.append(picture(charts.space_figure(brain), "Faint neurons reach no joint. Dashed links are negative."))
     blocks.append(picture(charts.core_figure(brain), "The functional core."))
     return f"{_progress_sentences(run)} {senses}", [*trials, Section("Its brain", blocks)]
@@ -98,7 +101,7 @@ def _champion_sections(run: SpiderRun) -> tuple[str, list[Section]]:
 
 def run_report(run: SpiderRun) -> str:
     run.require_started()
-    settings = run.scenario
+    settings = run.as_made().scenario
     subject = f"This population of {settings.evolution.population:,} spiders, scored on {settings.task.name},"
     story, champion = _champion_sections(run)
     scores = picture(charts.scores_figure(run.series, run.demes()), "The champion is each generation's best spider.")

@@ -1,8 +1,9 @@
 """Compiled code is never stale, and its cache never stops a run."""
 
+import functools
 import gc
 import importlib
-import sys
+from types import ModuleType
 
 import numba
 import numpy as np
@@ -86,16 +87,31 @@ def test_every_kernel_of_ours_can_be_cached():
     compiled = [one for one in gc.get_objects() if type(one) is numba.core.registry.CPUDispatcher]
     ours = [one for one in compiled if one.__module__.startswith(("geb.", "spider.", "neurogeny."))]
     assert len(ours) > 100
-    assert [one.__name__ for one in ours if not Fingerprint(one).complete] == []
+    assert [one.__name__ for one in ours if not Fingerprint(one).decides_machine_code] == []
 
 
-def test_a_fingerprint_sees_arrays_closures_defaults_and_classes():
+def test_a_fingerprint_sees_arrays_closures_defaults_and_a_function_named_as_its_module():
     def make(table, gain=1):
-        class Shape:
-            def size(self, scale=gain):
-                return table * scale
-
-        return Fingerprint(lambda: Shape().size(), sys).hex
+        package = ModuleType("lab")
+        package.size = ModuleType("lab.size")
+        package.size.size = lambda scale=gain: table * scale
+        fingerprint = Fingerprint(lambda: package.size.size())
+        assert fingerprint.is_exact
+        return fingerprint.hex
 
     assert make(np.zeros(3)) == make(np.zeros(3))
     assert len({make(np.zeros(3)), make(np.ones(3)), make(np.zeros(3), 2), make({"a": [1]}), make({"a": [2]})}) == 5
+
+
+def test_a_fingerprint_owns_up_to_what_it_cannot_see():
+    class Config(dict):
+        __getattr__ = dict.__getitem__
+
+    def imports():
+        import json
+
+        return json
+
+    hidden = functools.partial(max, 3), np.poly1d([1]), np.random.default_rng().random, Config(), Config, imports
+    assert [Fingerprint(lambda one=one: one).is_exact for one in hidden] == [False] * len(hidden)
+    assert Fingerprint(lambda: np.sqrt(2), np.sqrt, max).is_exact

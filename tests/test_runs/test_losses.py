@@ -3,6 +3,7 @@
 import contextlib
 import os
 import pty
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -14,7 +15,7 @@ import pytest
 import geb
 import spider
 from commands import call, command_line, contents, install_plugins, python, saved_clock, start, status, wait_for
-from neurogeny.errors import InputError
+from neurogeny.errors import InputError, NeurogenyError
 from neurogeny.graphs import write_graph
 from neurogeny.runs import writer
 
@@ -186,3 +187,41 @@ def test_a_second_ctrl_c_abandons_a_plugin_that_never_returns(tmp_path, command,
     finally:
         process.kill()
     assert status(command[0], tmp_path / "run")["state"] == "failed"
+
+
+def test_a_programs_own_handler_runs_between_steps(tmp_path):
+    program = """
+        import geb, signal, sys, threading
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+        with geb.World(rng=1).record(".") as world:
+            threading.Timer(0.2, signal.raise_signal, [signal.SIGTERM]).start()
+            world.advance(10**8)
+    """
+    python(program, cwd=tmp_path)
+    assert (geb.open_run(tmp_path).state, saved_clock(tmp_path) > 0) == ("stopped", True)
+
+
+def test_a_world_whose_folder_has_gone_can_be_saved_elsewhere(tmp_path):
+    world = geb.World(rng=1, length=6).record(tmp_path / "run")
+    world.advance(250)
+    shutil.rmtree(tmp_path / "run")
+    world.save(tmp_path / "saved")
+    with pytest.raises(NeurogenyError, match="moved or deleted"):
+        world.close()
+    assert geb.open_run(tmp_path / "saved").series.equals(world.history.series)
+
+
+def test_a_forked_child_cannot_write_in_its_parents_run(tmp_path):
+    program = """
+        import os, geb, pytest
+        recorded, unsaved = geb.World(rng=1, length=6).record("."), geb.World(rng=1, length=6)
+        if not os.fork():
+            recorded.advance(600), unsaved.advance(600)
+            with pytest.raises(Exception, match="forked"):
+                recorded.history
+            os._exit(unsaved.history.clock != 600)
+        assert os.wait()[1] == 0
+        recorded.advance(300), unsaved.advance(300)
+        assert recorded.history.series.equals(unsaved.history.series)
+    """
+    python(program, cwd=tmp_path)

@@ -1,5 +1,6 @@
 """A run's past is never silently different."""
 
+import shlex
 import shutil
 
 import networkx as nx
@@ -11,6 +12,7 @@ import spider
 from commands import ROOT, call, contents, install_plugins, python, query, records, status
 from geb.report.story import run_report
 from neurogeny.errors import InputError
+from neurogeny.reports.page import about
 
 FIXTURES = ROOT / "tests/fixtures"
 PLUGINS = """
@@ -18,7 +20,7 @@ import geb
 import spider
 
 @geb.action(prefix="000", reach=0, threshold=0)
-def spin(turn, drive, degrees=30.0):
+def spin(turn, drive, degrees=30.5):
     turn.rotate(1 * degrees * drive)
 
 @spider.task()
@@ -43,9 +45,7 @@ def spun(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize(
-    "change", [("import geb\n", "# A remark.\nimport geb\n"), ("=30.0", "=90.0"), ("1 *", "1.0 *")]
-)
+@pytest.mark.parametrize("change", [("import geb\n", "# A remark.\nimport geb\n"), ("=30.5", "=90"), ("1 *", "1.0 *")])
 def test_an_edit_that_changes_nothing_or_only_a_default_keeps_the_run(spun, tmp_path, change):
     env, run = installed(tmp_path, *change), shutil.copytree(spun / "run", tmp_path / "run")
     call("geb", "fork", run, "--at", 550, "--steps", 1200, "--out", tmp_path / "fork", env=env)
@@ -69,7 +69,9 @@ def test_an_edit_that_changes_the_past_is_refused_by_name(spun, tmp_path):
         assert run.at(500).status()["births"] == run.series["births"][5]
     """
     python(program, env=env)
+    assert "the action spin" in call("geb", "film", run, "--at", 0, "--out", tmp_path / "f.gif", env=env, code=2).stderr
     assert contents(run) == before
+    env = installed(tmp_path, "threshold=0)", "threshold=0.1, squares={'new': geb.Quantity()})")
     call("geb", "fork", run, "--new-code", "--steps", 1200, "--out", tmp_path / "fork", env=env)
     assert status("geb", tmp_path / "fork")["digest"] != status("geb", spun / "later")["digest"]
 
@@ -135,6 +137,7 @@ def test_a_spider_fork_grows_and_tries_past_champions_as_they_were(spider_run, t
     for generation in 10, 15:
         assert same_graph(fork.at(generation).brain(), parent.at(generation).brain())
         assert fork.at(generation).senses(2).equals(parent.at(generation).senses(2))
+    assert fork.at(15).status()["pybullet_score"] in (None, parent.status()["pybullet_score"])
     assert "beaconAhead" in fork.senses(2).index
 
 
@@ -199,3 +202,35 @@ def test_with_no_offset_genotypes_keep_their_length_but_a_stored_run_goes_on_as_
     assert status("geb", old)["digest"] == "028e2050237add069b6b77c8fbd1460f16cf2d7b8341d43e8e64068bbe7256c4"
     assert (query(old, "PRAGMA user_version"), records(old, "series")[0][:4]) == ([(2,)], before)
     geb.World.resume(old).close()
+    assert geb.World(old / "scenario.toml").settings.dynamics_version == 1
+
+
+def test_a_sweep_refuses_a_plugin_that_has_changed_since_its_first_cells(tmp_path):
+    options = "geb", "sweep", "paper", "--steps", 50, "--set", "world.actions=['reproduce', 'spin']", "--out", "sweep"
+    call(*options, env=installed(tmp_path), cwd=tmp_path)
+    before, more = contents(tmp_path / "sweep"), ("--set", "sweep.replicates=2")
+    assert (
+        "the action spin" in call(*options, *more, env=installed(tmp_path, "1 *", "3 *"), cwd=tmp_path, code=2).stderr
+    )
+    assert contents(tmp_path / "sweep") == before
+
+
+def test_a_forks_report_says_how_to_repeat_it(tmp_path):
+    world = geb.World(rng=1, length=6)
+    world.advance(150)
+    fork = world.history.world(seed=8, sensing_gain=1, sample_every=75, **{"world.actions": ["reproduce", "move"]})
+    fork.advance(100)
+    assert fork.history.at(150).series.equals(world.history.series)
+    _, commands, _, scenario = about(fork.history).blocks
+    (tmp_path / "scenario.toml").write_text(scenario.text)
+    for line in commands.text.splitlines():
+        call(*shlex.split(line), cwd=tmp_path)
+    assert status("geb", tmp_path / "run-1")["digest"] == fork.digest()
+
+
+def test_a_fork_can_leave_behind_a_parameter_that_its_plugin_has_lost(tmp_path):
+    options = "--set", "world.actions=['spin']", "--set", "actions.spin.degrees=5", "--steps", 5
+    call("geb", "run", *options, "--out", "run", env=installed(tmp_path), cwd=tmp_path)
+    options = "--new-code", "--set", "actions.spin.degrees=", "--set", "actions.spin.angle=5", "--steps", 9
+    call("geb", "fork", "run", *options, "--out", "fork", env=installed(tmp_path, "degrees", "angle"), cwd=tmp_path)
+    assert status("geb", tmp_path / "fork")["step"] == 9

@@ -2,6 +2,7 @@
 
 import math
 
+import numba
 import numpy as np
 import pytest
 
@@ -92,3 +93,18 @@ def test_an_action_reads_large_arrays_and_the_present_value_of_a_constant(world_
         assert world.summary()["mean_size"] == 7 * gain
     world.save(tmp_path)
     assert geb.World.load(tmp_path, at=3).summary()["mean_size"] == 14
+
+
+@numba.njit
+def look_up(place):
+    return TABLE[place]
+
+
+def overreach(turn, drive):
+    turn.rotate(look_up(10**12 * turn.step()))
+
+
+def test_a_helpers_indices_are_checked_even_if_it_was_compiled_earlier(world_with):
+    assert look_up(3) == 3
+    with pytest.raises(NeurogenyError, match="IndexError"):
+        world_with(geb.action(prefix="000", reach=0, threshold=0)(overreach)).advance(5)

@@ -103,7 +103,9 @@ def test_a_notebooks_environment_does_not_stop_a_picture(paper_run, tmp_path):
 
 @pytest.mark.parametrize("way", WAYS)
 def test_a_copy_of_a_world_has_the_same_future_and_is_its_own(way, tmp_path):
-    with geb.World("graze", rng=1, length=8, model_reporters={"n": "population"}).record(tmp_path) as world:
+    with geb.World("graze", rng=1, length=8, model_reporters={"n": "population"}, agent_reporters={"a": "age"}).record(
+        tmp_path
+    ) as world:
         world.advance(150)
         world.note, oldest = ["mine"], world.agents.sort("age")[0].unique_id
         other, before = way(world), world.digest()

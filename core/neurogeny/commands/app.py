@@ -3,11 +3,11 @@
 import contextlib
 import gc
 import logging
-import math
 import os
 import pkgutil
 import sys
 from collections.abc import Callable
+from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -18,7 +18,7 @@ from neurogeny import __version__
 from neurogeny.commands.product import Product, Sitting
 from neurogeny.errors import NeurogenyError
 from neurogeny.streams import outlast_readers
-from neurogeny.values import as_path, plain
+from neurogeny.values import as_path
 
 
 def _verb(name: str) -> Callable[..., None]:
@@ -31,16 +31,14 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-def _whole_number(least: int, most: float = math.inf) -> Callable[[str], int]:
+def _whole_number(least: int, most: int = 10**100) -> Callable[[str], int]:
     def parse(text: str) -> int:
-        number = None
-        with contextlib.suppress(ValueError):
-            number = plain(float(text))
-            number = int(text)  # A float would round a long one.
-        if not isinstance(number, int) or not least <= number <= most:
-            limit = "up" if most == math.inf else f"to {most:,}"
-            raise typer.BadParameter(f"{text} is not a whole number from {least} {limit}")
-        return number
+        with contextlib.suppress(ArithmeticError):
+            number = Decimal(text)  # A float would round a long one.
+            if least <= number <= most and number == number.to_integral():
+                return int(number)
+        limit = "up" if most > 10**20 else f"to {most:,}"
+        raise typer.BadParameter(f"{text} is not a whole number from {least} {limit}")
 
     return parse
 

@@ -56,8 +56,9 @@ def _folder() -> Path:
 def _refresh(callees: list[Any]) -> None:
     """A helper that was compiled earlier, or that has numba's own cache, may hold constants that have since changed."""
     for callee in callees:
-        if _compiled_from.get(callee) != (current := Fingerprint(callee).hex):
-            _compiled_from[callee] = current
+        current = Fingerprint(callee)
+        if _compiled_from.get(callee) != current.hex or not current.is_exact:
+            _compiled_from[callee] = current.hex
             with contextlib.suppress(OSError):
                 callee.recompile()
 
@@ -69,7 +70,7 @@ class _DiskCache(caching.NullCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         function, fingerprint = self._compiled.py_func, Fingerprint(self._compiled, *self._also_uses)
-        if fingerprint.complete:
+        if fingerprint.decides_machine_code:
             settings = [getattr(numba.config, name, None) for name in _SETTINGS]
             key = fingerprint.hex, str(signature), context.codegen().magic_tuple(), settings, _TOOLS, _OWN_SOURCE
             name = self._names[signature] = f"{function.__name__}-{hashlib.sha256(repr(key).encode()).hexdigest()[:32]}"

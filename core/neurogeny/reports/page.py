@@ -1,5 +1,8 @@
 """One self-contained HTML page of sentences, pictures, tables and cards. Every string in it is escaped."""
 
+import itertools
+import json
+import shlex
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -10,6 +13,7 @@ from neurogeny import __version__
 from neurogeny.reports.figures import figure_uri
 from neurogeny.runs.progress import figure_text, in_words
 from neurogeny.runs.reader import Run
+from neurogeny.runs.timeline import Segment
 
 MOST_ROWS = 300
 
@@ -66,14 +70,43 @@ def opening(run: Run, subject: str) -> str:
         "failed": f"Then it failed: {run.facts['failure']}.",
     }
     origin = run.facts["forked_from"]
-    fork = f" It was forked from another run at {unit} {origin[unit]:,}, whose past it shares." if origin else ""
+    fork = (
+        f" It was forked from another run at {unit} {origin[unit]:,}, whose past it shares under that run's settings."
+        if origin
+        else ""
+    )
     return f"{subject} ran for {done}, in {took}.{fork} {endings.get(state, '')}".strip()
 
 
+def _options(before: Segment, after: Segment) -> str:
+    """The options of `fork` that turn one's settings into the other's."""
+    old, new = (
+        {key: value for key, value in one.draft.settings.items() if "defaults." not in key} for one in (before, after)
+    )
+    changed = [key for key in {**old, **new} if old.get(key) != new.get(key)]
+    return "".join(
+        f" --set {shlex.quote(key + '=' + (json.dumps(new[key], default=str) if key in new else ''))}"
+        for key in changed
+    )
+
+
 def about(run: Run) -> Section:
-    status = run.status()
+    """A fork is repeated by running its first ancestor, and forking that again."""
+    status, name, unit = run.status(), run.simulator.name, run.simulator.unit
     facts = f"Seed {status['seed']}; digest {status['digest']}; recorded by neurogeny {run.facts['version']}."
-    return Section("How to repeat it", [facts, Code(run.facts["scenario"])])
+    segments = run.timeline.segments[: run.timeline.segments.index(run.segment) + 1]
+    if origin := segments[0].facts["forked_from"]:
+        lost = (
+            f"It was forked from {origin['run']} at {unit} {origin[unit]:,}, and cannot be repeated without that run."
+        )
+        return Section("How to repeat it", [facts, lost, Code(run.facts["scenario"])])
+    ends = [f"--{unit}s {min(one.last, run.clock)}" for one in segments]
+    commands = [f"{name} run scenario.toml {ends[0]} --out run-0"] + [
+        f"{name} fork run-{number}{_options(*pair)} {ends[number + 1]} --out run-{number + 1}"
+        for number, pair in enumerate(itertools.pairwise(segments))
+    ]
+    blocks = [facts, Code("\n".join(commands)), "With this scenario.toml:", Code(segments[0].facts["scenario"])]
+    return Section("How to repeat it", blocks)
 
 
 def render(title: str, lead: Sequence[str], sections: Sequence[Section]) -> str:

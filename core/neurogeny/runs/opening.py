@@ -14,10 +14,10 @@ from neurogeny.runs.folders import has_old_writer, new_run, open_store, remove_u
 from neurogeny.runs.protocol import Resources, Simulator
 from neurogeny.runs.provenance import present_code
 from neurogeny.runs.recorder import Recorder
-from neurogeny.runs.replay import changes_at, continued
-from neurogeny.runs.scenarios import Draft, as_stored, with_defaults
+from neurogeny.runs.replay import changes_at, continued, saved_before
+from neurogeny.runs.scenarios import Draft, as_stored, with_defaults, with_implied_settings
 from neurogeny.runs.store import Store
-from neurogeny.runs.timeline import Timeline, with_implied_settings
+from neurogeny.runs.timeline import Timeline
 from neurogeny.runs.writer import Writer
 
 
@@ -109,15 +109,23 @@ def fork(
     resources: Resources,
     new_code: bool = False,
 ) -> Recorder:
-    """A run with the parent's past and state up to a clock, that goes on under `scenario`."""
+    """A run with the parent's past and state up to a clock, that goes on under `scenario`.
+
+    With `new_code`, a checkpoint is taken as it is, whatever has become of the parent's plugins.
+    """
     if folder:
         require_unused(folder)
     simulator, segment = parent.simulator, parent.segment_at(clock)
-    with contextlib.closing(continued(parent, clock, resources, new_code).simulation) as original:
-        scenario = with_defaults(simulator, scenario)
-        simulation = simulator.restore(scenario, original.save(), resources)
-        earlier = [one.facts for one in parent.segments[: parent.segments.index(segment)]]
-        earlier.append({**segment.facts, "end_digest": original.digest()})
+    closing = None
+    if new_code and (found := saved_before(segment, clock)) and found[0] == clock:
+        saved, digest = found[1], segment.digests[clock]
+    else:
+        with contextlib.closing(continued(parent, clock, resources).simulation) as original:
+            saved, digest, closing = original.save(), original.digest(), original.closing_records()
+    scenario = with_defaults(simulator, scenario)
+    simulation = simulator.restore(scenario, saved, resources)
+    earlier = [one.facts for one in parent.segments[: parent.segments.index(segment)]]
+    earlier.append({**segment.facts, "end_digest": digest})
     name = str(parent.folder.resolve()) if parent.folder else parent.name
     origin = {"run": name, simulator.unit: clock, "seed": segment.scenario.seed}
     code = [[clock, present_code(simulator, scenario, resources)]]
@@ -126,7 +134,7 @@ def fork(
             _begin_segment(writer.store, simulator, scenario, until=until, code=code, forked_from=origin)
             writer.store.set_facts(earlier=earlier)
             _inherit(writer.store, parent, clock)
-        Recorder(simulator, scenario, simulation, Writer(writer.store), resources).checkpoint()
+        Recorder(simulator, scenario, simulation, Writer(writer.store), resources).checkpoint(closing=closing)
     return Recorder(simulator, scenario, simulation, writer, resources)
 
 
@@ -141,11 +149,12 @@ def _inherit(store: Store, parent: Timeline, clock: int) -> None:
 
 
 def copy_of(recorder: Recorder, folder: Path | None) -> Recorder:
-    """A recorder of the same simulation, with all that this one has saved, in a new folder or a temporary file."""
+    """A recorder of the same simulation, with all that this one has, in a new folder or a temporary file.
+
+    Nothing is written to this one's store, whose folder may be full or gone.
+    """
     with new_run(folder) as writer:
-        recorder.store.db.copy_into(writer.store.db)
-        with writer.store.writing():
-            writer.store.set_facts(closed=False)
+        recorder.save_copy(writer.store)
     return Recorder(recorder.simulator, recorder.scenario, recorder.simulation, writer, recorder.resources)
 
 

@@ -21,6 +21,8 @@ def in_words(seconds: float) -> str:
 def figure_text(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    if isinstance(value, Mapping):
+        return ", ".join(f"{key} {inner}" for key, inner in value.items())
     return f"{value:,}" if isinstance(value, int) else "-" if value is None else str(value)
 
 

@@ -31,8 +31,8 @@ class PluginFacts(NamedTuple):
 
     provider: str
     """The name and version of its distribution."""
-    fingerprint: str
-    """Of its code."""
+    fingerprint: str | None
+    """Of its code, unless that uses something that cannot be seen into."""
     defaults: dict[str, Any]
 
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from neurogeny.runs.protocol import Resources, Simulator
 
-_OWN_CODE, _PROCESSOR = "neurogeny", "processor"
+_OWN_CODE, _PROCESSOR, _CLUSTER = "neurogeny", "processor", "a cluster's"
 
 
 @functools.cache
@@ -39,15 +39,18 @@ def present_code(simulator: Simulator, scenario: Any, resources: Resources) -> d
     """As plain JSON, for a run to record."""
     code: dict[str, Any] = {
         _OWN_CODE: _source_digest(__name__.partition(".")[0], type(simulator).__module__.partition(".")[0]),
-        "plugins": {name: f"{one.provider} {one.fingerprint}" for name, one in simulator.plugins(scenario).items()},
+        "plugins": {
+            name: one.fingerprint and f"{one.provider} {one.fingerprint}"
+            for name, one in simulator.plugins(scenario).items()
+        },
     }
     if simulator.depends_on_processor:
-        code[_PROCESSOR] = "a cluster's" if resources.scheduler else _processor()
+        code[_PROCESSOR] = _CLUSTER if resources.scheduler else _processor()
     return code
 
 
 class Changes(NamedTuple):
-    """How the present differs from what made a part of a run. What was not recorded counts as changed."""
+    """How the present differs from what made a part of a run. What cannot be told counts as changed."""
 
     plugins: list[str]
     """Other than the bundled ones, which count as neurogeny's own code."""
@@ -57,7 +60,11 @@ class Changes(NamedTuple):
     @classmethod
     def since(cls, facts: Mapping[str, Any], clock: int, present: Mapping[str, Any]) -> "Changes":
         then: dict[str, Any] = next((code for first, code in reversed(facts["code"]) if first <= clock), {})
-        changed = [name for name, code in present["plugins"].items() if then.get("plugins", {}).get(name) != code]
+        changed = [
+            name for name, code in present["plugins"].items() if not code or then.get("plugins", {}).get(name) != code
+        ]
         others = [name for name in changed if not facts["plugins"].get(name, "").startswith(f"{_OWN_CODE} ")]
         own_code = changed != others or then.get(_OWN_CODE) != present[_OWN_CODE]
-        return cls(others, own_code, then.get(_PROCESSOR) != present.get(_PROCESSOR))
+        return cls(
+            others, own_code, then.get(_PROCESSOR) != present.get(_PROCESSOR) or then.get(_PROCESSOR) == _CLUSTER
+        )

@@ -14,7 +14,7 @@ import numpy as np
 from neurogeny.errors import DamageError, InputError, NeurogenyError
 from neurogeny.runs.folders import is_being_written, open_store
 from neurogeny.runs.protocol import Resources, Simulation, Simulator
-from neurogeny.runs.replay import Replay, replay_of
+from neurogeny.runs.replay import Replay
 from neurogeny.runs.store import Checkpoint, Store
 from neurogeny.runs.tables import Row
 from neurogeny.runs.timeline import Segment, Timeline
@@ -39,7 +39,7 @@ class Run:
 
     @classmethod
     def open(cls, simulator: Simulator, folder: str | Path) -> Self:
-        return cls(simulator, open_store(as_path(folder)), as_path(folder))
+        return cls(simulator, open_store(as_path(folder)), as_path(folder).absolute())
 
     def reopened(self) -> Self:
         return self.open(self.simulator, self.folder) if self.folder else type(self)(self.simulator, self.store)
@@ -147,7 +147,9 @@ class Run:
     def _closing_rows(self) -> dict[str, Row]:
         if self.is_at_end:
             return self.timeline.closing_rows
-        with contextlib.closing(self.simulation_at(self.clock)) as simulation:
+        made = self.timeline.segment_that_made(self.clock)
+        replay = Replay(made if made.checkpoints else self.segment, self.clock, Resources())
+        with contextlib.closing(replay.advance_to(self.clock)) as simulation:
             return {row.table: {"clock": row.clock, **row.values} for row in simulation.closing_records()}
 
     def closing_row(self, table: str) -> Row | None:
@@ -160,7 +162,7 @@ class Run:
     ) -> Iterator[Row]:
         """A table's rows from `first` on. If it is `closed` and the run stands between two, one for now comes last."""
         self.require_started()
-        yield from self.store.rows(table, first, self.clock, columns)
+        yield from self.store.rows(table, whole(first, "first"), self.clock, columns)
         if closed and (row := self.closing_row(table)):
             yield row
 
@@ -173,7 +175,7 @@ class Run:
         if closed and (row := self.closing_row(name)):
             parts.append(pd.DataFrame([row]).dropna(axis=1))
         if not parts:
-            raise self.store.db.damaged(f"it has no {name}")
+            raise InputError(f"{self.name} has no table {name}: it is misspelt, or the run is damaged")
         table = pd.concat(parts, ignore_index=True).fillna(math.nan).infer_objects()
         return table.rename(columns={"clock": self.simulator.unit})
 
@@ -184,7 +186,7 @@ class Run:
     def replay(self, clock: int, resources: Resources | None = None) -> Replay:
         """From the last checkpoint up to a clock. Nothing that is done to it touches the run."""
         self.require_started()
-        return replay_of(self.timeline, self._reached(clock), resources or Resources())
+        return Replay(self.timeline.segment_at(clock := self._reached(clock)), clock, resources or Resources())
 
     def simulation_at(self, clock: int, resources: Resources | None = None) -> Simulation:
         """Rebuilt by replay, and checked against the records."""

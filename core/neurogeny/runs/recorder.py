@@ -94,17 +94,21 @@ class Recorder:
             log.warning("The run cannot be saved, and is kept in memory until it can: %s.", error)
         self._is_blocked, self._due = True, time.perf_counter() + 30
 
-    def checkpoint(self, again: bool = False, **facts: Any) -> None:
-        """Commit the state with the records that it covers, and these facts. `again` replaces one of this clock."""
+    def checkpoint(self, again: bool = False, closing: list[Record] | None = None, **facts: Any) -> None:
+        """Commit the state with the records that it covers, and these facts.
+
+        `again` replaces a checkpoint of this clock. A fork's first has its parent's `closing` records.
+        """
         with stopping.interrupts_deferred(), self._in_use:
             if again or self.simulation.clock != self._saved_clock:
-                self._save(facts)
+                self._save(closing, facts)
             elif facts:
                 self._writer.commit(lambda store: store.set_facts(**facts))
 
-    def _save(self, facts: dict[str, Any]) -> None:
+    def _save(self, closing: list[Record] | None, facts: dict[str, Any]) -> None:
         simulation, started = self.simulation, time.perf_counter()
-        packed, closing = packing.pack(simulation.save()), simulation.closing_records()
+        closing_records = simulation.closing_records() if closing is None else closing
+        packed = packing.pack(simulation.save())
         checkpoint = Checkpoint(
             simulation.clock, self._seconds, simulation.state, simulation.digest(), simulation.summary()
         )
@@ -114,7 +118,7 @@ class Recorder:
 
         def write(store: Store) -> None:
             store.add_records(self._records)
-            store.set_closing_records(closing)
+            store.set_closing_records(closing_records)
             store.add_checkpoint(checkpoint, packed)
             store.drop_checkpoints(dropped)
             store.set_facts(**facts)
@@ -125,6 +129,15 @@ class Recorder:
         # Saving takes about 1% of the time, or up to 10% where that would put more than half a minute at risk.
         cost = time.perf_counter() - started
         self._due = started + cost + max(2, min(100 * cost, 30), 10 * cost)
+
+    def save_copy(self, store: Store) -> None:
+        """Fill an empty store with all that this one has, and with a checkpoint of now."""
+        with stopping.interrupts_deferred(), self._in_use:
+            self.store.db.copy_into(store.db)
+            self._records += self.simulation.take_records()
+            other = Recorder(self.simulator, self.scenario, self.simulation, Writer(store), self.resources)
+            other._records, other._seconds = list(self._records), self._seconds
+            other.checkpoint(closed=False)
 
     def close(self, failure: BaseException | None = None) -> None:
         """Save, and release the folder. A simulation that broke in mid-step leaves the run at its last checkpoint."""

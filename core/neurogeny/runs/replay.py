@@ -18,6 +18,7 @@ from neurogeny.runs.timeline import Segment, Timeline
 
 _EVIDENCE_SECONDS = 1.0
 """How much of a run's past changed code must repeat before it may go on with the run."""
+_REPEATS = "It repeats the run's latest work, so the run goes on. Earlier work is checked when it is replayed."
 log = logging.getLogger("neurogeny")
 
 
@@ -40,7 +41,7 @@ def changes_at(segment: Segment, clock: int, resources: Resources) -> Changes:
         raise InputError(f"{name} cannot be simulated, as {error} It was recorded with {needed}.") from None
 
 
-def _saved_before(segment: Segment, clock: int) -> tuple[int, Arrays] | None:
+def saved_before(segment: Segment, clock: int) -> tuple[int, Arrays] | None:
     """The latest sound checkpoint up to a clock."""
     for known in reversed([one.clock for one in segment.checkpoints if one.clock <= clock]):
         try:
@@ -58,8 +59,8 @@ def _is_same(replayed: Any, stored: Any) -> bool:
     return replayed == stored or (stored is None and replayed != replayed)
 
 
-class Replay:
-    """A simulation that starts at a segment's last sound checkpoint up to `clock`, and follows the run from there."""
+class _Rerun:
+    """A simulation that starts at a segment's last sound checkpoint up to `clock`, and is compared with the records."""
 
     def __init__(self, segment: Segment, clock: int, resources: Resources) -> None:
         self._resources = resources
@@ -68,7 +69,7 @@ class Replay:
     def _begin(self, segment: Segment, clock: int) -> None:
         self.segment, run = segment, segment.timeline
         self._changes = changes_at(segment, clock, self._resources)
-        if saved := _saved_before(segment, clock):
+        if saved := saved_before(segment, clock):
             self.simulation: Simulation = run.simulator.restore(segment.scenario, saved[1], self._resources)
         elif origin := segment.facts["forked_from"] or (not segment.checkpoints and run.latest.facts["forked_from"]):
             unit = run.simulator.unit
@@ -88,9 +89,13 @@ class Replay:
         if clock == self.segment.last and self.segment is not run.latest:
             self.simulation.close()
             self._begin(run.segment_at(clock), clock)
+        self._prepare(clock)
         stops = [*self.segment.digests, *([] if self.segment is run.latest else [self.segment.last])]
         self.simulation.advance(min([until, *(stop for stop in stops if stop > clock)]), never)
         return self._check()
+
+    def _prepare(self, clock: int) -> None:
+        """Called before it advances from a clock."""
 
     def advance_to(self, clock: int) -> Simulation:
         while self.simulation.clock < clock and self.simulation.state != "extinct":
@@ -119,42 +124,42 @@ class Replay:
             causes = [f"the code of neurogeny (from {facts['version']})"]
         others = [name for name, provider in facts["plugins"].items() if not provider.startswith("neurogeny ")]
         cause = (
-            f"What has changed since: {' and '.join(causes)}"
+            f"What may have changed since: {' and '.join(causes)}"
             if causes
             else f"The {noun} {' or '.join(others)} may read a file, keep state or draw random numbers of its own"
             if others
             else "It may have been made on other processors"
         )
-        saved = max((one.clock for one in self.segment.checkpoints if one.clock <= clock), default=self.segment.first)
         return MismatchError(
             f"{run.name} does not replay as it was recorded, by {unit} {clock:,}. {cause}. Its records can be read. "
-            f"To replay it, undo that; or go on from a checkpoint as things are, with `{simulator.name} fork "
-            f"--at {saved} --new-code`"
+            f"To replay it, undo that. To go on from its end as things are, use `{simulator.name} fork RUN --new-code "
+            "--out RUN2` (in Python, `new_code=True`)"
         )
 
 
+class Replay(_Rerun):
+    """If a plugin has changed, it makes sure of each span between checkpoints before it enters that span."""
+
+    def _prepare(self, clock: int) -> None:
+        if self._changes.plugins and clock < self.segment.last:
+            _repeat(self.segment, clock, clock + 1, self._resources)
+
+
 def _repeat(segment: Segment, first: int, last: int, resources: Resources) -> None:
-    """Replay from the checkpoint before `first` to the one after `last`, only to check it."""
+    """Run again from the checkpoint before `first` to the one after `last`, only to check it."""
     start = max((one.clock for one in segment.checkpoints if one.clock <= first), default=-1)
     end = min((clock for clock in segment.digests if clock >= last), default=segment.last)
-    if (start, end) not in segment.checked:
-        Replay(segment, first, resources).advance_to(end).close()
+    if not any(known[0] <= start and end <= known[1] for known in segment.checked):
+        _Rerun(segment, first, resources).advance_to(end).close()
         segment.checked.add((start, end))
-
-
-def replay_of(timeline: Timeline, clock: int, resources: Resources) -> Replay:
-    """One that will be right when it has been advanced to `clock`."""
-    segment = timeline.segment_at(clock)
-    if clock not in segment.digests and changes_at(segment, clock, resources).plugins:
-        _repeat(segment, clock, clock, resources)
-    return Replay(segment, clock, resources)
 
 
 def _repeat_latest(segment: Segment, clock: int, resources: Resources) -> None:
     """Check the work that led up to a clock, and that which follows it."""
     if segment.first == segment.last and segment.facts["forked_from"]:
         earlier = segment.timeline.segment_that_made(clock)
-        if earlier is not segment and earlier.checkpoints and earlier.facts["plugins"] == segment.facts["plugins"]:
+        codes = [[code["plugins"] for _, code in one.facts["code"]] for one in (earlier, segment)]
+        if earlier is not segment and earlier.checkpoints and codes[0][-1:] == codes[1][:1]:
             _repeat_latest(earlier, clock, resources)
         return
     before = [one for one in segment.checkpoints if one.clock <= clock]
@@ -164,36 +169,35 @@ def _repeat_latest(segment: Segment, clock: int, resources: Resources) -> None:
 
 
 def _require_same_code(segment: Segment, clock: int, resources: Resources, changes: Changes) -> None:
-    if (clock, clock) in segment.checked:
-        return
     try:
         _repeat_latest(segment, clock, resources)
     except MismatchError:
         if not changes.processor:
             raise
-        with contextlib.closing(Replay(segment, clock, resources).simulation) as restored:
+        with contextlib.closing(_Rerun(segment, clock, resources).simulation) as restored:
             if not restored.is_same_but_for_rounding():
                 raise
-    segment.checked.add((clock, clock))
 
 
 def require_same_plugins(segment: Segment, clock: int) -> None:
-    """For work that uses a run's plugins without replaying it, such as new trials of a champion."""
-    if (changes := changes_at(segment, clock, Resources())).plugins:
+    """For work that uses a run's plugins beyond its records, such as new trials of a champion."""
+    if clock not in segment.vouched_at and (changes := changes_at(segment, clock, Resources())).plugins:
         _require_same_code(segment, clock, Resources(), changes)
+        segment.vouched_at.add(clock)
 
 
-def continued(timeline: Timeline, clock: int, resources: Resources, new_code: bool = False) -> Replay:
-    """At `clock`, to go on from. Unless `new_code` is allowed, code that has changed must repeat the recent past."""
+def continued(timeline: Timeline, clock: int, resources: Resources) -> Replay:
+    """At `clock`, to go on from. Code that has changed must first repeat the recent past."""
     segment = timeline.segment_at(clock)
     changes = changes_at(segment, clock, resources)
-    if not new_code and (changes.plugins or (changes.own_code and not changes.processor)):
+    if changes.plugins or (changes.own_code and not changes.processor):
         _require_same_code(segment, clock, resources, changes)
-    replay = replay_of(timeline, clock, resources)
-    replay.advance_to(clock)
+    (replay := Replay(segment, clock, resources)).advance_to(clock)
     for name, plugin in timeline.simulator.plugins(segment.scenario).items():
         if name in changes.plugins and (before := segment.facts["plugins"].get(name)) != plugin.provider:
-            log.warning("The plugin %s was from %s and is now from %s.", name, before, plugin.provider)
+            log.warning("The plugin %s was from %s and is now from %s. %s", name, before, plugin.provider, _REPEATS)
+        elif name in changes.plugins and plugin.fingerprint and segment.facts["code"]:
+            log.warning("The plugin %s has been edited. %s", name, _REPEATS)
     if changes.processor and segment.facts["code"]:
         log.warning("%s goes on with another processor, which may round differently from here on.", timeline.name)
     return replay

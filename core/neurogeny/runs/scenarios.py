@@ -15,6 +15,7 @@ from pydantic import ValidationError
 import neurogeny_scenarios
 from neurogeny.errors import InputError, suggestion
 from neurogeny.inputs import InputFile, read_text
+from neurogeny.runs.filenames import SCENARIO_NAME, STORE_NAME
 from neurogeny.runs.protocol import Simulator
 from neurogeny.runs.settings import Scenario, defaults_key, first_problem, setting_keys
 from neurogeny.values import as_path, as_seed, plain
@@ -43,8 +44,16 @@ class Draft:
             if key.endswith("_file") and isinstance(value, str | Path) and not isinstance(value, InputFile):
                 # An empty name takes back a file that was inherited.
                 settings[key] = InputFile((folder / _typed_path(value)).absolute()) if value else None
-        origins = {**self.origins, **dict.fromkeys(settings, origin)}
-        return replace(self, settings={**self.settings, **settings}, origins=origins)
+        origins = {key: place for key, place in self.origins.items() if key not in settings} | dict.fromkeys(
+            settings, origin
+        )
+        # So does an empty value, for any setting.
+        kept = {
+            key: value
+            for key, value in {**self.settings, **settings}.items()
+            if value != "" or key == "description" or key not in self.settings
+        }
+        return replace(self, settings=kept, origins=origins)
 
     def overridden(self, settings: Mapping[str, Any], origin: str, folder: Path = Path()) -> "Draft":
         """Like `changed`, for dotted keys that may include those of the sweep."""
@@ -76,7 +85,10 @@ class Draft:
             return self.simulator.scenario_type.model_validate(tables)
         except ValidationError as error:
             key, problem = first_problem(error, self.simulator.scenario_type)
-            raise self._error(key, f"{key}: {problem}" if key else problem) from None
+            # A problem with several settings at once is put down to the one that was changed last.
+            named = [known for known in self.origins if known in problem]
+            blamed = key or (named[-1] if named else "")
+            raise self._error(blamed, f"{key}: {problem}" if key else problem) from None
 
     def checked(self, continues: Scenario | None = None) -> Any:
         """The scenario, with its files, plugins and size checked too, and its plugins' defaults filled in.
@@ -104,6 +116,11 @@ class Draft:
     def _error(self, key: str, message: str) -> InputError:
         related = (place for known, place in self.origins.items() if f"{known}.".startswith(f"{key}."))
         return InputError(f"{next(related, self.source)}: {message}")
+
+
+def with_implied_settings(table: dict[str, Any]) -> dict[str, Any]:
+    """The scenario of a run of format 1 does not name its dynamics version."""
+    return {"dynamics_version": 1, **table}
 
 
 def _typed_path(path: str | Path) -> Path:
@@ -171,6 +188,8 @@ def _read(simulator: Simulator, path: Path, chain: tuple[Path, ...]) -> Draft:
         settings = flatten(parse_toml(read_text(path, _MAX_BYTES)), str(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}") from None
+    if path.name == SCENARIO_NAME and path.with_name(STORE_NAME).exists():
+        settings = with_implied_settings(settings)
     if not settings:
         raise InputError(f"{path} sets nothing: a scenario has at least a line such as simulator = {simulator.name!r}")
     named = str(settings.pop("simulator", simulator.name)).strip().lower()
@@ -196,6 +215,13 @@ def draft_of(simulator: Simulator, scenario: Scenario, source: str = "the scenar
     return Draft(simulator, source).changed(scenario.model_dump(exclude_none=True), source)
 
 
+def _without_defaults(settings: dict[str, Any], origin: str) -> dict[str, Any]:
+    """A name there that a plugin lacks is passed over, as it may have had it once. So a typing error would be too."""
+    if key := next((key for key in settings if key.partition(".")[0] == "defaults"), None):
+        raise InputError(f"{origin}: {key}: a run fills in the defaults. Set the plugin's own parameter instead")
+    return settings
+
+
 def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
     """`section.key=value` as `--set` takes it. A value is TOML, or else plain text."""
     settings = {}
@@ -208,7 +234,7 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
         except tomllib.TOMLDecodeError:
             value = text.strip()
         settings[key.strip().lower()] = value
-    return settings
+    return _without_defaults(settings, "--set")
 
 
 def _full_keys(simulator: Simulator, keywords: Mapping[str, Any]) -> dict[str, Any]:
@@ -220,8 +246,10 @@ def _full_keys(simulator: Simulator, keywords: Mapping[str, Any]) -> dict[str, A
         if isinstance(value, Mapping) and name in matches:
             matches = [name]
         value = as_seed(value) if name == "seed" and value is not None else plain(value)
-        settings[max(matches, key=len, default=name)] = value
-    return settings
+        if (key := max(matches, key=len, default=name)) in settings:
+            raise InputError(f"the keywords: {key} is set twice")
+        settings[key] = value
+    return _without_defaults(settings, "the keywords")
 
 
 def scenario_from(

@@ -18,6 +18,7 @@ Result = TypeVar("Result")
 _NAMES = "SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2", "SIGXCPU", "SIGALRM", "SIGBREAK"
 SIGNALS = tuple(getattr(signal, name) for name in _NAMES if hasattr(signal, name))
 """Ctrl-C, and those that shells and clusters send before they kill."""
+_URGENT = signal.SIGINT, signal.SIGTERM
 _GRACE = 3.0
 """Seconds that a plugin may take before a repeated signal abandons it."""
 
@@ -136,24 +137,34 @@ def stopped_at_once(resume_command: Callable[[], str]) -> contextlib.AbstractCon
 class interrupts_deferred:
     """For Python callers: a signal during the block sets `stop_requested`, and has its usual effect afterwards."""
 
-    _previous: Any = None
-
     def __enter__(self) -> None:
-        if not _deferrals and _is_main_thread():
-            handler = signal.getsignal(signal.SIGINT)
-            if getattr(handler, "__module__", None) != __name__:
-                self._previous = signal.signal(signal.SIGINT, _request_stop) if callable(handler) else None
-                _deferrals.append(self)
+        # A command has a handler from this module already.
+        if (
+            not _deferrals
+            and _is_main_thread()
+            and getattr(signal.getsignal(signal.SIGINT), "__module__", "") != __name__
+        ):
+            self._postponed: list[int] = []
+            self._previous: dict[int, Any] = {
+                number: signal.signal(number, _request_stop if number in _URGENT else self._postpone)
+                for number in SIGNALS
+                if callable(handler := signal.getsignal(number)) and handler is not _save_and_die
+            }
+            _deferrals.append(self)
+
+    def _postpone(self, number: int, frame: object) -> None:
+        """A program may use such a signal as a timer, so it must not cut work short."""
+        self._postponed.append(number)
 
     def __exit__(self, *_: object) -> None:
         if self in _deferrals:
             _deferrals.clear()
-            if self._previous:
-                signal.signal(signal.SIGINT, self._previous)
-            waiting = sorted(set(requests), key=lambda number: number == signal.SIGINT)
+            for number, handler in self._previous.items():
+                signal.signal(number, handler)
+            waiting = sorted({*requests, *self._postponed}, key=lambda number: number == signal.SIGINT)
             requests.clear()
             for number in waiting:
-                (self._previous if number == signal.SIGINT else _save_and_die)(number, None)
+                self._previous.get(number, _save_and_die)(number, None)
 
 
 def close_before_dying(run: _Closable) -> None:

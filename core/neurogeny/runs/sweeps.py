@@ -19,9 +19,9 @@ from neurogeny.runs.grids import Cell
 from neurogeny.runs.locks import Lock
 from neurogeny.runs.protocol import Resources, Simulator
 from neurogeny.runs.reader import Run
-from neurogeny.runs.scenarios import draft_of
+from neurogeny.runs.replay import require_same_plugins
+from neurogeny.runs.scenarios import draft_of, with_implied_settings
 from neurogeny.runs.stopping import stop_requested
-from neurogeny.runs.timeline import with_implied_settings
 from neurogeny.runs.workers import Job, WorkerPool
 
 _SITTING_SECONDS = 4.0
@@ -69,14 +69,16 @@ class Sweep:
 
     @classmethod
     def prepare(cls, simulator: Simulator, folder: Path, cells: Sequence[Cell]) -> "Sweep":
-        """Make the folder, or take up the sweep that is in it."""
+        """Make the folder, or take up the sweep that is in it if these cells are the same experiment."""
         if folder.is_file() or (holds_files(folder) and not (folder / MANIFEST_NAME).exists()):
             raise InputError(f"{folder} exists and is neither empty nor a sweep: choose another")
         listed = [{**cell._asdict(), "scenario": None, "seed": cell.scenario.seed} for cell in cells]
         if (folder / MANIFEST_NAME).exists():
             seeds = {cell["name"]: cell["seed"] for cell in listed}
-            if any(seeds.get(cell["name"]) != cell["seed"] for cell in cls(simulator, folder).cells):
+            earlier = cls(simulator, folder)
+            if any(seeds.get(cell["name"]) != cell["seed"] for cell in earlier.cells):
                 raise InputError(f"{folder} holds a sweep with other cells or another seed: choose another folder")
+            earlier._require_same_experiment(cells)
         make_folder(folder)
         manifest = [{key: value for key, value in cell.items() if key != "scenario"} for cell in listed]
         defaults = {name: table for cell in cells for name, table in cell.scenario.defaults.items()}
@@ -86,6 +88,19 @@ class Sweep:
             draft.write_text(text, encoding="utf-8")
         return cls(simulator, folder)
 
+    def _require_same_experiment(self, cells: Sequence[Cell]) -> None:
+        """Its replicates are compared, so no setting or plugin may change between one and the next."""
+        wanted, checked, compared = {cell.name: cell.scenario for cell in cells}, set[str](), set[str]()
+        for cell, run in self.runs():
+            if (variant := json.dumps([cell["case"], cell["settings"]])) not in compared:
+                compared.add(variant)
+                ours, theirs = (_comparable(self.simulator, one) for one in (wanted[cell["name"]], run.scenario))
+                if ours != theirs:
+                    raise InputError(f"{run.folder} was run with other settings: give this sweep another folder")
+            if not checked.issuperset(run.facts["plugins"]):
+                checked.update(run.facts["plugins"])
+                require_same_plugins(run.segment, run.clock)
+
     def _failure_path(self, name: str) -> Path:
         return self.folder / f"{name}{FAILURE_SUFFIX}"
 
@@ -94,8 +109,6 @@ class Sweep:
             run = Run.open(self.simulator, self.folder / cell.name)
         except NeurogenyError:
             return 0, False  # Not begun; or damaged, which its first sitting will report.
-        if _comparable(self.simulator, run.scenario) != _comparable(self.simulator, cell.scenario):
-            raise InputError(f"{run.folder} was run with other settings: give this sweep another folder")
         return run.clock, run.has_started and (run.clock >= until or run.state == "extinct")
 
     def work(

@@ -11,15 +11,10 @@ from neurogeny.errors import InputError, NeurogenyError
 from neurogeny.inputs import InputFile
 from neurogeny.runs.folders import open_store
 from neurogeny.runs.protocol import Simulator
-from neurogeny.runs.scenarios import Draft
+from neurogeny.runs.scenarios import Draft, with_implied_settings
 from neurogeny.runs.store import Checkpoint, Store
 
 _SEGMENT_FACTS = "version", "dynamics_version", "plugins", "notes", "scenario", "forked_from"
-
-
-def with_implied_settings(table: dict[str, Any]) -> dict[str, Any]:
-    """A scenario of format 1 does not name its dynamics version."""
-    return {"dynamics_version": 1, **table}
 
 
 @dataclass(eq=False)
@@ -30,6 +25,8 @@ class Segment:
     """The clock at which the run was forked again, or has got to."""
     checked: set[tuple[int, int]] = field(default_factory=set)
     """Spans of it that the present code has been seen to repeat."""
+    vouched_at: set[int] = field(default_factory=set)
+    """Clocks at which the present plugins have been seen to act as they did."""
 
     @property
     def first(self) -> int:

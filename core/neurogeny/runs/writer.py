@@ -5,11 +5,14 @@ its store, which readers prefer, and which is copied back when the store is free
 """
 
 import contextlib
+import copy
 import logging
+import os
 import time
 from collections.abc import Callable
 from pathlib import Path
 
+from neurogeny.errors import NeurogenyError
 from neurogeny.runs.database import BusyError, Database
 from neurogeny.runs.filenames import SPARE_PREFIX, STORE_NAME
 from neurogeny.runs.locks import Lock
@@ -24,10 +27,15 @@ class Writer:
 
     def __init__(self, store: Store, folder: Path | None = None, lock: Lock | None = None) -> None:
         self.store, self.folder, self.lock = store, folder, lock
+        self._process = os.getpid()
         self._home = folder.absolute() / STORE_NAME if folder else None
 
     def commit(self, write: Callable[[Store], None]) -> None:
         """Raises `BusyError` only if another program has locked out readers too."""
+        if self.lock and not self.lock.held:
+            raise NeurogenyError(f"{self.folder} has been closed, or is recorded by the process that forked this one")
+        if self._process != os.getpid():  # A forked child shares its parent's temporary file.
+            self.store, self._process = copy.deepcopy(self.store), os.getpid()
         self._move_back()
         try:
             with self.store.writing(_PATIENCE):
@@ -44,8 +52,8 @@ class Writer:
         draft, spare = self._home.with_name(".draft.sqlite"), self._home.with_name(f"{SPARE_PREFIX}{number}")
         try:
             draft.unlink(missing_ok=True)
-            with contextlib.closing(Database(draft, create=True)) as copy:
-                self.store.db.copy_into(copy, _PATIENCE)
+            with contextlib.closing(Database(draft, create=True)) as other:
+                self.store.db.copy_into(other, _PATIENCE)
             draft.replace(spare)
         finally:
             draft.unlink(missing_ok=True)

@@ -123,4 +123,6 @@ class Pen:
         cursor = plot.left + now / end * plot.width
         pygame.draw.line(self.surface, MUTED, (cursor, plot.top), (cursor, plot.bottom))
         if not stacked and inner.width - head.width > self.px(70):
-            self.text(f"top {top:,.0f}", 10, MUTED, midright=(inner.right, head.centery))
+            self.text(
+                f"top {top:,.0f}" if top >= 10 else f"top {top:.2g}", 10, MUTED, midright=(inner.right, head.centery)
+            )
