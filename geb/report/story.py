@@ -24,7 +24,7 @@ def _life_sentence(run: GebRun) -> str:
     events = f"There were {last['births']:,.0f} births and {last['kills']:,.0f} kills."
     if run.state == "extinct":
         return f"{events} It died out at step {run.clock:,}."
-    frozen = " It is frozen: nothing has been born for a long time." * (run.state == "frozen")
+    frozen = " It is frozen: nothing has been born for a long time." * run.is_frozen
     return (
         f"{events} {last['population']:,.0f} organisms are alive, and the mean genotype has gone from "
         f"{first['genotype_bits']:,.0f} to {last['genotype_bits']:,.0f} bits.{frozen}"

@@ -225,3 +225,11 @@ def test_a_forked_child_cannot_write_in_its_parents_run(tmp_path):
         assert recorded.history.series.equals(unsaved.history.series)
     """
     python(program, cwd=tmp_path)
+
+
+def test_a_frozen_run_says_whether_it_was_saved(tmp_path):
+    frozen = "geb", "run", "--set", "world.founders=1", "--set", "record.frozen_after=5"
+    call(*frozen, "--for", "0.1s", "--out", tmp_path / "early")
+    call(*frozen, "--steps", 9, "--out", tmp_path / "whole")
+    figures = [geb.open_run(tmp_path / name).status() for name in ("early", "whole")]
+    assert [(one["state"], one["frozen"]) for one in figures] == [("stopped", True), ("frozen", True)]

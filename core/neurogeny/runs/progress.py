@@ -23,7 +23,7 @@ def figure_text(value: Any) -> str:
         return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
     if isinstance(value, Mapping):
         return ", ".join(f"{key} {inner}" for key, inner in value.items())
-    return f"{value:,}" if isinstance(value, int) else "-" if value is None else str(value)
+    return f"{value:,}" if type(value) is int else "-" if value is None else str(value)
 
 
 def figures_line(figures: Mapping[str, Any], keys: tuple[str, ...]) -> str:

@@ -121,11 +121,16 @@ class Run:
         inner, until = self._figures.state, self.facts["until"]
         if self.facts["failure"]:
             return "failed"
-        if inner != "running" or (self._being_written and self.is_at_end):
+        if inner == "extinct" or (self._being_written and self.is_at_end):
             return inner
         if self.has_started and until is not None and self.clock >= until:
-            return "finished"
+            return "frozen" if self.is_frozen else "finished"
         return "stopped" if self.facts["closed"] or not self.is_at_end else "interrupted"
+
+    @property
+    def is_frozen(self) -> bool:
+        """`state` does not say so of a run that ended early, as it then has to say whether that was saved."""
+        return self._figures.state == "frozen"
 
     def status(self) -> dict[str, Any]:
         """A past moment is replayed. Where that is refused, its row of the series stands in, with no digest."""
@@ -137,6 +142,7 @@ class Run:
             "seed": self.scenario.seed,
             "seconds": round(self._figures.seconds, 2),
             "digest": self._figures.digest or None,
+            **({"frozen": True} if self.is_frozen else {}),
             **{name: self.facts[name] for name in ("forked_from", "failure") if self.facts[name]},
         }
 

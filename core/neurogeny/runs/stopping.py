@@ -1,5 +1,6 @@
 """Signals, which ask a run to save and stop. They take effect between slices of work, never in the middle of one."""
 
+import _signal
 import _thread
 import contextlib
 import os
@@ -135,20 +136,23 @@ def stopped_at_once(resume_command: Callable[[], str]) -> contextlib.AbstractCon
 
 
 class interrupts_deferred:
-    """For Python callers: a signal during the block sets `stop_requested`, and has its usual effect afterwards."""
+    """For Python callers: a signal during the block sets `stop_requested`, and has its usual effect afterwards.
+
+    Every `World.step()` uses it, so it calls `_signal` itself. The enums that `signal` adds cost a sixth of a step.
+    """
 
     def __enter__(self) -> None:
         # A command has a handler from this module already.
         if (
             not _deferrals
             and _is_main_thread()
-            and getattr(signal.getsignal(signal.SIGINT), "__module__", "") != __name__
+            and getattr(_signal.getsignal(signal.SIGINT), "__module__", "") != __name__
         ):
             self._postponed: list[int] = []
             self._previous: dict[int, Any] = {
-                number: signal.signal(number, _request_stop if number in _URGENT else self._postpone)
+                number: _signal.signal(number, _request_stop if number in _URGENT else self._postpone)
                 for number in SIGNALS
-                if callable(handler := signal.getsignal(number)) and handler is not _save_and_die
+                if callable(handler := _signal.getsignal(number)) and handler is not _save_and_die
             }
             _deferrals.append(self)
 
@@ -160,7 +164,7 @@ class interrupts_deferred:
         if self in _deferrals:
             _deferrals.clear()
             for number, handler in self._previous.items():
-                signal.signal(number, handler)
+                _signal.signal(number, handler)
             waiting = sorted({*requests, *self._postponed}, key=lambda number: number == signal.SIGINT)
             requests.clear()
             for number in waiting:
