@@ -63,7 +63,7 @@ def measure(options):
         yield Row(f"Geb's window, length {length}, following an organism", f"{rate:.0f} frames/s", target)
 
     (headless, _), (viewed, playback) = playback_of(20, 10_000), playback_of(20, 10_000)
-    playback.tempo.change(+100)
+    playback.speed.change(+100)
     _, wait = frames(GebControls(Painter(playback)))
     share = timed(lambda: headless.advance(playback.step - 10_000), time.perf_counter) / SECONDS
     viewed.close()

@@ -1,28 +1,6 @@
 """Channon & Damper's Geb: neural organisms on a torus, evolving by natural selection alone."""
 
-from typing import TYPE_CHECKING
+import lazy_loader
 
-from neurogeny.lazy import lazy_names
-
-if TYPE_CHECKING:
-    from geb.actions import Quantity, action
-    from geb.analysis.experiments import contest, knock_out
-    from geb.engine.turn import Turn
-    from geb.organism import Organism
-    from geb.run import open_run
-    from geb.world import World
-
-__all__ = ["Organism", "Quantity", "Turn", "World", "action", "contest", "knock_out", "open_run"]
-__getattr__ = lazy_names(
-    __name__,
-    {
-        "Organism": "organism",
-        "Quantity": "actions",
-        "Turn": "engine.turn",
-        "World": "world",
-        "action": "actions",
-        "contest": "analysis.experiments",
-        "knock_out": "analysis.experiments",
-        "open_run": "run",
-    },
-)
+# `__init__.pyi` lists the names. Each is imported on first use, so that a command pays only for what it needs.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

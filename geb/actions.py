@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
+from neurogeny.neurons.levels import THRESHOLD
+
 if TYPE_CHECKING:
     from geb.engine.turn import Turn
 
-THRESHOLD = 500 / 1024
 LARGEST_AMOUNT = 1e300
 """Of a quantity, so that a whole world's can be summed."""
 

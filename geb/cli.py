@@ -1,9 +1,9 @@
 """The `geb` command."""
 
 from neurogeny.commands import app
-from neurogeny.commands.product import Product
+from neurogeny.commands.program import Flag, Program
 
-GEB = Product(
+GEB = Program(
     name="geb",
     unit="step",
     summary="Channon & Damper's Geb: neural organisms on a torus, evolving by natural selection alone.",
@@ -21,6 +21,11 @@ GEB = Product(
         "view": "geb.view.verbs:view",
         "film": "geb.view.verbs:film",
     },
+    export_flags=(
+        Flag("species", "ID|NAME", "Whose brain to export."),
+        Flag("window", "N", "Steps to cover, back from --at.", is_count=True),
+    ),
+    film_flags=(Flag("colour", "BY", "What colour shows."),),
 )
 
 

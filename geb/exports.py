@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from geb.run import GebRun
 from neurogeny.commands.exporting import GRAPHS_AND_PICTURES, graph_or_picture, table_export
-from neurogeny.commands.product import Export
+from neurogeny.commands.program import Export
 from neurogeny.errors import InputError
 from neurogeny.outputs import write_table, write_text
 

@@ -10,7 +10,7 @@ from geb.engine.host import Engine
 from geb.engine.state import FULL_TURN, MAX_ACTIONS, NOBODY, SQUARE
 from neurogeny.grammars.bitstring import Rule
 from neurogeny.grammars.bitstring.bits import unpack
-from neurogeny.neurons.veto import ONE
+from neurogeny.neurons.levels import ONE
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -14,7 +14,7 @@ from geb.scenario import GebScenario
 from neurogeny.errors import InputError, suggestion
 from neurogeny.plugins import PluginGroup, checked_settings, settings_type
 from neurogeny.runs.protocol import PluginFacts
-from neurogeny.runs.settings import Section
+from neurogeny.runs.settings import SettingsTable
 from neurogeny.values import plain
 
 ACTIONS = PluginGroup("geb.actions", "action", Action)
@@ -55,7 +55,7 @@ def _problem_with(name: object, quantity: object) -> str:
     return "" if quantity.each_step is None or callable(quantity.each_step) else "an each_step that is not a function"
 
 
-def _load(name: str) -> tuple[Action, type[Section]]:
+def _load(name: str) -> tuple[Action, type[SettingsTable]]:
     try:
         action = ACTIONS.load(name)
     except InputError as error:
@@ -69,7 +69,7 @@ def _load(name: str) -> tuple[Action, type[Section]]:
 
 
 @functools.cache
-def _settings_type(name: str, function: Callable[..., object], prefix: str, threshold: float) -> type[Section]:
+def _settings_type(name: str, function: Callable[..., object], prefix: str, threshold: float) -> type[SettingsTable]:
     return settings_type(
         f"the action {name}",
         function,

@@ -4,14 +4,15 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from neurogeny.runs.settings import MAX_CLOCK, InputFile, Name, Recording, Scenario, Section
+from neurogeny.neurons.levels import NOISE, THRESHOLD
+from neurogeny.runs.settings import MAX_CLOCK, InputFile, Name, Recording, Scenario, SettingsTable
 
 PAPER_ACTIONS = ["reproduce", "fight", "turn-anticlockwise", "turn-clockwise", "move"]
 _MOST_SQUARES = 1000**2
 _RULE = r"^(any|[01]+) -> (none|[01]+), (none|[01]+), [01]{6}$"
 
 
-class WorldSettings(Section):
+class WorldSettings(SettingsTable):
     length: int = Field(default=20, ge=5, le=1000)
     """Squares along each side of the torus."""
     founders: int | None = Field(default=None, ge=1, le=_MOST_SQUARES)
@@ -26,22 +27,22 @@ class WorldSettings(Section):
     """Neighbours that are nearer than this, in squares, are sensed as if they were this far."""
     population_floor: int = Field(default=0, ge=0, le=_MOST_SQUARES)
     """At or below this population, nobody is killed."""
-    idle_drive: float = Field(default=500 / 1024, ge=0, le=1)
+    idle_drive: float = Field(default=THRESHOLD, ge=0, le=1)
     """An action with no matching output has a random drive below this."""
     actions: list[Name] = Field(default=PAPER_ACTIONS, max_length=16)
     """The installed actions that organisms have, in the order in which they take effect."""
 
 
-class BrainSettings(Section):
+class BrainSettings(SettingsTable):
     max_neurons: int = Field(default=20, ge=3, le=512)
     """Development stops for good at this many neurons."""
     max_passes: int = Field(default=99, ge=0, le=1000)
     """Development stops for good after this many passes, one in each turn."""
     overlapping_rules: bool = True
     """Whether two kept rules may share bits of the genotype."""
-    noise: float = Field(default=600 / 1024, ge=0, le=2)
+    noise: float = Field(default=NOISE, ge=0, le=2)
     """Each neuron's noise is uniform between this and its negative."""
-    veto_threshold: float = Field(default=500 / 1024, ge=0, le=2)
+    veto_threshold: float = Field(default=THRESHOLD, ge=0, le=2)
     """A neuron vetoes those that it inhibits when its excitation reaches this."""
     priming_updates: int = Field(default=2, ge=0, le=100)
     """Updates of a newborn's undeveloped brain."""
@@ -51,7 +52,7 @@ class BrainSettings(Section):
     """Neurons, written as role and label like `o100`, that give no output and no veto."""
 
 
-class BreedingSettings(Section):
+class BreedingSettings(SettingsTable):
     crossover_offset: int = Field(default=1, ge=0, le=1000)
     """The second parent is cut this many bits before or after the first, which is how genotypes change length.
     With 0, a child is as long as one of its parents."""

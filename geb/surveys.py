@@ -12,8 +12,9 @@ from geb.engine.state import LANDMARKS, Library
 from geb.scenario import PAPER_ACTIONS
 from geb.snapshots import INTERACTIONS, Census, Snapshot, to_blob
 from neurogeny.grammars.bitstring.breeding import Pool
+from neurogeny.neurons.levels import ONE, THRESHOLD
 
-_SHARP_TURN = 500
+_SHARP_TURN = round(THRESHOLD * ONE)
 
 
 class Surveyor:

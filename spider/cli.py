@@ -1,9 +1,9 @@
 """The `spider` command."""
 
 from neurogeny.commands import app
-from neurogeny.commands.product import Product
+from neurogeny.commands.program import Program
 
-SPIDER = Product(
+SPIDER = Program(
     name="spider",
     unit="generation",
     summary="Palmer's L-brain hexapods, evolved for tasks in simulated physics.",

@@ -6,7 +6,8 @@ from typing import Annotated, Literal, Self
 from pydantic import ConfigDict, Field, model_validator
 
 from neurogeny.grammars.lbrain.settings import Chance, LBrainSettings
-from neurogeny.runs.settings import ANY_CASE, MAX_CLOCK, InputFile, Name, Recording, Scenario, Section
+from neurogeny.neurons.levels import NOISE
+from neurogeny.runs.settings import ANY_CASE, MAX_CLOCK, InputFile, Name, Recording, Scenario, SettingsTable
 from spider.body import CONTROL_RATE
 from spider.engines.stability import MOST_RATE, Physics
 
@@ -15,7 +16,7 @@ _MOST_TOGETHER = 500
 _MOST_TOKENS = 2 * 10**8
 
 
-class TaskSettings(Section):
+class TaskSettings(SettingsTable):
     """The `[task]` table also takes the task's own parameters."""
 
     model_config = ConfigDict(extra="allow")
@@ -24,7 +25,7 @@ class TaskSettings(Section):
     """An installed task."""
 
 
-class ArenaSettings(Section):
+class ArenaSettings(SettingsTable):
     engine: Annotated[Literal["batched", "pybullet"], ANY_CASE] = "batched"
     """`batched` or `pybullet`. A task with scenery, and `together`, get PyBullet whatever this says."""
     together: bool = False
@@ -39,7 +40,7 @@ class ArenaSettings(Section):
     """Between a spider and the ground."""
 
 
-class BodySettings(Section):
+class BodySettings(SettingsTable):
     stiffness: float = Field(default=60.0, ge=0, le=2000)
     """Each joint's torque is this times its distance from its target, less damping times its speed."""
     damping: float = Field(default=2.5, ge=0.1, le=50)
@@ -65,11 +66,11 @@ class BrainSettings(LBrainSettings):
     """A brain grows to this before its trial."""
     overlapping_rules: bool = True
     """Whether two kept rules may share bits."""
-    noise: float = Field(default=600 / 1024, ge=0, le=2)
+    noise: float = Field(default=NOISE, ge=0, le=2)
     """Each neuron's noise is uniform between this and its negative."""
 
 
-class EvolutionSettings(Section):
+class EvolutionSettings(SettingsTable):
     demes: int = Field(default=16, ge=1, le=MOST_SPIDERS)
     """Local populations. With 1 there is no population structure."""
     deme_size: int = Field(default=50, ge=1, le=MOST_SPIDERS)

@@ -15,7 +15,7 @@ from pydantic import ValidationError, create_model
 from neurogeny.errors import InputError, suggestion
 from neurogeny.fingerprints import Fingerprint
 from neurogeny.runs.protocol import PluginFacts
-from neurogeny.runs.settings import Scenario, Section, defaults_key, first_problem
+from neurogeny.runs.settings import Scenario, SettingsTable, defaults_key, first_problem
 from neurogeny.values import plain
 
 
@@ -30,7 +30,7 @@ class Listing(NamedTuple):
 
 
 class PluginGroup(NamedTuple):
-    """An entry-point group, such as `geb.actions`, whose plugins are all instances of one class."""
+    """An entry-point group, whose plugins are all instances of one class."""
 
     group: str
     noun: str
@@ -46,7 +46,7 @@ class PluginGroup(NamedTuple):
             raise InputError(f"the {self.noun} {name} is a {type(plugin).__name__}, not made with @{self.noun}")
         return plugin
 
-    def facts(self, name: str, settings: type[Section], *parts: Any) -> PluginFacts:
+    def facts(self, name: str, settings: type[SettingsTable], *parts: Any) -> PluginFacts:
         """`parts` are the functions and values that decide what the plugin does."""
         fields = settings.model_fields.items()
         defaults = {key: field.default for key, field in fields if not field.is_required()}
@@ -92,7 +92,7 @@ def _name_and_version(distribution: Distribution) -> tuple[str, str]:
     return metadata["Name"], metadata["Version"]
 
 
-def settings_type(plugin: str, function: Callable[..., Any], leading: int, **more: Any) -> type[Section]:
+def settings_type(plugin: str, function: Callable[..., Any], leading: int, **more: Any) -> type[SettingsTable]:
     """A schema of a plugin's parameters, which follow its function's `leading` arguments, and of `more` fields."""
     fields: dict[str, Any] = {}
     for parameter in list(inspect.signature(function).parameters.values())[leading:]:
@@ -110,11 +110,11 @@ def settings_type(plugin: str, function: Callable[..., Any], leading: int, **mor
         if default is not parameter.empty and (not isinstance(plain(default), int | float) or math.isnan(default)):
             raise InputError(f"{plugin} gives its parameter {name} the default {default!r}, which is not a number")
         fields[name] = (hint, ... if default is parameter.empty else kind(default))
-    return create_model("Settings", __base__=Section, **more, **fields)
+    return create_model("Settings", __base__=SettingsTable, **more, **fields)
 
 
 def checked_settings(
-    kind: type[Section], scenario: Scenario, plugin: str, given: Mapping[str, Any], table: str
+    kind: type[SettingsTable], scenario: Scenario, plugin: str, given: Mapping[str, Any], table: str
 ) -> dict[str, Any]:
     """What a scenario's `table` gives a plugin, with its defaults, in the order of its function's parameters."""
     recorded = scenario.defaults.get(defaults_key(plugin), {})

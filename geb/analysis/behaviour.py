@@ -14,7 +14,7 @@ from geb.repertoire import held_actions
 from geb.scenario import GebScenario
 from geb.snapshots import Census
 from neurogeny.grammars.bitstring.bits import unpack
-from neurogeny.neurons.veto import ONE
+from neurogeny.neurons.levels import ONE, THRESHOLD
 
 MEASURES = ("mating", "fighting", "moving", "anticlockwise", "clockwise", "turning", "facing")
 UNDEVELOPED, UNCLASSIFIED = "undeveloped", "unclassified"
@@ -81,7 +81,7 @@ def _watch(
         return values.mean(axis=(0, 3)).T
 
     def rate(action: str) -> np.ndarray:
-        return by_scene(drive(action) > scenario.actions.get(action, {}).get("threshold", 500 / ONE))[0]
+        return by_scene(drive(action) > scenario.actions.get(action, {}).get("threshold", THRESHOLD))[0]
 
     turning, with_left, with_right = by_scene(drive("turn-clockwise") - drive("turn-anticlockwise"))
     levels = [by_scene(drive(action))[0] for action in ("move", "turn-anticlockwise", "turn-clockwise")]

@@ -4,9 +4,9 @@ from geb.engine.blueprints import Stage
 from geb.engine.sensing import is_occupied, sense, show_channels, show_place, square_of, sum_outputs
 from geb.engine.squares import DRIVES, log_event, remove
 from geb.engine.state import BIRTH, FULL_TURN, MAX_ACTIONS, NOBODY, REPLACEMENT, SQUARE, Worker, World
-from neurogeny.compiled.arena import at
-from neurogeny.compiled.chance import below, draw
+from neurogeny.compiled.draws import below, draw
 from neurogeny.compiled.kernels import inline, routine
+from neurogeny.compiled.memory import at
 from neurogeny.compiled.vectors import splat, store
 from neurogeny.grammars.bitstring.breeding import breed_into
 from neurogeny.neurons import veto

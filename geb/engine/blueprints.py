@@ -3,10 +3,10 @@
 import numpy as np
 
 from geb.engine.state import CHANNEL_SYMBOLS, CHANNELS, Growth, Library, Organism
-from neurogeny.compiled.arena import address_of, at, room, take
-from neurogeny.compiled.chance import draw
+from neurogeny.compiled.draws import draw
 from neurogeny.compiled.kernels import inline, routine
-from neurogeny.compiled.structs import Array, Int16, Int32, Record, Struct
+from neurogeny.compiled.memory import address_of, at, room, take
+from neurogeny.compiled.structs import Array, Element, Int16, Int32, Struct
 from neurogeny.compiled.words import count_bits, low_bits
 from neurogeny.errors import InputError
 from neurogeny.grammars.bitstring import development
@@ -22,7 +22,7 @@ LONG = 0
 _FILTERED_SYMBOLS = 8
 
 
-class Wiring(Record):
+class Wiring(Element):
     """How a label meets the world."""
 
     feeds: Int32
@@ -35,7 +35,7 @@ class Wiring(Record):
     """As an input with no channel: the bits that a neighbour's `long_labels` must have for it to match."""
 
 
-class Voice(Record):
+class Voice(Element):
     """An output neuron."""
 
     node: Int16
@@ -43,7 +43,7 @@ class Voice(Record):
     feeds: Int32
 
 
-class Ear(Record):
+class Ear(Element):
     """The input neurons of one block that sense the same thing."""
 
     side: Int16
@@ -53,7 +53,7 @@ class Ear(Record):
     label: Int32
 
 
-class Stage(Struct, in_arena=True):
+class Stage(Struct, allocated=True):
     """A network, wired to the world."""
 
     links: Links
@@ -68,7 +68,7 @@ class Stage(Struct, in_arena=True):
     network: Network
 
 
-class Blueprint(Struct, in_arena=True):
+class Blueprint(Struct, allocated=True):
     """A rule set. Until it is first developed, it is only text."""
 
     hash: int
@@ -96,7 +96,7 @@ def hash_words(words: Words, count: int) -> int:
 @inline
 def has_room(library: Library, size: int) -> bool:
     """Whether this many bytes can be taken, and still leave enough for a blueprint."""
-    return (room(library.arena) >= size + library.reserve) & (library.vacancies > 0)
+    return (room(library.allocator) >= size + library.reserve) & (library.vacancies > 0)
 
 
 @routine
@@ -110,12 +110,12 @@ def find_blueprint(library: Library, genotype: Words, size: int) -> int:
     if words > library.text_room:
         raise InputError("a genotype's kept rules overlap so much that they are over eight times its length")
     code = hash_words(library.text, words)
-    # A table entry is an offset into the arena with the hash's high bits, so that a miss touches no blueprint.
+    # A table entry is an offset into the allocator with the hash's high bits, so that a miss touches no blueprint.
     slot, tag = code & library.table_mask, code & ~low_bits(40)
     while library.table[slot]:
         entry = library.table[slot]
         if entry & ~low_bits(40) == tag:
-            known = at(Blueprint, library.arena.end - (entry & low_bits(40)))
+            known = at(Blueprint, library.allocator.end - (entry & low_bits(40)))
             differences = known.words ^ words
             for word in range(min(words, known.words)):
                 differences |= known.text[word] ^ library.text[word]
@@ -124,13 +124,13 @@ def find_blueprint(library: Library, genotype: Words, size: int) -> int:
         slot = (slot + 1) & library.table_mask
 
     library.vacancies -= 1
-    blueprint = take(library.arena, Blueprint, 1)
+    blueprint = take(library.allocator, Blueprint, 1)
     blueprint.hash, blueprint.words, blueprint.count = code, words, library.decoder.count
     blueprint.first_stage = blueprint.prepared = blueprint.number = blueprint.landmark_epoch = 0
-    blueprint.text = take(library.arena, np.int64, words)
+    blueprint.text = take(library.allocator, np.int64, words)
     for word in range(words):
         blueprint.text[word] = library.text[word]
-    library.table[slot] = tag | library.arena.end - address_of(blueprint)
+    library.table[slot] = tag | library.allocator.end - address_of(blueprint)
     return address_of(blueprint)
 
 
@@ -183,9 +183,9 @@ RULE_SALT = len(development.ROLES)
 
 @routine
 def _prepare(library: Library, blueprint: Blueprint) -> None:
-    rule_set = development.read_rule_set(library.arena, blueprint.text, blueprint.words, blueprint.count)
+    rule_set = development.read_rule_set(library.allocator, blueprint.text, blueprint.words, blueprint.count)
     labels = AXIOM_NODES + 2 * rule_set.count
-    blueprint.rule_set, blueprint.wiring = rule_set, take(library.arena, Wiring, labels)
+    blueprint.rule_set, blueprint.wiring = rule_set, take(library.allocator, Wiring, labels)
     for index in range(labels):
         label = rule_set.labels[index]
         _wire(library.growth, blueprint.wiring[index], rule_set.text, label.position, label.symbols)
@@ -224,10 +224,10 @@ def _add_ear(stage: Stage, wiring: Wiring, label: int, node: int) -> None:
 @inline
 def _silence_knocked_out(library: Library, rule_set: RuleSet, stage: Stage) -> None:
     """Give the stage links of its own in which knocked-out neurons are absent."""
-    network, links = stage.network, take(library.arena, Links, 1)
+    network, links = stage.network, take(library.allocator, Links, 1)
     links.blocks, links.width = network.links.blocks, network.links.width
     links.excites, links.inhibits = network.links.excites, network.links.inhibits
-    links.present = take(library.arena, np.uint32, links.blocks)
+    links.present = take(library.allocator, np.uint32, links.blocks)
     for block in range(links.blocks):
         links.present[block] = network.links.present[block]
     for place in range(network.count):
@@ -240,15 +240,15 @@ def _silence_knocked_out(library: Library, rule_set: RuleSet, stage: Stage) -> N
 
 @routine
 def _make_stage(library: Library, blueprint: Blueprint, network: Network) -> int:
-    growth, stage = library.growth, take(library.arena, Stage, 1)
+    growth, stage = library.growth, take(library.allocator, Stage, 1)
     stage.network, stage.links = network, network.links
     stage.growing = not network.settled and network.passes < growth.max_passes and network.count < growth.max_neurons
     stage.next = stage.ear_count = 0
     if growth.knock_outs:
         _silence_knocked_out(library, blueprint.rule_set, stage)
 
-    # Lists of unknown length are written in the arena's free room, and taken once they are whole.
-    stage.voices = take(library.arena, Voice, 0)
+    # Lists of unknown length are written in the allocator's free room, and taken once they are whole.
+    stage.voices = take(library.allocator, Voice, 0)
     voices = feeds = long_labels = 0
     for place in range(network.count):
         node = network.order[place]
@@ -259,24 +259,24 @@ def _make_stage(library: Library, blueprint: Blueprint, network: Network) -> int
         long_labels |= wiring.long_labels * is_output
         voices += is_output
     stage.voice_count, stage.feeds, stage.long_labels = voices, feeds, long_labels
-    take(library.arena, Voice, voices)
+    take(library.allocator, Voice, voices)
 
-    stage.ears = take(library.arena, Ear, 0)
+    stage.ears = take(library.allocator, Ear, 0)
     for place in range(network.count):
         node = network.order[place]
         if network.nodes[node].role == INPUT:
             _add_ear(stage, blueprint.wiring[network.nodes[node].label], network.nodes[node].label, node)
-    take(library.arena, Ear, stage.ear_count)
+    take(library.allocator, Ear, stage.ear_count)
     return address_of(stage)
 
 
 @routine
 def open_library(library: Library) -> None:
     """Make the axiom's stage, which every newborn shares, in an empty library."""
-    blank = take(library.arena, Blueprint, 1)
+    blank = take(library.allocator, Blueprint, 1)
     blank.text, blank.words, blank.count = library.text, 0, 0
     _prepare(library, blank)
-    library.axiom = _make_stage(library, blank, development.axiom(library.arena))
+    library.axiom = _make_stage(library, blank, development.axiom(library.allocator))
 
 
 @routine
@@ -289,7 +289,7 @@ def _develop(library: Library, blueprint: Blueprint, stage: Stage) -> int:
         return 0
     if not blueprint.prepared:
         _prepare(library, blueprint)
-    network = development.develop(library.arena, blueprint.rule_set, stage.network, library.growth.max_neurons)
+    network = development.develop(library.allocator, blueprint.rule_set, stage.network, library.growth.max_neurons)
     return _make_stage(library, blueprint, network)
 
 

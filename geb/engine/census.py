@@ -15,8 +15,8 @@ from geb.engine.blueprints import (
 from geb.engine.sensing import long_signal, may_be_heard, neighbour_in, weigh_neighbours
 from geb.engine.state import LANDMARKS, LISTENING, Growth, Library, Worker, World
 from geb.engine.upkeep import is_alive
-from neurogeny.compiled.arena import at
 from neurogeny.compiled.kernels import inline, kernel, routine
+from neurogeny.compiled.memory import at
 from neurogeny.compiled.structs import Array, Rows, Struct
 from neurogeny.compiled.words import count_bits, low_bits, lowest_bit
 from neurogeny.grammars.bitstring.bits import Words, leading_symbols, word_at

@@ -7,8 +7,8 @@ from geb.engine.blueprints import Stage
 from geb.engine.sensing import square_of
 from geb.engine.squares import squares_ahead, wrapped
 from geb.engine.state import CHANNELS, NOBODY, PLACES, SQUARE, SQUARE_BITS, Organism, Worker, World
-from neurogeny.compiled.arena import address_of, at, prefetch
 from neurogeny.compiled.kernels import inline
+from neurogeny.compiled.memory import address_of, at, prefetch
 
 FEWEST_SQUARES = 1500
 _LINE = 64

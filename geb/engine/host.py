@@ -30,7 +30,8 @@ def _refill(worker: Worker) -> bool:
     layout.empty_library(library)
     fits = upkeep.regrow(worker, worker.strip.first_square, worker.strip.end_square)
     spare = min(
-        (library.arena.end - library.arena.free) / library.arena.size, 2 * library.vacancies / len(library.table)
+        (library.allocator.end - library.allocator.free) / library.allocator.size,
+        2 * library.vacancies / len(library.table),
     )
     return fits and spare > 0.75
 

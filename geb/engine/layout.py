@@ -31,7 +31,7 @@ from geb.engine.state import (
 from geb.engine.upkeep import Text, knock_out_code
 from geb.repertoire import ChosenAction
 from geb.scenario import GebScenario, WorldSettings
-from neurogeny.compiled.arena import Arena
+from neurogeny.compiled.memory import Allocator
 from neurogeny.compiled.structs import aligned_zeros
 from neurogeny.grammars.bitstring import Rule
 from neurogeny.grammars.bitstring.bits import pack
@@ -169,7 +169,7 @@ def make_library(scenario: GebScenario, growth: Growth, bits: int, size: int, by
     library = Library(
         growth=growth,
         decoder=Decoder(bits, scenario.brain.overlapping_rules),
-        arena=Arena(size + reserve + 4096),
+        allocator=Allocator(size + reserve + 4096),
         text=np.zeros(text_room + 2, np.int64),
         text_room=text_room,
         table=np.zeros(slots, np.int64),
@@ -181,7 +181,7 @@ def make_library(scenario: GebScenario, growth: Growth, bits: int, size: int, by
 
 
 def empty_library(library: Library) -> None:
-    library.arena.clear()
+    library.allocator.clear()
     library.table.fill(0)
     library.vacancies = len(library.table) // 2
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from geb.engine.blueprints import LONG, Blueprint, Ear, Stage
 from geb.engine.state import CHANNELS, FULL_TURN, NOBODY, PLACES, SQUARE, SQUARE_BITS, Organism, Worker, World
-from neurogeny.compiled.arena import at
 from neurogeny.compiled.kernels import inline, routine
+from neurogeny.compiled.memory import at
 from neurogeny.compiled.vectors import (
     Vector,
     bits_of,

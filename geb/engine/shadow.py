@@ -3,7 +3,7 @@
 import numpy as np
 
 from geb.engine.state import BIRTH, KILL
-from neurogeny.compiled.chance import below, draw
+from neurogeny.compiled.draws import below, draw
 from neurogeny.compiled.kernels import inline
 from neurogeny.compiled.structs import Array, Constant, Struct
 from neurogeny.grammars.bitstring.breeding import Pool, breed_into

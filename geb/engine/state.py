@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from neurogeny.compiled.arena import Arena
-from neurogeny.compiled.structs import Array, Constant, Float64, Int16, Int32, Int64, Record, Rows, Struct, UInt16
+from neurogeny.compiled.memory import Allocator
+from neurogeny.compiled.structs import Array, Constant, Element, Float64, Int16, Int32, Int64, Rows, Struct, UInt16
 from neurogeny.grammars.bitstring.breeding import Pool
 from neurogeny.grammars.bitstring.decoding import Decoder
 from neurogeny.neurons.veto import Neurons
@@ -31,7 +31,7 @@ ORDER_STREAM, TURN_STREAM, SHADOW_STREAM = range(3)
 NOISE_DRAW, IDLE_DRAW, FIRST_ACTION_DRAW = range(3)
 
 
-class Organism(Record):
+class Organism(Element):
     """Stands at its square's index. An empty square's record only holds on to a free genotype row."""
 
     x: Int32
@@ -52,7 +52,7 @@ class Organism(Record):
     mate_parent: Int64
 
 
-class Event(Record):
+class Event(Element):
     """A kill or a birth. `other` is the victim or the mate, and `square` is where the victim or the child was."""
 
     kind: Int32
@@ -65,7 +65,7 @@ class Event(Record):
     child: Int64
 
 
-class Action(Record):
+class Action(Element):
     function: Int64
     name: Int64
     prefix: Int64
@@ -74,7 +74,7 @@ class Action(Record):
     reach: Int32
 
 
-class Quantity(Record):
+class Quantity(Element):
     """Something that a plugin keeps for each organism or square."""
 
     name: Int64
@@ -124,7 +124,7 @@ class Library(Struct):
 
     growth: Growth
     decoder: Decoder
-    arena: Arena
+    allocator: Allocator
     text: Array[np.int64]
     text_room: Constant
     table: Array[np.int64]
@@ -186,7 +186,7 @@ class World(Struct):
     """Counts by kind, actor's landmark and other's landmark, since the last snapshot."""
 
 
-class Appointment(Record):
+class Appointment(Element):
     """A turn, which must wait until the strip `partner` has got past the rank `after`."""
 
     rank: Int32

@@ -29,9 +29,9 @@ from geb.engine.state import (
     World,
 )
 from geb.engine.strips import may_go
-from neurogeny.compiled.arena import at, holds
-from neurogeny.compiled.chance import below, draw, draw_lanes
+from neurogeny.compiled.draws import below, draw, draw_lanes
 from neurogeny.compiled.kernels import inline, kernel, routine
+from neurogeny.compiled.memory import at, holds
 from neurogeny.compiled.vectors import bits_of, convert, load, mask_of, minimum, reinterpret, store, where
 from neurogeny.compiled.words import lowest_bit
 from neurogeny.neurons import veto
@@ -112,7 +112,7 @@ def _stage_after_turn(worker: Worker, organism: Organism) -> int:
     library = worker.library
     if at(Stage, organism.stage).growing or not organism.passes:
         # It has no blueprint yet, or one in another thread's library, which only that thread may add to.
-        if not holds(library.arena, organism.blueprint) and not adopt(library, organism, worker.world.pool):
+        if not holds(library.allocator, organism.blueprint) and not adopt(library, organism, worker.world.pool):
             return 0
         if not organism.passes:
             organism.landmark = landmark_of(library, organism.blueprint)

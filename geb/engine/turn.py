@@ -12,9 +12,9 @@ from geb.engine.calls import TURN, TurnType, code_of, name_code
 from geb.engine.sensing import is_occupied, show
 from geb.engine.squares import kill, move_to, squares_ahead, stride, wrapped
 from geb.engine.state import FIRST_ACTION_DRAW, FULL_TURN, NOBODY, SQUARE, SQUARE_BITS, Organism, Worker
-from neurogeny.compiled.arena import address_of, at
-from neurogeny.compiled.chance import draw, uniform
+from neurogeny.compiled.draws import draw, uniform
 from neurogeny.compiled.kernels import OPTIONS, inline, kernel
+from neurogeny.compiled.memory import address_of, at
 
 Square = tuple[int, int]
 """Columns to the right of, and rows below, the square where the actor stood when the action began."""

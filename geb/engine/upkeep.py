@@ -6,7 +6,7 @@ from geb.engine.foresight import fetch_genotype
 from geb.engine.sensing import is_occupied, show
 from geb.engine.state import SQUARE, TURN_STREAM, Worker, World
 from geb.engine.step import step_key
-from neurogeny.compiled.chance import draw
+from neurogeny.compiled.draws import draw
 from neurogeny.compiled.kernels import inline, kernel
 from neurogeny.compiled.structs import Struct
 from neurogeny.grammars.bitstring.bits import Words

@@ -6,13 +6,13 @@ import numpy as np
 import pygame
 
 from geb.view.colours import colour_modes
-from geb.view.painter import Painter
+from geb.view.painter import GebPainter
 from neurogeny.view.chrome import Command
 from neurogeny.view.window import Controls, Point
 
 
 class GebControls(Controls):
-    def __init__(self, painter: Painter) -> None:
+    def __init__(self, painter: GebPainter) -> None:
         self._painter, self._playback, self._torus = painter, painter.playback, painter.torus
         playback = self._playback
         commands = [

@@ -15,7 +15,7 @@ from neurogeny.view.pen import ACCENT, LINE, MUTED, Pen
 _CHARTED_SPECIES = 8
 
 
-class Painter:
+class GebPainter:
     def __init__(self, playback: Playback, interactive: bool = True, mode: str = "action") -> None:
         self.playback, self.mode, self.chrome, self.brain = playback, mode, Chrome(interactive), BrainPanel()
         self.torus = Torus(playback.run.scenario.world.length)
@@ -25,8 +25,8 @@ class Painter:
     def draw(self, surface: Surface) -> None:
         pen, playback, state = Pen(surface), self.playback, self.playback.simulation.state
         status = f"step {playback.step:,}    population {len(playback.population):,}"
-        status += f"    {state}" if state != "running" else f"    {playback.tempo}" * self.chrome.interactive
-        room, gap = self.chrome.begin(pen, playback.run.name, status, playback.tempo.paused), pen.px(8)
+        status += f"    {state}" if state != "running" else f"    {playback.speed}" * self.chrome.interactive
+        room, gap = self.chrome.begin(pen, playback.run.name, status, playback.speed.paused), pen.px(8)
         side = min(room.height - pen.px(36), round(0.56 * room.width))
         colours = colouring(playback, self.mode)
         self.torus.draw(pen, Rect(room.topleft, (side, side)), playback, colours)

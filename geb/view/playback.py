@@ -13,7 +13,7 @@ from geb.simulation import GebSimulation
 from geb.view.chronicle import Chronicle
 from neurogeny.runs.recorder import Recorder
 from neurogeny.runs.replay import require_same_plugins
-from neurogeny.view.tempo import FLAT_OUT, Tempo
+from neurogeny.view.speed import FLAT_OUT, PlaybackSpeed
 
 _SPEEDS = (0.5, 1, 2, 5, 10, 30, 60, 300, FLAT_OUT)
 UNKNOWN = 0
@@ -37,7 +37,7 @@ class Playback:
     """With a recorder it shows a run as that is made. Without, it plays a copy, and can jump about."""
 
     def __init__(self, run: GebRun, recorder: Recorder | None = None, start: int | None = None) -> None:
-        self.run, self.recorder, self.tempo = run, recorder, Tempo(_SPEEDS, 30 if recorder else 10)
+        self.run, self.recorder, self.speed = run, recorder, PlaybackSpeed(_SPEEDS, 30 if recorder else 10)
         self.followed: Followed | None = None
         self.pauses_at_death, self.keeps_up = True, start is None and not recorder
         self.chronicle = Chronicle(run.store, run.scenario.record.snapshot_every)
@@ -110,7 +110,7 @@ class Playback:
         if latest.clock > self.run.clock:
             self.chronicle.read_to(latest.store, latest.clock)
         self.run = latest
-        if self.keeps_up and latest.clock > self.step and not self.followed and not self.tempo.paused:
+        if self.keeps_up and latest.clock > self.step and not self.followed and not self.speed.paused:
             self._jump(latest.clock)
 
     def work(self, elapsed: float, budget: float) -> bool:
@@ -118,7 +118,7 @@ class Playback:
         if not self.recorder and time.monotonic() - self._looked > 1:
             self._look_for_more()
         self.chronicle.catch_up(budget / 2)
-        until = self.target if self.replaying else self.step + self.tempo.due(elapsed)
+        until = self.target if self.replaying else self.step + self.speed.due(elapsed)
         if self.recorder and self.recorder.until is not None:
             until = min(until, self.recorder.until)
         while self.step < until and self.simulation.state != "extinct":
@@ -126,9 +126,9 @@ class Playback:
             stride = 1 if following else max(1, int(self._steps_a_second * (deadline - started) / 2))
             self.advance(min(until, before + stride))
             self._steps_a_second = (self.step - before) / (time.perf_counter() - started)
-            if time.perf_counter() > deadline - budget / 10 or (following and self.tempo.paused):
+            if time.perf_counter() > deadline - budget / 10 or (following and self.speed.paused):
                 break
-        return (self.replaying or self.tempo.flat_out) and self.simulation.state != "extinct"
+        return (self.replaying or self.speed.flat_out) and self.simulation.state != "extinct"
 
     def advance(self, until: int) -> None:
         self.chronicle.hear(self._source.advance(until))
@@ -139,7 +139,7 @@ class Playback:
             ]:
                 how = "Killed by" if kind == KILL else "Replaced by its own child with"
                 self.followed.fate = f"{how} #{actor} in step {self.step:,}."
-                self.tempo.paused |= self.pauses_at_death
+                self.speed.paused |= self.pauses_at_death
 
     def see_followed(self) -> Followed | None:
         """Bring it up to date, if it lives."""

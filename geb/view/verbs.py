@@ -6,7 +6,7 @@ import time
 from geb.run import GebRun
 from geb.view.colours import colour_modes
 from geb.view.controls import GebControls
-from geb.view.painter import Painter
+from geb.view.painter import GebPainter
 from geb.view.playback import Playback
 from neurogeny.errors import InputError, suggestion
 from neurogeny.runs.recorder import Recorder
@@ -22,19 +22,19 @@ def watch(recorder: Recorder, seconds: float | None) -> None:
     playback = Playback(GebRun(recorder.simulator, recorder.store, recorder.folder), recorder)
     deadline = time.monotonic() + (math.inf if seconds is None else seconds)
     if recorder.until is not None or seconds is not None:
-        playback.tempo.change(+100)
+        playback.speed.change(+100)
 
     def finished() -> bool:
         return (recorder.until is not None and recorder.done) or time.monotonic() > deadline
 
-    run_window(f"Geb: {playback.run.name}", GebControls(Painter(playback)), finished)
+    run_window(f"Geb: {playback.run.name}", GebControls(GebPainter(playback)), finished)
 
 
 def view(run: GebRun, at: int | None) -> None:
     playback = Playback(run, start=at)
-    playback.tempo.paused = at is not None
+    playback.speed.paused = at is not None
     with signals_caught():
-        run_window(f"Geb: {run.name}", GebControls(Painter(playback)))
+        run_window(f"Geb: {run.name}", GebControls(GebPainter(playback)))
 
 
 def film(run: GebRun, planned: Film, at: int | None, colour: str | None) -> None:
@@ -56,4 +56,4 @@ def film(run: GebRun, planned: Film, at: int | None, colour: str | None) -> None
         keep_following()
 
     keep_following()
-    planned.shoot(_FILM_RATE, Painter(playback, interactive=False, mode=mode).draw, move_on)
+    planned.shoot(_FILM_RATE, GebPainter(playback, interactive=False, mode=mode).draw, move_on)

@@ -18,7 +18,7 @@ from spider.scenario import BrainSettings
 if TYPE_CHECKING:
     import networkx as nx
 
-    from neurogeny.grammars.lbrain.brains import Nursery
+    from neurogeny.grammars.lbrain.brains import BrainGrower
     from neurogeny.neurons.signals import Brains
 
 _PLANE = 4.5
@@ -39,8 +39,8 @@ class LBrainGrammar(Breeder):
         self._senses = senses
 
     @functools.cached_property
-    def _nursery(self) -> "Nursery":
-        from neurogeny.grammars.lbrain.brains import Nursery, Terminal
+    def _grower(self) -> "BrainGrower":
+        from neurogeny.grammars.lbrain.brains import BrainGrower, Terminal
 
         inputs = [
             Terminal(
@@ -53,13 +53,13 @@ class LBrainGrammar(Breeder):
             bearing, axis = BEARINGS[place // 3], place % 3
             position = -_PLANE, _RADII[axis] * math.cos(bearing), _RADII[axis] * math.sin(bearing)
             outputs.append(Terminal(name, self._cell_types + len(SENSES) + axis, position))
-        return Nursery(self._settings, inputs, outputs)
+        return BrainGrower(self._settings, inputs, outputs)
 
     def grow(self, genotypes: Sequence[Genotype], seeds: Sequence[int]) -> "Brains":
-        return self._nursery.grow(genotypes, seeds)
+        return self._grower.grow(genotypes, seeds)
 
     def graph(self, genotype: Genotype, seed: int) -> "nx.MultiDiGraph":
-        return self._nursery.graph(genotype, seed)
+        return self._grower.graph(genotype, seed)
 
     def write(self, genotype: Genotype) -> list[str]:
         return [str(Rule.unpacked(rule)) for rule in genotype]

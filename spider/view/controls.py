@@ -5,11 +5,11 @@ import pygame
 
 from neurogeny.view.chrome import Command
 from neurogeny.view.window import Controls, Point
-from spider.view.painter import Painter
+from spider.view.painter import SpiderPainter
 
 
 class SpiderControls(Controls):
-    def __init__(self, painter: Painter) -> None:
+    def __init__(self, painter: SpiderPainter) -> None:
         self._stage, self._scene = stage, scene = painter.stage, painter.scene
 
         def switch_engine() -> None:

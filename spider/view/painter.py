@@ -14,7 +14,7 @@ from spider.view.scene import Scene
 from spider.view.stage import Stage
 
 
-class Painter:
+class SpiderPainter:
     def __init__(self, stage: Stage, interactive: bool = True) -> None:
         self.stage, self.chrome, self.brain, self.scene = (
             stage,
@@ -28,8 +28,8 @@ class Painter:
         status = (
             f"champion of generation {stage.shown.clock:,}    {'PyBullet' if stage.engine == 'pybullet' else 'batched'}"
         )
-        status += f"    {stage.tempo}" * self.chrome.interactive
-        room, gap = self.chrome.begin(pen, stage.run.name, status, stage.tempo.paused), pen.px(8)
+        status += f"    {stage.speed}" * self.chrome.interactive
+        room, gap = self.chrome.begin(pen, stage.run.name, status, stage.speed.paused), pen.px(8)
         arena = Rect(room.topleft, (round(0.6 * room.width), room.height))
         self.scene.draw(pen, arena, stage)
         north, east = now.x[stage.chosen], now.z[stage.chosen]

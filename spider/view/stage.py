@@ -7,7 +7,7 @@ from collections import deque
 import numpy as np
 
 from neurogeny.graphs import functional_core
-from neurogeny.view.tempo import Tempo
+from neurogeny.view.speed import PlaybackSpeed
 from spider.assignment import has_pybullet
 from spider.body import CONTROL_RATE
 from spider.run import SpiderRun
@@ -23,7 +23,12 @@ class Stage:
     """Copies of one generation's champion. They run in PyBullet, the reference physics, if that is installed."""
 
     def __init__(self, run: SpiderRun, generation: int | None = None) -> None:
-        self.run, self.tempo, self.chosen, self.keeps_up = run, Tempo(_SPEEDS, CONTROL_RATE), 0, generation is None
+        self.run, self.speed, self.chosen, self.keeps_up = (
+            run,
+            PlaybackSpeed(_SPEEDS, CONTROL_RATE),
+            0,
+            generation is None,
+        )
         self.engine = "pybullet" if has_pybullet() else "batched"
         self.series, self._looked, self.blind = run.series, time.monotonic(), False
         self._show(run.at(generation))
@@ -60,7 +65,7 @@ class Stage:
             self.run = latest
             if self.keeps_up and latest.clock > self.shown.clock and self.trial.step_count > _SHORTEST_SHOWING:
                 self._show(latest)
-        self.advance(self.tempo.due(elapsed))
+        self.advance(self.speed.due(elapsed))
         return False
 
     def seek(self, share: float) -> None:

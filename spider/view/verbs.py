@@ -4,7 +4,6 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
-from neurogeny.errors import InputError
 from neurogeny.runs.recorder import Recorder
 from neurogeny.runs.stopping import signals_caught
 from neurogeny.view.films import Film
@@ -12,12 +11,12 @@ from neurogeny.view.window import run_window
 from spider.body import CONTROL_RATE
 from spider.run import SpiderRun, open_run
 from spider.view.controls import SpiderControls
-from spider.view.painter import Painter
+from spider.view.painter import SpiderPainter
 from spider.view.stage import Stage
 
 
 def _show(run: SpiderRun, at: int | None, finished: Callable[[], bool] = bool) -> None:
-    run_window(f"Spiders: {run.name}", SpiderControls(Painter(Stage(run, at))), finished)
+    run_window(f"Spiders: {run.name}", SpiderControls(SpiderPainter(Stage(run, at))), finished)
 
 
 def watch(recorder: Recorder, seconds: float | None) -> None:
@@ -39,9 +38,7 @@ def view(run: SpiderRun, at: int | None) -> None:
         _show(run, at)
 
 
-def film(run: SpiderRun, planned: Film, at: int | None, colour: str | None) -> None:
-    if colour:
-        raise InputError("--colour means nothing for spiders")
+def film(run: SpiderRun, planned: Film, at: int | None) -> None:
     stage, rate = Stage(run, at), 20 if planned.format == ".gif" else 30
     stage.advance(CONTROL_RATE * (planned.format == ".png"))
-    planned.shoot(rate, Painter(stage, interactive=False).draw, lambda: stage.advance(CONTROL_RATE // rate))
+    planned.shoot(rate, SpiderPainter(stage, interactive=False).draw, lambda: stage.advance(CONTROL_RATE // rate))

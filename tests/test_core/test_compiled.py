@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from neurogeny.compiled import vectors
-from neurogeny.compiled.chance import draw
+from neurogeny.compiled.draws import draw
 from neurogeny.compiled.kernels import kernel
 from neurogeny.compiled.structs import Array, Constant, Rows, Struct
 

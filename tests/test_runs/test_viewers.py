@@ -114,7 +114,7 @@ def test_a_followed_organism_is_told_how_it_died_and_who_is_next(paper_run):
     while not first.fate:
         playback.advance(playback.step + 1)
     assert first.id not in playback.population.ids
-    assert (first.fate.endswith(f"in step {playback.step:,}."), playback.tempo.paused) == (True, True)
+    assert (first.fate.endswith(f"in step {playback.step:,}."), playback.speed.paused) == (True, True)
     assert playback.follow_kin()
     assert playback.followed.species == first.species > 0
 

@@ -58,7 +58,7 @@ def test_development_and_updates_equal_the_twin(seed, constants, reach):
     genotype = made.random(chance)
     rules = [SimpleNamespace(**rule._asdict(), tokens=named(rule.condition)) for rule in map(Rule.unpacked, genotype)]
     kinds = ["delay"] * 3 + ["sigmoid"] * 3 + ["oscillating"] * 3 + ["constant"] * constants
-    neurons = twin.grow(rules, seed, kinds, made._nursery.inputs, made._nursery.outputs, reach)
+    neurons = twin.grow(rules, seed, kinds, made._grower.inputs, made._grower.outputs, reach)
     graph = made.graph(genotype, seed)
     assert [((n["x"], n["y"], n["z"]), n["kind"]) for n in graph.nodes.values()] == [(n.place, n.kind) for n in neurons]
     assert sorted(graph.edges()) == sorted((source, target) for target, n in enumerate(neurons) for source in n.sources)

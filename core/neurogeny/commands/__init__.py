@@ -1,1 +1,1 @@
-"""The verbs that `geb` and `spider` share. `app` declares them, and imports the rest only when one is used."""
+"""The verbs that every simulator has. `app` declares them, and imports the rest only when one is used."""

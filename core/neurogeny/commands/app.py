@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import inspect
 import logging
 import os
 import pkgutil
@@ -15,7 +16,7 @@ import typer
 from typer import Argument, Option
 
 from neurogeny import __version__
-from neurogeny.commands.product import Product, Sitting
+from neurogeny.commands.program import Flag, Program, RunOptions
 from neurogeny.errors import NeurogenyError
 from neurogeny.streams import outlast_readers
 from neurogeny.values import as_path
@@ -43,26 +44,36 @@ def _whole_number(least: int, most: int = 10**100) -> Callable[[str], int]:
     return parse
 
 
-def make_app(product: Product) -> typer.Typer:
+def _with_flags(flags: tuple[Flag, ...]) -> Callable[[Any], Any]:
+    """Put a program's own options in place of a verb's `**flags`. typer reads them from the signature."""
+
+    def declare(verb: Any) -> Any:
+        *parameters, _ = inspect.signature(verb).parameters.values()
+        for name, metavar, text, is_count in flags:
+            option = Option(None, metavar=metavar, help=text, parser=_whole_number(1) if is_count else str)
+            parameters.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=option, annotation=str))
+        verb.__signature__ = inspect.Signature(parameters)
+        return verb
+
+    return declare
+
+
+def make_app(program: Program) -> typer.Typer:
     app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
-    unit: Any = product.unit
-    # These depend on the product, so they are defaults: an annotation can name only what the module defines.
+    unit: Any = program.unit
+    # These depend on the program, so they are defaults: an annotation can name only what the module defines.
     until_option: Any = Option(
         None, f"--{unit}s", parser=_whole_number(0, 10**11), metavar="N", help=f"The {unit} to stop at."
     )
     at_option: Any = Option(
         None, "--at", parser=_whole_number(0), metavar=unit.upper(), help=f"A past {unit}; by default the latest."
     )
-    what_argument: Any = Argument(metavar="WHAT", help=f"{product.exports}.")
+    what_argument: Any = Argument(metavar="WHAT", help=f"{program.exports}.")
     workers_option: Any = Option(None, parser=_whole_number(1, 4096), metavar="N", help="Cores to use; by default all.")
     scheduler_option: Any = Option(None, metavar="ADDRESS", help="A Dask scheduler, whose workers do the work.")
-    run_scheduler: Any = Option(None, metavar="ADDRESS", help=scheduler_option.help, hidden=not product.distributes)
-    species_option: Any = Option(None, metavar="ID|NAME", help="Whose brain to export.", hidden=unit != "step")
-    window_option: Any = Option(
-        None, parser=_whole_number(1), metavar="N", help="Steps to cover, back from --at.", hidden=unit != "step"
-    )
+    run_scheduler: Any = Option(None, metavar="ADDRESS", help=scheduler_option.help, hidden=not program.distributes)
 
-    @app.callback(help=product.summary)
+    @app.callback(help=program.summary)
     def options(
         version: Annotated[bool, Option("--version", callback=_show_version, help="Show the version.")] = False,
     ) -> None:
@@ -84,7 +95,7 @@ def make_app(product: Product) -> typer.Typer:
     ) -> None:
         """Start a run. Ctrl-C saves and stops it."""
         _verb("running:run")(
-            product, scenario, out, seed, assignments, Sitting(until, duration, view, workers, scheduler)
+            program, scenario, out, seed, assignments, RunOptions(until, duration, view, workers, scheduler)
         )
 
     @app.command()
@@ -97,7 +108,7 @@ def make_app(product: Product) -> typer.Typer:
         scheduler: str | None = run_scheduler,
     ) -> None:
         """Go on with a run, exactly as if it had never stopped."""
-        _verb("running:resume")(product, run, Sitting(until, duration, view, workers, scheduler))
+        _verb("running:resume")(program, run, RunOptions(until, duration, view, workers, scheduler))
 
     @app.command()
     def fork(
@@ -115,7 +126,7 @@ def make_app(product: Product) -> typer.Typer:
     ) -> None:
         """Branch off a run, with a new seed or other settings."""
         _verb("running:fork")(
-            product, run, out, at, seed, assignments, new_code, Sitting(until, duration, view, workers, scheduler)
+            program, run, out, at, seed, assignments, new_code, RunOptions(until, duration, view, workers, scheduler)
         )
 
     @app.command()
@@ -132,24 +143,24 @@ def make_app(product: Product) -> typer.Typer:
         ] = None,
     ) -> None:
         """Run replicates of a grid of settings. Repeat it to finish."""
-        _verb("sweeping:sweep")(product, scenario, out, seed, assignments, until, workers, scheduler, index)
+        _verb("sweeping:sweep")(program, scenario, out, seed, assignments, until, workers, scheduler, index)
 
     @app.command()
     def status(run: _Run, as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False) -> None:
         """Say how a run or a sweep stands."""
-        _verb("reading:status")(product, run, as_json)
+        _verb("reading:status")(program, run, as_json)
 
     @app.command()
+    @_with_flags(program.export_flags)
     def export(
         run: _Run,
         what: str = what_argument,
         out: Path = Option(parser=as_path, metavar="FILE", help="Its extension decides the format."),  # noqa: B008
         at: int | None = at_option,
-        species: str | None = species_option,
-        window: int | None = window_option,
+        **flags: Any,
     ) -> None:
         """Write a table, a graph, a picture or genotypes."""
-        _verb("reading:export")(product, run, what, out, at, species=species, window=window)
+        _verb("reading:export")(program, run, what, out, at, **flags)
 
     @app.command()
     def report(
@@ -159,39 +170,40 @@ def make_app(product: Product) -> typer.Typer:
         ] = None,
     ) -> None:
         """Tell the story of a run or a sweep in one HTML file."""
-        _verb("reading:report")(product, run, out)
+        _verb("reading:report")(program, run, out)
 
     @app.command()
     def view(run: _Run, at: int | None = at_option) -> None:
         """Watch a saved run, or follow one that is being written."""
-        _verb("reading:view")(product, run, at)
+        _verb("reading:view")(program, run, at)
 
     @app.command()
+    @_with_flags(program.film_flags)
     def film(
         run: _Run,
         out: Annotated[Path, Option(parser=as_path, metavar="FILE", help="A .gif, .mp4 or .png.")],
         at: int | None = at_option,
         seconds: Annotated[float, Option(min=0.1, max=36000, help="The film's length.")] = 8.0,
         size: Annotated[str, Option(metavar="WxH", help="In pixels.")] = "960x600",
-        colour: Annotated[str | None, Option(metavar="BY", help="What colour shows.", hidden=unit != "step")] = None,
+        **flags: Any,
     ) -> None:
         """Film a run, with no need of a display."""
-        _verb("reading:film")(product, run, out, at, seconds, size, colour)
+        _verb("reading:film")(program, run, out, at, seconds, size, **flags)
 
     @app.command()
     def scenarios(name: Annotated[str | None, Argument(metavar="[NAME]")] = None) -> None:
         """List the bundled scenarios, or print one to copy."""
-        _verb("listing:scenarios")(product, name)
+        _verb("listing:scenarios")(program, name)
 
     @app.command()
     def check(scenario: _Scenario, assignments: _Assignments = None) -> None:
         """Check a scenario, and print all of its settings."""
-        _verb("listing:check")(product, scenario, assignments)
+        _verb("listing:check")(program, scenario, assignments)
 
     @app.command()
     def plugins() -> None:
         """List the installed plugins, and any that fail to load."""
-        _verb("listing:plugins")(product)
+        _verb("listing:plugins")(program)
 
     return app
 
@@ -205,7 +217,7 @@ _Assignments = Annotated[list[str] | None, Option("--set", metavar="SECTION.KEY=
 _View = Annotated[bool, Option("--view", help="Watch it in a window.")]
 
 
-def main(product: Product) -> None:
+def main(program: Program) -> None:
     # Nothing here does large linear algebra, and idle BLAS threads would spin on the cores that workers need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.pop("NUMBA_DISABLE_JIT", None)  # The engines run only compiled.
@@ -213,12 +225,12 @@ def main(product: Product) -> None:
     gc.set_threshold(50_000)  # Importing numba makes many objects and almost no garbage.
     logging.basicConfig(format="%(message)s")
     try:
-        make_app(product)(prog_name=product.name)
+        make_app(program)(prog_name=program.name)
     except NeurogenyError as error:
-        print(f"{product.name}: {error}", file=sys.stderr)
+        print(f"{program.name}: {error}", file=sys.stderr)
         sys.exit(error.exit_code)
     except (MemoryError, OSError) as error:
-        print(f"{product.name}: {str(error) or 'out of memory'}", file=sys.stderr)
+        print(f"{program.name}: {str(error) or 'out of memory'}", file=sys.stderr)
         sys.exit(1)
     finally:
         gc.freeze()  # Spares the exit a last collection.

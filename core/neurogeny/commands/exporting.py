@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from neurogeny.commands.product import Export
+from neurogeny.commands.program import Export
 from neurogeny.outputs import GRAPH_FORMATS, PICTURE_FORMATS, write_table
 
 GRAPHS_AND_PICTURES = (*GRAPH_FORMATS, *PICTURE_FORMATS)

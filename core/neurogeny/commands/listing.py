@@ -2,18 +2,18 @@
 
 import inspect
 
-from neurogeny.commands.product import Product
+from neurogeny.commands.program import Program
 from neurogeny.commands.running import overridden, say
 from neurogeny.errors import InputError, suggestion
 from neurogeny.runs.grids import cells_of
 from neurogeny.runs.scenarios import as_toml, bundled, read_scenario
 
 
-def scenarios(product: Product, name: str | None) -> None:
-    paths = bundled(product.name)
+def scenarios(program: Program, name: str | None) -> None:
+    paths = bundled(program.name)
     if name is None:
         for known in paths:
-            description = read_scenario(product.load("simulator"), known).settings["description"]
+            description = read_scenario(program.load("simulator"), known).settings["description"]
             print(f"{known:{max(map(len, paths))}}  {description}")
     elif name.lower() in paths:
         print(paths[name.lower()].read_text(encoding="utf-8"), end="")
@@ -21,16 +21,16 @@ def scenarios(product: Product, name: str | None) -> None:
         raise InputError(f"no bundled scenario is called {name}.{suggestion(name, paths)}")
 
 
-def check(product: Product, source: str, assignments: list[str] | None) -> None:
-    draft = overridden(read_scenario(product.load("simulator"), source), None, assignments)
+def check(program: Program, source: str, assignments: list[str] | None) -> None:
+    draft = overridden(read_scenario(program.load("simulator"), source), None, assignments)
     scenario = draft.checked()
     runs = len(cells_of(draft)) if draft.sweep else 0
     print(as_toml(scenario), end="")
     say(f"{source} is valid." + f" Its sweep has {runs} runs, so --index goes from 0 to {runs - 1}." * bool(runs))
 
 
-def plugins(product: Product) -> None:
-    listings = product.load("plugins").listings()
+def plugins(program: Program) -> None:
+    listings = program.load("plugins").listings()
     width = max(len(listing.name) for listing in listings)
     for listing in listings:
         print(f"{listing.name:{width}}  {listing.distribution} {listing.version}, {listing.source}")

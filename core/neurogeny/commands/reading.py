@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from neurogeny.commands.product import Product
+from neurogeny.commands.program import Program
 from neurogeny.errors import InputError, suggestion
 from neurogeny.outputs import format_of, writable_path, write_text
 from neurogeny.runs.filenames import MANIFEST_NAME
@@ -19,12 +19,12 @@ def _wrote(path: Path) -> None:
     print(f"Wrote {path}", file=sys.stderr)
 
 
-def status(product: Product, folder: Path, as_json: bool) -> None:
-    simulator = product.load("simulator")
+def status(program: Program, folder: Path, as_json: bool) -> None:
+    simulator = program.load("simulator")
     if (folder / MANIFEST_NAME).exists():
         rows = Sweep(simulator, folder).summary()
         width = max(len(row["run"]) for row in rows)
-        cells = [(row["run"], row["state"], figure_text(row.get(product.unit)), row.get("failure", "")) for row in rows]
+        cells = [(row["run"], row["state"], figure_text(row.get(program.unit)), row.get("failure", "")) for row in rows]
         lines = [f"{name:{width}}  {state:11}  {clock:>11}  {failure}" for name, state, clock, failure in cells]
         print(json.dumps(rows, indent=1) if as_json else "\n".join(map(str.rstrip, lines)))
         return
@@ -34,54 +34,52 @@ def status(product: Product, folder: Path, as_json: bool) -> None:
     print(json.dumps(figures, indent=1) if as_json else "\n".join(lines))
 
 
-def export(product: Product, folder: Path, what: str, out: Path, at: int | None, **options: Any) -> None:
-    exports, what = product.load("exports"), what.lower()
+def export(program: Program, folder: Path, what: str, out: Path, at: int | None, **options: Any) -> None:
+    exports, what = program.load("exports"), what.lower()
     if what not in exports:
         raise InputError(f"there is no export called {what}.{suggestion(what, exports)}")
     format_of(writable_path(out), exports[what].formats)
     given = {name: value for name, value in options.items() if value is not None}
     if unused := given.keys() - set(exports[what].options):
         raise InputError(f"--{min(unused)} means nothing for the export {what}")
-    exports[what].write(product.load("open_run")(folder).at(at), out, **given)
+    exports[what].write(program.load("open_run")(folder).at(at), out, **given)
     _wrote(out)
 
 
-def report(product: Product, folder: Path, out: Path | None) -> None:
+def report(program: Program, folder: Path, out: Path | None) -> None:
     out = out or folder / "report.html"
     format_of(out, (".html", ".htm"))
     if (folder / MANIFEST_NAME).exists():
-        subject, part = Sweep(product.load("simulator"), folder), "sweep_report"
+        subject, part = Sweep(program.load("simulator"), folder), "sweep_report"
     else:
-        subject, part = product.load("open_run")(folder), "report"
-    write_text(product.load(part)(subject), out)
+        subject, part = program.load("open_run")(folder), "report"
+    write_text(program.load(part)(subject), out)
     _wrote(out)
 
 
-def _run_to_show(product: Product, folder: Path, at: int | None) -> Run:
+def _run_to_show(program: Program, folder: Path, at: int | None) -> Run:
     """The whole run, once it is known to have reached `at`."""
-    run = product.load("open_run")(folder)
+    run = program.load("open_run")(folder)
     run.require_started()
     run.at(at)
     return run
 
 
-def view(product: Product, folder: Path, at: int | None) -> None:
+def view(program: Program, folder: Path, at: int | None) -> None:
     from neurogeny.view.display import require_display
 
-    run = _run_to_show(product, folder, at)
-    require_display(product.name)
-    product.load("view")(run, at)
+    run = _run_to_show(program, folder, at)
+    require_display(program.name)
+    program.load("view")(run, at)
 
 
-def film(
-    product: Product, folder: Path, out: Path, at: int | None, seconds: float, size: str, colour: str | None
-) -> None:
+def film(program: Program, folder: Path, out: Path, at: int | None, seconds: float, size: str, **flags: Any) -> None:
     from neurogeny.view.films import Film
 
     sides = re.fullmatch(r"(\d{3,4})x(\d{3,4})", size.lower())
     if not sides or not (320 <= int(sides[1]) <= 3840 and 200 <= int(sides[2]) <= 2160):
         raise InputError(f"--size {size}: write width and height, from 320x200 to 3840x2160")
     planned = Film(out, seconds, (int(sides[1]), int(sides[2])))
-    run = _run_to_show(product, folder, at)
-    product.load("film")(run, planned, at, colour)
+    run = _run_to_show(program, folder, at)
+    program.load("film")(run, planned, at, **flags)
     _wrote(out)

@@ -5,7 +5,7 @@ import shlex
 import sys
 from pathlib import Path
 
-from neurogeny.commands.product import Product, Sitting
+from neurogeny.commands.program import Program, RunOptions
 from neurogeny.errors import InputError
 from neurogeny.machine import usable_cores
 from neurogeny.runs import opening
@@ -37,32 +37,32 @@ def overridden(draft: Draft, seed: int | None, assignments: list[str] | None) ->
     return draft if seed is None else draft.changed({"seed": seed}, "--seed")
 
 
-class _Work:
-    """Making it checks a sitting's options, before anything is written."""
+class _Recording:
+    """Making it checks a command's options, before anything is written."""
 
-    def __init__(self, product: Product, sitting: Sitting) -> None:
-        _, duration, view, workers, scheduler = sitting
-        if scheduler and not product.distributes:
-            raise InputError(f"--scheduler: one {product.name} run stays on one machine; a sweep can use a cluster")
-        self.product, self.view = product, view
+    def __init__(self, program: Program, options: RunOptions) -> None:
+        _, duration, view, workers, scheduler = options
+        if scheduler and not program.distributes:
+            raise InputError(f"--scheduler: one {program.name} run stays on one machine; a sweep can use a cluster")
+        self.program, self.view = program, view
         self.seconds = None if duration is None else parse_duration(duration)
         self.resources = Resources(workers or usable_cores(), scheduler)
         if view:
             from neurogeny.view.display import require_display
 
-            require_display(product.name)
+            require_display(program.name)
 
     def resume_command(self, folder: Path) -> str:
-        return f"{self.product.name} resume {shlex.quote(str(folder))}"
+        return f"{self.program.name} resume {shlex.quote(str(folder))}"
 
-    def do(self, recorder: Recorder) -> None:
-        simulation, unit, folder = recorder.simulation, self.product.unit, recorder.folder
+    def record(self, recorder: Recorder) -> None:
+        simulation, unit, folder = recorder.simulation, self.program.unit, recorder.folder
         assert folder
         with signals_caught(), recorder:
             if recorder.until is None and self.seconds is None and not self.view:
                 say("It goes on until you press Ctrl-C.")
             if self.view:
-                self.product.load("watch")(recorder, self.seconds)
+                self.program.load("watch")(recorder, self.seconds)
             else:
                 pace = Pace(recorder, self.seconds)
                 with progress_display() as show:
@@ -73,73 +73,73 @@ class _Work:
         frozen = " It is frozen: nothing has been born for a long time." * (simulation.state == "frozen")
         say(f"{ending} at {unit} {simulation.clock:,}: {figures}.{frozen}")
         if recorder.done:
-            say(f"To read about it: {self.product.name} report {shlex.quote(str(folder))}")
+            say(f"To read about it: {self.program.name} report {shlex.quote(str(folder))}")
         else:
             say(f"To go on: {self.resume_command(folder)}")
 
 
 def run(
-    product: Product,
+    program: Program,
     source: str | None,
     out: Path | None,
     seed: int | None,
     assignments: list[str] | None,
-    sitting: Sitting,
+    options: RunOptions,
 ) -> None:
-    work, simulator, until = _Work(product, sitting), product.load("simulator"), sitting.until
+    recording, simulator, until = _Recording(program, options), program.load("simulator"), options.until
     draft = overridden(read_scenario(simulator, source or simulator.default_scenario), seed, assignments)
     scenario = seeded(draft.checked())
     if until is None:
         until = scenario.stop_at
     out = out or fresh_folder(Path(draft.source).stem)
     if draft.sweep:
-        say(f"This is one run of the base settings. `{product.name} sweep` runs the [sweep] table.")
-    with stopped_at_once(lambda: work.resume_command(out) if (out / STORE_NAME).exists() else ""):
-        recorder = opening.start(simulator, scenario, out, until, work.resources)
+        say(f"This is one run of the base settings. `{program.name} sweep` runs the [sweep] table.")
+    with stopped_at_once(lambda: recording.resume_command(out) if (out / STORE_NAME).exists() else ""):
+        recorder = opening.start(simulator, scenario, out, until, recording.resources)
     say(f"Recording seed {scenario.seed} in {out}")
-    work.do(recorder)
+    recording.record(recorder)
 
 
-def resume(product: Product, folder: Path, sitting: Sitting) -> None:
-    work, simulator, until = _Work(product, sitting), product.load("simulator"), sitting.until
+def resume(program: Program, folder: Path, options: RunOptions) -> None:
+    recording, simulator, until = _Recording(program, options), program.load("simulator"), options.until
     clock = Run.open(simulator, folder).clock
     if until is not None and until < clock:
         raise InputError(
-            f"--{product.unit}s {until}: {folder} has already reached {product.unit} {clock:,}. "
-            f"Give the {product.unit} to stop at, not a number to add"
+            f"--{program.unit}s {until}: {folder} has already reached {program.unit} {clock:,}. "
+            f"Give the {program.unit} to stop at, not a number to add"
         )
-    with stopped_at_once(lambda: work.resume_command(folder)):
-        recorder = opening.resume(simulator, folder, work.resources)
-    if until is not None or (recorder.done and (work.seconds is not None or sitting.view)):
+    with stopped_at_once(lambda: recording.resume_command(folder)):
+        recorder = opening.resume(simulator, folder, recording.resources)
+    if until is not None or (recorder.done and (recording.seconds is not None or options.view)):
         recorder.aim_at(until)
     elif recorder.done and recorder.simulation.state != "extinct":
-        say(f"It has reached its end. To go further, give --{product.unit}s or --for.")
-    work.do(recorder)
+        say(f"It has reached its end. To go further, give --{program.unit}s or --for.")
+    recording.record(recorder)
 
 
 def fork(
-    product: Product,
+    program: Program,
     folder: Path,
     out: Path,
     at: int | None,
     seed: int | None,
     assignments: list[str] | None,
     new_code: bool,
-    sitting: Sitting,
+    options: RunOptions,
 ) -> None:
-    work, until = _Work(product, sitting), sitting.until
-    whole = Run.open(product.load("simulator"), folder)
+    recording, until = _Recording(program, options), options.until
+    whole = Run.open(program.load("simulator"), folder)
     parent = whole.at(at)
     parent.require_started()
     draft = overridden(parent.segment.draft, seed, assignments)
     scenario = draft.checked(continues=parent.scenario)
-    if until is None and draft.origins.get(f"{product.unit}s") == "--set":
+    if until is None and draft.origins.get(f"{program.unit}s") == "--set":
         until = scenario.stop_at
     if until is not None and until < parent.clock:
-        raise InputError(f"--{product.unit}s {until}: the fork starts later, at {product.unit} {parent.clock:,}")
-    if until is None and work.seconds is None and not sitting.view:
+        raise InputError(f"--{program.unit}s {until}: the fork starts later, at {program.unit} {parent.clock:,}")
+    if until is None and recording.seconds is None and not options.view:
         until = whole.clock if whole.facts["until"] is None else whole.facts["until"]
     with stopped_at_once(str):
-        recorder = opening.fork(parent.timeline, parent.clock, scenario, out, until, work.resources, new_code)
-    say(f"Forked {folder} at {product.unit} {parent.clock:,}. Recording seed {scenario.seed} in {out}")
-    work.do(recorder)
+        recorder = opening.fork(parent.timeline, parent.clock, scenario, out, until, recording.resources, new_code)
+    say(f"Forked {folder} at {program.unit} {parent.clock:,}. Recording seed {scenario.seed} in {out}")
+    recording.record(recorder)

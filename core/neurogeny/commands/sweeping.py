@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from neurogeny.commands.product import Product
+from neurogeny.commands.program import Program
 from neurogeny.commands.running import overridden, say
 from neurogeny.errors import InputError, NeurogenyError
 from neurogeny.machine import usable_cores
@@ -17,7 +17,7 @@ from neurogeny.runs.sweeps import Sweep
 
 
 def sweep(
-    product: Product,
+    program: Program,
     source: str,
     out: Path,
     seed: int | None,
@@ -27,7 +27,7 @@ def sweep(
     scheduler: str | None,
     index: int | None,
 ) -> None:
-    simulator = product.load("simulator")
+    simulator = program.load("simulator")
     draft = overridden(read_scenario(simulator, source), seed, assignments)
     if (out / MANIFEST_NAME).exists():
         draft = draft.with_fallbacks(Sweep(simulator, out).fixed_settings, str(out / MANIFEST_NAME))
@@ -35,7 +35,7 @@ def sweep(
     if index is not None and index >= len(cells):
         raise InputError(f"--index {index}: this sweep's cells are numbered from 0 to {len(cells) - 1}")
     if until is None and any(cell.scenario.stop_at is None for cell in cells):
-        raise InputError(f"a sweep needs an end: give --{product.unit}s, or set {product.unit}s in the scenario")
+        raise InputError(f"a sweep needs an end: give --{program.unit}s, or set {program.unit}s in the scenario")
     chosen = cells if index is None else [cells[index]]
     prepared, started, first_share = Sweep.prepare(simulator, out, cells), time.monotonic(), None
 

@@ -6,7 +6,7 @@
         seen: Array[np.int32]          # compiled code sees a span: no bounds, no negative indices
         table: Rows[np.float32]        # `table[row]` is a span
 
-In compiled code `span[offset:]` is the span that starts later. A span of a `Record` class gives records.
+In compiled code `span[offset:]` is the span that starts later. A span of a `Element` class gives records.
 """
 
 import operator
@@ -118,12 +118,12 @@ def _type_class(kind: Any, context: Any) -> Any:
 class Struct(metaclass=_StructClass):
     """Fields are `int`, `float`, `Array[dtype]`, `Rows[dtype]` or another struct. Numbers start at 0.
 
-    A class declared with `in_arena=True` is made by compiled code, which may then set its references too.
+    A class declared with `allocated=True` is made by compiled code, which may then set its references too.
     """
 
     _numba_type_: ClassVar[Any]
 
-    def __init_subclass__(cls, in_arena: bool = False) -> None:
+    def __init_subclass__(cls, allocated: bool = False) -> None:
         fields, offset = {}, 0
         for name, hint in cls.__annotations__.items():
             constant = hint == Constant or typing.get_origin(hint) is Final
@@ -132,11 +132,11 @@ class Struct(metaclass=_StructClass):
                 fields[name] = (offset, types.int64 if kind is int else types.float64, constant)
                 setattr(cls, name, _Number(offset, kind))
             elif typing.get_origin(kind) is Annotated:
-                fields[name] = (offset, kind.__metadata__[0], not in_arena)
+                fields[name] = (offset, kind.__metadata__[0], not allocated)
                 setattr(cls, name, _Reference(name, offset, kind.__metadata__[1:]))
                 offset += isinstance(kind.__metadata__[0], RowsType)
             else:
-                fields[name] = (offset, kind._numba_type_, not in_arena)
+                fields[name] = (offset, kind._numba_type_, not allocated)
                 setattr(cls, name, _Reference(name, offset, None))
             offset += 1
         layout = ",".join(f"{name}:{field}" for name, field in fields.items())
@@ -156,7 +156,7 @@ class Struct(metaclass=_StructClass):
             setattr(self, name, value)
 
 
-class Record(np.void if TYPE_CHECKING else object, metaclass=_StructClass):  # type: ignore[misc]
+class Element(np.void if TYPE_CHECKING else object, metaclass=_StructClass):  # type: ignore[misc]
     """A structured dtype, with fields such as `Int32`. Python reads its arrays by column: `points["x"]`."""
 
     def __init_subclass__(cls) -> None:

@@ -2,7 +2,7 @@
 
 A brain is a `MultiDiGraph` whose nodes are neuron numbers, with these plain attributes:
 
-- `label`: in Geb, a string of bits.
+- `label`: in a bit-string brain, a string of bits.
 - `role`: `input`, `hidden` or `output`.
 - `action`: the action or joint that an output drives, or `""`.
 - `sense`: what an input reads, or `""`.

@@ -55,7 +55,7 @@ class Layout:
 
 
 def neuron_name(neuron: _Neuron) -> str:
-    """As in the Geb paper, the role's initial and the label; for an L-brain neuron, its kind."""
+    """As Channon & Damper write it, the role's initial and the label; for an L-brain neuron, its kind."""
     label = str(neuron.get("label", ""))
     if "kind" in neuron:
         return "" if neuron_meaning(neuron) else str(neuron["kind"])

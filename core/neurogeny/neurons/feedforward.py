@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from neurogeny.compiled.kernels import inline, kernel
-from neurogeny.compiled.structs import Array, Constant, Float32, Int16, Int32, Record, Struct, grown
+from neurogeny.compiled.structs import Array, Constant, Element, Float32, Int16, Int32, Struct, grown
 from neurogeny.neurons.signals import Signals
 
 KINDS = ("delay", "sigmoid", "oscillating", "constant", "input", "output")
@@ -14,7 +14,7 @@ PERIODS, DELAYS = (90, 60, 30, 20), (5, 10, 20, 40)
 _QUEUE = 64
 
 
-class Unit(Record):
+class Unit(Element):
     kind: Int16
     detail: Int16
     """Which period, delay or output it has."""

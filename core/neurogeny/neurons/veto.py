@@ -1,11 +1,11 @@
-"""The recurrent veto neuron of Cliff, Harvey & Husbands, as Geb uses it.
+"""The recurrent veto neuron of Cliff, Harvey & Husbands, as Channon & Damper use it.
 
 Values are integers in which `ONE` is 1.0. Neurons go in blocks of 32, and a mask has a bit for each in a block.
 """
 
 import numpy as np
 
-from neurogeny.compiled.chance import draw_lanes
+from neurogeny.compiled.draws import draw_lanes
 from neurogeny.compiled.kernels import inline
 from neurogeny.compiled.structs import Array, Constant, Struct, aligned_zeros
 from neurogeny.compiled.vectors import (
@@ -23,8 +23,8 @@ from neurogeny.compiled.vectors import (
     vector_type,
     where,
 )
+from neurogeny.neurons.levels import ONE
 
-ONE = 1024
 SATURATED = 4 * ONE
 """No larger input makes a difference."""
 LEVELS = vector_type(np.int16, 32)
@@ -32,7 +32,7 @@ MASKS = vector_type(np.uint32, 32)
 _HALF_WORDS = vector_type(np.uint16, 32)
 
 
-class Links(Struct, in_arena=True):
+class Links(Struct, allocated=True):
     """Who excites and inhibits whom: `excites[32 * blocks * block + source]` is a mask of targets in that block."""
 
     blocks: int

@@ -16,7 +16,7 @@ ANY_CASE = BeforeValidator(lambda value: value.strip().lower() if isinstance(val
 Name = Annotated[str, ANY_CASE]
 
 
-class Section(BaseModel):
+class SettingsTable(BaseModel):
     """One table of a scenario file."""
 
     model_config = ConfigDict(
@@ -34,18 +34,18 @@ class Section(BaseModel):
         return plain(table)
 
 
-class Recording(Section):
+class Recording(SettingsTable):
     """The `[record]` table. Nothing in it changes what is simulated."""
 
     checkpoint_every: int | None = Field(default=None, ge=1)
     """Also save at every multiple of this step or generation. A run saves every few seconds anyway."""
 
 
-class Scenario(Section):
+class Scenario(SettingsTable):
     """Everything that decides a run."""
 
     simulator: str
-    """`geb` or `spider`."""
+    """The command that the scenario is for."""
     description: str = ""
     """One line on what the scenario is for."""
     seed: int | None = Field(default=None, ge=0, lt=SEEDS)

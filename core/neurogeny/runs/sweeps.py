@@ -24,7 +24,7 @@ from neurogeny.runs.scenarios import draft_of, with_implied_settings
 from neurogeny.runs.stopping import stop_requested
 from neurogeny.runs.workers import Job, WorkerPool
 
-_SITTING_SECONDS = 4.0
+_JOB_SECONDS = 4.0
 
 
 def _comparable(simulator: Simulator, scenario: Any) -> dict[str, Any]:
@@ -37,7 +37,7 @@ def _comparable(simulator: Simulator, scenario: Any) -> dict[str, Any]:
 
 
 def _work_on(simulator: Simulator, cell: Cell, folder: Path, until: int) -> tuple[int, bool]:
-    """One sitting, short so that no cluster works on for a sweep that has died. Gives the clock, and if done."""
+    """One job, short so that no cluster works on for a sweep that has died. Gives the clock, and if done."""
     started = time.monotonic()
     if (folder / STORE_NAME).exists():
         recorder = opening.resume(simulator, folder, Resources())
@@ -45,7 +45,7 @@ def _work_on(simulator: Simulator, cell: Cell, folder: Path, until: int) -> tupl
         recorder = opening.start(simulator, cell.scenario, folder, until, Resources())
     with recorder:
         recorder.aim_at(until)
-        deadline = time.monotonic() + min(max(_SITTING_SECONDS, 100 * (time.monotonic() - started)), 30)
+        deadline = time.monotonic() + min(max(_JOB_SECONDS, 100 * (time.monotonic() - started)), 30)
         for _ in recorder.slices():
             if time.monotonic() > deadline:
                 break
@@ -108,7 +108,7 @@ class Sweep:
         try:
             run = Run.open(self.simulator, self.folder / cell.name)
         except NeurogenyError:
-            return 0, False  # Not begun; or damaged, which its first sitting will report.
+            return 0, False  # Not begun; or damaged, which its first job will report.
         return run.clock, run.has_started and (run.clock >= until or run.state == "extinct")
 
     def work(

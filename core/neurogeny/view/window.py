@@ -15,7 +15,7 @@ from neurogeny.runs.stopping import stop_requested
 from neurogeny.view.brain_panel import BrainPanel
 from neurogeny.view.chrome import Chrome, Command
 from neurogeny.view.pen import SMALLEST_WINDOW
-from neurogeny.view.tempo import Tempo
+from neurogeny.view.speed import PlaybackSpeed
 
 _FRAME = 1 / 60
 _SLICE = 0.04
@@ -27,7 +27,7 @@ Point = tuple[int, int]
 
 
 class Model(Protocol):
-    tempo: Tempo
+    speed: PlaybackSpeed
 
     @property
     def label(self) -> str:
@@ -55,14 +55,14 @@ class Controls:
         self.model, self.painter, self.open = model, painter, True
         self._pressed: Point | None = None
         self._neuron: int | None = None
-        self._moved, tempo = False, model.tempo
+        self._moved, speed = False, model.speed
         painter.chrome.mouse_help = [*mouse_help, ("drag a neuron", "move it"), ("click the timeline", "jump there")]
         painter.chrome.commands = [
-            Command((pygame.K_SPACE,), "space", "pause or play", tempo.toggle, "Pause"),
-            Command((pygame.K_PERIOD,), ".", "take one step", tempo.single_step, "Step"),
-            Command((pygame.K_MINUS, pygame.K_KP_MINUS), "-", "slower", lambda: tempo.change(-1), "Slower"),
+            Command((pygame.K_SPACE,), "space", "pause or play", speed.toggle, "Pause"),
+            Command((pygame.K_PERIOD,), ".", "take one step", speed.single_step, "Step"),
+            Command((pygame.K_MINUS, pygame.K_KP_MINUS), "-", "slower", lambda: speed.change(-1), "Slower"),
             Command(
-                (pygame.K_PLUS, pygame.K_EQUALS, pygame.K_KP_PLUS), "+", "faster", lambda: tempo.change(1), "Faster"
+                (pygame.K_PLUS, pygame.K_EQUALS, pygame.K_KP_PLUS), "+", "faster", lambda: speed.change(1), "Faster"
             ),
             *commands,
             Command((pygame.K_g,), "G", "save the brain as GraphML", self._save_brain),

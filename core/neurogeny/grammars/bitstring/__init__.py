@@ -1,4 +1,4 @@
-"""Geb's L-system (Channon & Damper 1998): rules read from a string of bits grow a network of veto neurons.
+"""Channon & Damper's (1998) L-system: rules read from a string of bits grow a network of veto neurons.
 
 The modules `bits`, `breeding`, `decoding` and `development` hold the compiled code. This is their Python face:
 

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from neurogeny.compiled.arena import Arena, address_of, at
-from neurogeny.compiled.chance import draw
+from neurogeny.compiled.draws import draw
 from neurogeny.compiled.kernels import kernel
+from neurogeny.compiled.memory import Allocator, address_of, at
 from neurogeny.compiled.structs import Array, Rows, Struct
 from neurogeny.errors import InputError
 from neurogeny.grammars.bitstring import development
@@ -16,6 +16,7 @@ from neurogeny.grammars.bitstring.decoding import AXIOM_LABELS
 from neurogeny.grammars.bitstring.development import AXIOM_NODES, ROLES, Network, RuleSet
 from neurogeny.grammars.bitstring.genotypes import Rule, text_of_rules
 from neurogeny.neurons import veto
+from neurogeny.neurons.levels import NOISE, THRESHOLD
 from neurogeny.values import SEEDS, as_seed, whole
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ class Neuron(NamedTuple):
 
 
 class _State(Struct):
-    arena: Arena
+    allocator: Allocator
     neurons: veto.Neurons
     text: Words
     rule_set: int
@@ -49,8 +50,8 @@ class _State(Struct):
 
 @kernel
 def _begin(state: _State, words: int, rules: int) -> None:
-    state.rule_set = address_of(development.read_rule_set(state.arena, state.text, words, rules))
-    state.network = address_of(development.axiom(state.arena))
+    state.rule_set = address_of(development.read_rule_set(state.allocator, state.text, words, rules))
+    state.network = address_of(development.axiom(state.allocator))
 
 
 @kernel
@@ -60,7 +61,7 @@ def _idle(state: _State, rule: int) -> None:
 
 @kernel
 def _develop(state: _State, max_neurons: int) -> bool:
-    network = development.develop(state.arena, at(RuleSet, state.rule_set), at(Network, state.network), max_neurons)
+    network = development.develop(state.allocator, at(RuleSet, state.rule_set), at(Network, state.network), max_neurons)
     for block in range(network.links.blocks):
         veto.reset(state.outputs, state.vetoes, block, network.fresh[block] | ~network.links.present[block])
     state.network = address_of(network)
@@ -97,8 +98,8 @@ class Brain:
         self,
         rules: Iterable[Rule],
         max_neurons: int = 20,
-        noise: float = 600 / 1024,
-        veto_threshold: float = 500 / 1024,
+        noise: float = NOISE,
+        veto_threshold: float = THRESHOLD,
         seed: int = 0,
         idle_rules: Iterable[Rule] = (),
     ) -> None:
@@ -112,7 +113,7 @@ class Brain:
         self._grow_axiom()
 
     def __getstate__(self) -> dict[str, Any]:
-        state = {name: value for name, value in vars(self).items() if name not in ("_arenas", "_state")}
+        state = {name: value for name, value in vars(self).items() if name not in ("_allocators", "_state")}
         return state | {"_activity": (self._state.outputs, self._state.vetoes)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -127,10 +128,10 @@ class Brain:
         text, blocks = text_of_rules(self.rules), -(-self.max_neurons // 32)
         self._network_bytes = development.network_bytes.py_func(self.max_neurons)  # type: ignore[attr-defined]
         rule_bytes = development.rule_set_bytes.py_func(len(self.rules), len(text))  # type: ignore[attr-defined]
-        # The rule set stays in the first arena. Each network is made in the arena that does not hold the one before.
-        self._arenas = [Arena(size + self._network_bytes) for size in (rule_bytes, 0, 0)]
+        # The rule set stays in the first allocator. The other two take turns to hold the latest network.
+        self._allocators = [Allocator(size + self._network_bytes) for size in (rule_bytes, 0, 0)]
         self._state = _State(
-            arena=self._arenas[0],
+            allocator=self._allocators[0],
             neurons=veto.Neurons(blocks, self._noise, self._veto_threshold),
             text=text,
             nodes=np.zeros((self.max_neurons, 3), np.int32),
@@ -148,8 +149,8 @@ class Brain:
         for _ in range(whole(passes, "passes")):
             if self.settled:
                 break
-            self._state.arena = self._arenas[1 + self.passes % 2]
-            self._state.arena.clear()
+            self._state.allocator = self._allocators[1 + self.passes % 2]
+            self._state.allocator.clear()
             self.settled = _develop(self._state, self.max_neurons)
             self.passes += 1
         return self

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from neurogeny.compiled.chance import below, draw
+from neurogeny.compiled.draws import below, draw
 from neurogeny.compiled.kernels import inline
 from neurogeny.compiled.structs import Array, Constant, Rows, Struct, aligned_zeros
 from neurogeny.compiled.vectors import load, splat, store

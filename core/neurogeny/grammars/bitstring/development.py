@@ -5,9 +5,9 @@ A node keeps its number for life. A new node takes the lowest free number, or it
 
 import numpy as np
 
-from neurogeny.compiled.arena import Arena, take
 from neurogeny.compiled.kernels import inline, routine
-from neurogeny.compiled.structs import Array, Int16, Int32, Record, Struct
+from neurogeny.compiled.memory import Allocator, take
+from neurogeny.compiled.structs import Array, Element, Int16, Int32, Struct
 from neurogeny.compiled.vectors import Vector, load, splat, store
 from neurogeny.compiled.words import lowest_bit
 from neurogeny.grammars.bitstring.bits import Words, pack, same_bits, word_at
@@ -24,7 +24,7 @@ _AXIOM_WORD = int(pack(AXIOM_TEXT)[0])
 _FLIP_INPUTS, _FLIP_OUTPUTS, _PARENT_INHIBITS, _PARENT_EXCITES, _NEW_INHIBITS, _NEW_EXCITES = (1 << b for b in range(6))
 
 
-class Label(Record):
+class Label(Element):
     """Where a label lies in a rule set's text, and the best rule for it."""
 
     position: Int32
@@ -32,7 +32,7 @@ class Label(Record):
     rule: Int32
 
 
-class KeptRule(Record):
+class KeptRule(Element):
     """A rule's predecessor and link bits, and the first pass that used it (0 until then)."""
 
     position: Int32
@@ -41,12 +41,12 @@ class KeptRule(Record):
     first_pass: Int16
 
 
-class Node(Record):
+class Node(Element):
     label: Int32
     role: Int32
 
 
-class RuleSet(Struct, in_arena=True):
+class RuleSet(Struct, allocated=True):
     """Kept rules, ready for use. The axiom's labels come first, then each rule's replacement and new label."""
 
     count: int
@@ -55,7 +55,7 @@ class RuleSet(Struct, in_arena=True):
     labels: Array[Label]
 
 
-class Network(Struct, in_arena=True):
+class Network(Struct, allocated=True):
     """A brain's structure after some passes. It never changes once made."""
 
     count: int
@@ -89,11 +89,11 @@ def _read_label(rule_set: RuleSet, label: Label | KeptRule, position: int) -> in
 
 
 @routine
-def read_rule_set(arena: Arena, text: Words, words: int, count: int) -> RuleSet:
+def read_rule_set(allocator: Allocator, text: Words, words: int, count: int) -> RuleSet:
     """Take in what `write_rules` wrote."""
-    rule_set = take(arena, RuleSet, 1)
-    rule_set.count, rule_set.text = count, take(arena, np.int64, words + 2)
-    rule_set.rules, rule_set.labels = take(arena, KeptRule, count), take(arena, Label, AXIOM_NODES + 2 * count)
+    rule_set = take(allocator, RuleSet, 1)
+    rule_set.count, rule_set.text = count, take(allocator, np.int64, words + 2)
+    rule_set.rules, rule_set.labels = take(allocator, KeptRule, count), take(allocator, Label, AXIOM_NODES + 2 * count)
     rule_set.text[0] = _AXIOM_WORD
     for word in range(words):
         rule_set.text[1 + word] = text[word]
@@ -135,14 +135,14 @@ def make_idle(rule_set: RuleSet, rule: int) -> None:
 
 
 @inline
-def _blank_network(arena: Arena, nodes: int) -> Network:
+def _blank_network(allocator: Allocator, nodes: int) -> Network:
     """A network with no nodes, and room for this many."""
-    network, links, blocks = take(arena, Network, 1), take(arena, Links, 1), (nodes + 31) >> 5
-    links.blocks, links.present = blocks, take(arena, np.uint32, blocks)
-    links.excites = take(arena, np.uint32, 32 * blocks * blocks)
-    links.inhibits = take(arena, np.uint32, 32 * blocks * blocks)
-    network.links, network.fresh = links, take(arena, np.uint32, blocks)
-    network.nodes, network.order = take(arena, Node, nodes), take(arena, np.int16, nodes)
+    network, links, blocks = take(allocator, Network, 1), take(allocator, Links, 1), (nodes + 31) >> 5
+    links.blocks, links.present = blocks, take(allocator, np.uint32, blocks)
+    links.excites = take(allocator, np.uint32, 32 * blocks * blocks)
+    links.inhibits = take(allocator, np.uint32, 32 * blocks * blocks)
+    network.links, network.fresh = links, take(allocator, np.uint32, blocks)
+    network.nodes, network.order = take(allocator, Node, nodes), take(allocator, np.int16, nodes)
     for block in range(blocks):
         links.present[block] = network.fresh[block] = 0
     for first in range(0, 32 * blocks * blocks, 32):
@@ -152,9 +152,9 @@ def _blank_network(arena: Arena, nodes: int) -> Network:
 
 
 @routine
-def axiom(arena: Arena) -> Network:
+def axiom(allocator: Allocator) -> Network:
     """Input, hidden and output, linked in that order."""
-    network = _blank_network(arena, AXIOM_NODES)
+    network = _blank_network(allocator, AXIOM_NODES)
     network.count, network.links.width, network.passes, network.settled = AXIOM_NODES, AXIOM_NODES, 0, 0
     network.links.present[0] = 0b111
     for node in range(AXIOM_NODES):
@@ -222,8 +222,8 @@ def _claim_number(links: Links) -> int:
 
 
 @inline
-def _roomy_copy(arena: Arena, old: Network, max_neurons: int) -> Network:
-    network = _blank_network(arena, max(old.links.width, min(2 * old.count, max_neurons)))
+def _roomy_copy(allocator: Allocator, old: Network, max_neurons: int) -> Network:
+    network = _blank_network(allocator, max(old.links.width, min(2 * old.count, max_neurons)))
     links = network.links
     network.count, network.passes, links.width = old.count, old.passes, old.links.width
     blocks = (links.width + 31) >> 5
@@ -237,9 +237,9 @@ def _roomy_copy(arena: Arena, old: Network, max_neurons: int) -> Network:
 
 
 @routine
-def develop(arena: Arena, rule_set: RuleSet, old: Network, max_neurons: int) -> Network:
+def develop(allocator: Allocator, rule_set: RuleSet, old: Network, max_neurons: int) -> Network:
     """The network after one more pass: each node in turn is rewritten by its best rule."""
-    network = _roomy_copy(arena, old, max_neurons)
+    network = _roomy_copy(allocator, old, max_neurons)
     links, nodes = network.links, network.nodes
     network.passes += 1
     placed, changed = 0, False

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from neurogeny.compiled.arena import at
-from neurogeny.compiled.chance import draw
+from neurogeny.compiled.draws import draw
 from neurogeny.compiled.kernels import kernel
+from neurogeny.compiled.memory import at
 from neurogeny.compiled.structs import Array, Constant, Rows, Struct, aligned_zeros
 from neurogeny.compiled.vectors import convert, load, mask_of, saturating_add, splat, store, total, vector_type, where
 from neurogeny.grammars.bitstring.brain import Brain

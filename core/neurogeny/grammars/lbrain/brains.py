@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from neurogeny.grammars.lbrain import growth
-from neurogeny.grammars.lbrain.growth import MOST_CELLS, NOTHING, Embryo, Neuron
+from neurogeny.grammars.lbrain.growth import MOST_CELLS, NOTHING, Embryo, GrownNeuron
 from neurogeny.grammars.lbrain.machine import Machine
 from neurogeny.grammars.lbrain.rules import Genotype
 from neurogeny.grammars.lbrain.settings import MAX_RULES, LBrainSettings
@@ -24,12 +24,12 @@ class Terminal(NamedTuple):
     position: tuple[float, float, float]
 
 
-class Nursery:
+class BrainGrower:
     """Grows brains between one set of inputs and outputs."""
 
     def __init__(self, settings: LBrainSettings, inputs: Sequence[Terminal], outputs: Sequence[Terminal]) -> None:
         self.inputs, self.outputs, terminals = inputs, outputs, [*inputs, *outputs]
-        neurons = np.zeros(len(terminals) + MOST_CELLS + 1, Neuron.dtype)
+        neurons = np.zeros(len(terminals) + MOST_CELLS + 1, GrownNeuron.dtype)
         fixed = neurons[: len(terminals)]
         for name in ("rule", "first_want", "second_want", "want_out"):
             fixed[name] = NOTHING

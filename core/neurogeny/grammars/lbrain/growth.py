@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from neurogeny.compiled.chance import below, draw
+from neurogeny.compiled.draws import below, draw
 from neurogeny.compiled.kernels import inline, kernel, routine
-from neurogeny.compiled.structs import Array, Constant, Float64, Int32, Record, Rows, Struct
+from neurogeny.compiled.structs import Array, Constant, Element, Float64, Int32, Rows, Struct
 from neurogeny.grammars.lbrain.machine import BOOLS, FLOATS, WANTS_IN, WANTS_OUT, Machine, evaluate, pop
 from neurogeny.grammars.lbrain.rules import HEADER
 from neurogeny.neurons.feedforward import CONSTANT, DELAY, INPUT, OSCILLATING, OUTPUT, SIGMOID, Networks, add_unit
@@ -18,7 +18,7 @@ MOST_CELLS = 3 * 2 ** len(AXES)
 NOTHING = -1
 
 
-class Neuron(Record):
+class GrownNeuron(Element):
     x: Float64
     y: Float64
     z: Float64
@@ -60,7 +60,7 @@ class Embryo(Struct):
     cells: Rows[np.float64]
     """x, y, z and type. The two halves hold parents and daughters by turns."""
     cell_count: int
-    neurons: Array[Neuron]
+    neurons: Array[GrownNeuron]
     count: int
     needed: Array[np.int32]
 
@@ -103,7 +103,7 @@ def _set_cell(cell: Array[np.float64], x: float, y: float, z: float, kind: float
 
 
 @inline
-def _set_stage(machine: Machine, axis: int, count: int, is_synaptogenesis: bool) -> None:
+def _set_phase(machine: Machine, axis: int, count: int, is_synaptogenesis: bool) -> None:
     machine.context[3], machine.context[4], machine.context[5] = axis, count, is_synaptogenesis
 
 
@@ -114,7 +114,7 @@ def _neurogenesis(embryo: Embryo, seed: int) -> int:
     for index in range(count):
         _set_cell(embryo.cells[index], 0.0, 0.0, 2.0 * (index - 1), 0.0)
     for division in range(len(AXES)):
-        _set_stage(embryo.machine, AXES[division], division, False)
+        _set_phase(embryo.machine, AXES[division], division, False)
         daughters, made = MOST_CELLS - parents, 0
         for index in range(count):
             parent = embryo.cells[parents + index]
@@ -132,7 +132,7 @@ def _neurogenesis(embryo: Embryo, seed: int) -> int:
 
 
 @inline
-def _take_parameters(neuron: Neuron, machine: Machine) -> None:
+def _take_parameters(neuron: GrownNeuron, machine: Machine) -> None:
     neuron.gain = neuron.bias = 0.0
     neuron.timing = 0
     if neuron.kind == SIGMOID:
@@ -150,7 +150,7 @@ def _take_parameters(neuron: Neuron, machine: Machine) -> None:
 @inline
 def _differentiate(embryo: Embryo, first_cell: int, seed: int) -> None:
     """One more rule turns each protoneuron into a neuron, or none does and it is lost."""
-    _set_stage(embryo.machine, -1, -1, True)
+    _set_phase(embryo.machine, -1, -1, True)
     embryo.count = embryo.terminals
     for index in range(embryo.cell_count):
         cell, neuron = embryo.cells[first_cell + index], embryo.neurons[embryo.count]
@@ -163,7 +163,7 @@ def _differentiate(embryo: Embryo, first_cell: int, seed: int) -> None:
 
 
 @routine
-def _best_axon(embryo: Embryo, target: Neuron, want: int) -> int:
+def _best_axon(embryo: Embryo, target: GrownNeuron, want: int) -> int:
     """The upstream neuron within reach that is happiest with an input; on a tie the nearest, and then the first."""
     best, best_merit, limit = NOTHING, -1.0, embryo.reach**2
     for index in range(embryo.count):
@@ -178,7 +178,7 @@ def _best_axon(embryo: Embryo, target: Neuron, want: int) -> int:
 
 
 @inline
-def _wire(embryo: Embryo, neuron: Neuron) -> None:
+def _wire(embryo: Embryo, neuron: GrownNeuron) -> None:
     listens = neuron.kind == SIGMOID or neuron.kind == DELAY or neuron.kind == OUTPUT
     neuron.first_source = _best_axon(embryo, neuron, neuron.first_want) if listens else NOTHING
     neuron.second_source = _best_axon(embryo, neuron, neuron.second_want) if neuron.kind == SIGMOID else NOTHING

@@ -4,14 +4,14 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from neurogeny.runs.settings import ANY_CASE, Section
+from neurogeny.runs.settings import ANY_CASE, SettingsTable
 
 MAX_RULES = MAX_TOKENS = 1000
 Chance = Annotated[float, Field(ge=0, le=1)]
 Part = Annotated[Literal["position-tokens", "want-matching", "delay", "sigmoid", "oscillating", "constant"], ANY_CASE]
 
 
-class LBrainSettings(Section):
+class LBrainSettings(SettingsTable):
     rules: int = Field(default=30, ge=1, le=MAX_RULES)
     """Rules in a random genotype."""
     tokens: int = Field(default=40, ge=0, le=MAX_TOKENS)

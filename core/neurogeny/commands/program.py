@@ -1,4 +1,4 @@
-"""What a simulator's package tells the shared commands."""
+"""What a simulator tells the shared verbs."""
 
 import pkgutil
 from collections.abc import Callable
@@ -12,7 +12,7 @@ class Export(NamedTuple):
     options: tuple[str, ...] = ()
 
 
-class Sitting(NamedTuple):
+class RunOptions(NamedTuple):
     """How one command works on a run."""
 
     until: int | None
@@ -22,8 +22,18 @@ class Sitting(NamedTuple):
     scheduler: str | None
 
 
-class Product(NamedTuple):
-    """Each part is named as `module:object`, and imported only by a verb that needs it."""
+class Flag(NamedTuple):
+    """An option of `export` or `film` that only one program has."""
+
+    name: str
+    metavar: str
+    help: str
+    is_count: bool = False
+    """A whole number from 1 up, and not text."""
+
+
+class Program(NamedTuple):
+    """One simulator's command. Each part is named as `module:object`, and imported only by a verb that needs it."""
 
     name: str
     unit: str
@@ -34,6 +44,8 @@ class Product(NamedTuple):
     """Whether one run can use a cluster."""
     parts: dict[str, str]
     """`simulator`, `plugins`, `open_run`, `exports`, `report`, `sweep_report`, `watch`, `view` and `film`."""
+    export_flags: tuple[Flag, ...] = ()
+    film_flags: tuple[Flag, ...] = ()
 
     def load(self, part: str) -> Any:
         return pkgutil.resolve_name(self.parts[part])

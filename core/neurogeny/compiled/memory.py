@@ -13,7 +13,7 @@ from neurogeny.compiled.structs import SpanType, Struct, StructType, aligned_zer
 _WORD, _ADDRESS = ir.IntType(64), ir.IntType(8).as_pointer()
 
 
-class Arena(Struct):
+class Allocator(Struct):
     """Takers check `room` first. What they take is not zeroed."""
 
     start: int
@@ -69,19 +69,19 @@ def _size_of(typing_context: Any, kind: Any) -> Any:
 
 
 @inline
-def room(arena: Arena) -> int:
+def room(allocator: Allocator) -> int:
     """Bytes left."""
-    return arena.end - arena.free
+    return allocator.end - allocator.free
 
 
 @inline
-def holds(arena: Arena, address: int) -> bool:
-    return (arena.start <= address) & (address < arena.end)
+def holds(allocator: Allocator, address: int) -> bool:
+    return (allocator.start <= address) & (address < allocator.end)
 
 
 @inline
-def take(arena: Arena, kind: Any, count: int) -> Any:
+def take(allocator: Allocator, kind: Any, count: int) -> Any:
     """A new struct of this class, or a span of `count` elements of this dtype."""
-    address = arena.free
-    arena.free += (_size_of(kind) * count + 7) & ~7
+    address = allocator.free
+    allocator.free += (_size_of(kind) * count + 7) & ~7
     return at(kind, address)
