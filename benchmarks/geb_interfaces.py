@@ -6,7 +6,7 @@ import mesa
 from harness import Row, cost_row, run_command, scenario_options, timed
 
 import geb
-from geb.simulation import GebSimulation
+from geb.recording.simulation import GebSimulation
 
 SEED = 22
 

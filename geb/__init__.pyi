@@ -1,8 +1,8 @@
-from .actions import Quantity, action
-from .analysis.experiments import contest, knock_out
-from .engine.turn import Turn
-from .organism import Organism
-from .run import open_run
-from .world import World
+from .engine import Quantity, Turn
+from .experiments import contest, knock_out
+from .model.organism import Organism
+from .model.runs import open_run
+from .model.world import World
+from .plugins.interface import action
 
 __all__ = ["Organism", "Quantity", "Turn", "World", "action", "contest", "knock_out", "open_run"]

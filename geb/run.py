@@ -3,15 +3,16 @@
 import bisect
 import functools
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from geb.analysis.species import Sighting, Tracker, species_name
-from geb.simulator import SIMULATOR
-from geb.snapshots import Census, Snapshot
+from geb.analysis.species import SpeciesCounts, Tracker, species_name
+from geb.engine import Census
+from geb.recording.snapshots import Snapshot
+from geb.recording.startup import SIMULATOR
 from neurogeny.errors import InputError, suggestion
 from neurogeny.runs.protocol import Resources, Simulator
 from neurogeny.runs.reader import Run
@@ -22,9 +23,8 @@ if TYPE_CHECKING:
     import networkx as nx
     import pandas as pd
 
-    from geb.brains import Wiring
-    from geb.simulation import GebSimulation
-    from geb.world import World
+    from geb.organisms.brains import BrainBuilder
+    from geb.recording.simulation import GebSimulation
     from neurogeny.grammars.bitstring import Rule
 
 Species = int | str
@@ -35,30 +35,37 @@ class GebRun(Run):
     """Whatever is about one moment is about the run's last step. For an earlier one, use `run.at(step)`."""
 
     def __init__(
-        self, simulator: Simulator, store: Store, folder: Path | None = None, tracker: Tracker | None = None
+        self,
+        simulator: Simulator,
+        store: Store,
+        folder: Path | None = None,
+        make_world: Callable[..., Any] | None = None,
+        tracker: Tracker | None = None,
     ) -> None:
-        """A live world passes the same `tracker` each time, so that each snapshot is sorted only once."""
+        """The Mesa model lies above runs, and gives them `make_world`.
+
+        A live world passes the same `tracker` each time, so that each snapshot is sorted only once.
+        """
         super().__init__(simulator, store, folder)
-        self._tracker = tracker or Tracker()
+        self.make_world, self._tracker = make_world, tracker or Tracker()
 
     def simulation_at(self, clock: int, resources: Resources | None = None) -> "GebSimulation":
         return cast("GebSimulation", super().simulation_at(clock, resources))
 
-    def world(self, **settings: Any) -> "World":
-        """A live copy, with any changed settings."""
-        from geb.world import World
-
-        return World.from_run(self, **settings)
+    def world(self, **settings: Any) -> Any:
+        """A live copy, as a `geb.World`, with any changed settings."""
+        assert self.make_world, "open the run with geb.open_run"
+        return self.make_world(self, **settings)
 
     def snapshots(self, first: int = 0, columns: tuple[str, ...] | None = None) -> Iterator[Snapshot]:
         """Those taken every `record.snapshot_every` steps."""
         return (Snapshot(row["clock"], row) for row in self.rows("snapshots", first, columns, closed=False))
 
     @functools.cached_property
-    def wiring(self) -> "Wiring":
-        from geb.brains import Wiring
+    def brain_builder(self) -> "BrainBuilder":
+        from geb.organisms.brains import BrainBuilder
 
-        return Wiring(self.scenario, self.facts["notes"]["prefixes"])
+        return BrainBuilder(self.scenario, self.facts["notes"]["prefixes"])
 
     @functools.cached_property
     def _tracked(self) -> Tracker:
@@ -72,8 +79,8 @@ class GebRun(Run):
         return tracker
 
     @property
-    def sightings(self) -> list[Sighting]:
-        return self._tracked.sightings
+    def species_counts(self) -> list[SpeciesCounts]:
+        return self._tracked.species_counts
 
     def species_of_rule_sets(self) -> np.ndarray:
         return self._tracked.members
@@ -90,21 +97,21 @@ class GebRun(Run):
         """`step, species, count, name`: how many of each there were at every snapshot."""
         from geb.analysis.networks import abundance_table
 
-        return abundance_table(self.sightings)
+        return abundance_table(self.species_counts)
 
     @functools.cached_property
     def lives(self) -> "pd.DataFrame":
         """By id: each species' name, parent, origin, end, merger, peak, and share of all organisms counted."""
         from geb.analysis.networks import life_table
 
-        return life_table(self.sightings)
+        return life_table(self.species_counts)
 
     def species_id(self, species: Species | None = None) -> int:
         """The id for an id or a name. With neither, the commonest species at the last snapshot that had any."""
         if species is None:
-            counts = next(seen.counts for seen in reversed(self.sightings) if seen.counts)
+            counts = next(seen.counts for seen in reversed(self.species_counts) if seen.counts)
             return max(counts, key=counts.__getitem__)
-        names = {species_name(known): known for seen in self.sightings for known in seen.parents}
+        names = {species_name(known): known for seen in self.species_counts for known in seen.parents}
         for name, known in names.items():
             if str(plain(species)).lower() in (name.lower(), str(known)):
                 return known
@@ -112,15 +119,15 @@ class GebRun(Run):
             f"there is no species {species} by step {self.clock:,}.{suggestion(str(species), list(names)[-20:])}"
         )
 
-    def prime(self, species: Species | None = None) -> Sighting:
+    def prime(self, species: Species | None = None) -> SpeciesCounts:
         """The last snapshot at which a species was at least half as common as at its peak."""
         known = self.species_id(species)
-        peak = max(seen.counts.get(known, 0) for seen in self.sightings)
-        return next(seen for seen in reversed(self.sightings) if 2 * seen.counts.get(known, 0) >= peak)
+        peak = max(seen.counts.get(known, 0) for seen in self.species_counts)
+        return next(seen for seen in reversed(self.species_counts) if 2 * seen.counts.get(known, 0) >= peak)
 
     def _typical(self, species: Species | None) -> tuple[int, int]:
         """The step and rule set that stand for a species: now if it is alive, or else in its prime."""
-        known, latest = self.species_id(species), self.sightings[-1]
+        known, latest = self.species_id(species), self.species_counts[-1]
         seen = latest if known in latest.counts else self.prime(known)
         return seen.step, seen.typical[known]
 
@@ -132,7 +139,7 @@ class GebRun(Run):
     def brain(self, species: Species | None = None) -> "nx.MultiDiGraph":
         """That member's brain, fully grown."""
         known, (step, _) = self.species_id(species), self._typical(species)
-        graph = self.at(step).as_made().wiring.grow(self.rules(known)).to_networkx()
+        graph = self.at(step).as_made().brain_builder.grow(self.rules(known)).to_networkx()
         graph.graph.update(name=species_name(known), species=known, step=step)
         return graph
 
@@ -148,13 +155,13 @@ class GebRun(Run):
         if (made := self.as_made()) is not self:  # A fork may decode genotypes otherwise.
             settings = simulation.scenario.model_copy(update={"brain": made.scenario.brain})
             simulation = SIMULATOR.restore(settings, simulation.save(), Resources())
-        return simulation.genotypes(), simulation.surveyor.census()[1]
+        return simulation.engine.genotypes(), simulation.engine.census()[1]
 
     def genotypes(self, species: Species | None = None) -> list[str]:
         """Of all the living, row by row of the world; or of one species, in its prime if it has ended."""
         self.require_started()
         if species is None:
-            return self.simulation_at(self.clock).genotypes()
+            return self.simulation_at(self.clock).engine.genotypes()
         known, then = self.species_id(species), self.at(self._typical(species)[0])
         genotypes, rule_sets = then.genotypes_and_rule_sets()
         members = then.species_of_rule_sets()[rule_sets]
@@ -177,7 +184,7 @@ class GebRun(Run):
         sample, seed, made = None if sample is None else whole(sample, "sample", 1), as_seed(seed), self.as_made()
         chosen = np.sort(np.random.default_rng(seed).permutation(chosen)[:sample])
         distinct, which = np.unique(chosen, return_inverse=True)
-        table = ethograms(made.scenario, made.wiring.prefixes, census, distinct.tolist(), seed)
+        table = ethograms(made.scenario, made.brain_builder.prefixes, census, distinct.tolist(), seed)
         return table.iloc[which].assign(rule_set=chosen).reset_index(drop=True)
 
     def ethogram(self) -> "pd.DataFrame":
@@ -196,7 +203,7 @@ class GebRun(Run):
 
         from geb.analysis.behaviour import STRATEGIES
 
-        steps = [seen.step for seen in self.sightings if seen.counts]
+        steps = [seen.step for seen in self.species_counts if seen.counts]
         if known_from := self.timeline.known_from:
             steps = [step for step in steps if step >= known_from]
             logging.getLogger("neurogeny").warning(
@@ -213,8 +220,8 @@ class GebRun(Run):
         from geb.analysis.networks import ecology_graph
 
         start = 0 if window is None else self.clock - whole(window, "window")
-        first = bisect.bisect_right(self.sightings, start, key=lambda seen: seen.step) - 1
-        return ecology_graph(self.sightings[max(first, 0) :])
+        first = bisect.bisect_right(self.species_counts, start, key=lambda seen: seen.step) - 1
+        return ecology_graph(self.species_counts[max(first, 0) :])
 
     def descent(self) -> "nx.DiGraph":
         """Species, with their splits and merges."""
@@ -273,15 +280,10 @@ class GebRun(Run):
     def modes(self) -> "pd.DataFrame":
         """The MODES measures, adapted to persistent components."""
         from geb.analysis.activity import Carriers, modes_table
-        from geb.engine.census import components_of
+        from geb.engine import components_of
 
         def carriers(snapshot: Snapshot) -> Carriers:
             components, rule_sets = components_of(snapshot.census.text, snapshot.census.lengths)
             return Carriers(snapshot.step, components, rule_sets, snapshot.census.counts[rule_sets])
 
         return modes_table(map(carriers, self.snapshots(columns=("census",))))
-
-
-def open_run(folder: str | Path) -> GebRun:
-    """Open a run, finished or still being written."""
-    return GebRun.open(SIMULATOR, folder)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from neurogeny.errors import InputError, suggestion
+from neurogeny.errors import DamageError, InputError, suggestion
 from neurogeny.runs import opening, packing
 from neurogeny.runs.protocol import Resources
 from neurogeny.runs.reader import Run
@@ -62,7 +62,7 @@ class SpiderRun(Run):
             raise InputError(f"generation {self.clock:,} of {self.name} has no champion, as every spider exploded")
         try:
             champion = entrants_from_arrays(packing.unpack(row["champion"]))[0]
-        except (KeyError, *packing.DAMAGE):
+        except (KeyError, DamageError):
             raise InputError(f"the champion of generation {self.clock:,} of {self.name} is damaged") from None
         self.grammar.check(champion.genotype)  # Compiled code checks no bounds.
         return champion

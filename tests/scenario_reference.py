@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from geb.simulator import SIMULATOR as GEB
+from geb.recording.startup import SIMULATOR as GEB
 from neurogeny.runs.scenarios import bundled, read_scenario
 from neurogeny.runs.settings import setting_keys
 from spider.simulator import SIMULATOR as SPIDER

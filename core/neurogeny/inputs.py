@@ -6,10 +6,11 @@ import io
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from neurogeny.errors import InputError
 
+Parsed = TypeVar("Parsed")
 _MOST_BYTES = 2**32
 
 
@@ -36,6 +37,14 @@ class InputFile(Path if TYPE_CHECKING else type(Path())):  # type: ignore[misc]
         if max(size, sum(map(len, parts))) > _MOST_BYTES:
             raise InputError(f"{self} is past the limit of {_MOST_BYTES:,} bytes")
         return b"".join(parts)
+
+    def parsed(self, parse: Callable[..., Parsed], *arguments: Any) -> Parsed:
+        """`parse(self, *arguments)`, done once for the check of a scenario and the start that follows it."""
+        latest = self.__dict__.pop("_parsed", None)
+        if latest and latest[:2] == (parse, arguments):
+            return latest[2]  # It may be large, so it is not kept for a third use.
+        self._parsed = parse, arguments, parse(self, *arguments)
+        return self._parsed[2]
 
     def __reduce__(self) -> Any:
         has_data = "data" in vars(self) or self.source

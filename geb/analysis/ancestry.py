@@ -8,9 +8,8 @@ from typing import Any, cast
 import networkx as nx
 import pandas as pd
 
-from geb.engine.state import BIRTH, KILL
-from geb.population import birth_step
-from geb.simulation import GebSimulation
+from geb.engine import BIRTH, KILL
+from geb.recording.simulation import GebSimulation
 from neurogeny.errors import InputError
 from neurogeny.runs.replay import Replay
 from neurogeny.values import plain, whole
@@ -49,11 +48,11 @@ def pedigree_table(replay: Replay, until: int) -> pd.DataFrame:
     """Run a world on, and list all who live in that time. Those alive at the start are the roots."""
     simulation = cast(GebSimulation, replay.simulation)
     engine = simulation.engine
-    ids = engine.world.organisms["id"][engine.living].tolist()
+    ids = engine.ids().tolist()
     ancestors, deaths = dict.fromkeys(sorted(ids), _ancestor_list([])), {}
     while simulation.clock < until and simulation.state != "extinct":
         simulation = cast(GebSimulation, replay.advance_to(simulation.clock + 1))  # At a fork it is another.
-        for kind, actor, other, child in simulation.engine.events[["kind", "actor", "other", "child"]].tolist():
+        for kind, actor, other, child in simulation.engine.events()[["kind", "actor", "other", "child"]].tolist():
             if kind != KILL:
                 ancestors[child] = f"[{actor},{other}]"
             if kind != BIRTH:
@@ -61,7 +60,7 @@ def pedigree_table(replay: Replay, until: int) -> pd.DataFrame:
         if len(ancestors) > MOST_ORGANISMS:
             raise InputError(f"a pedigree holds {MOST_ORGANISMS:,} organisms at most: choose a shorter window")
     table = pd.DataFrame({"id": ancestors.keys(), "ancestor_list": ancestors.values()})
-    table["origin_time"] = birth_step(table["id"], engine.world.squares)
+    table["origin_time"] = engine.birth_steps(table["id"].to_numpy())
     table["destruction_time"] = _destruction_times(table["id"].map(deaths))
     table.attrs["last_step"] = simulation.clock
     return table

@@ -9,12 +9,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from geb.engine.host import Engine
-from geb.repertoire import held_actions
+from geb.engine import Census, Engine
 from geb.scenario import GebScenario
-from geb.snapshots import Census
 from neurogeny.grammars.bitstring.bits import unpack
-from neurogeny.neurons.levels import ONE, THRESHOLD
+from neurogeny.neurons.levels import THRESHOLD
 
 MEASURES = ("mating", "fighting", "moving", "anticlockwise", "clockwise", "turning", "facing")
 UNDEVELOPED, UNCLASSIFIED = "undeveloped", "unclassified"
@@ -40,39 +38,35 @@ def strategy_of(ethogram: Mapping[str, float]) -> str:
     return UNCLASSIFIED
 
 
-def _arena(scenario: GebScenario, prefixes: Mapping[str, str], length: int, bits: int) -> Engine:
-    world = scenario.world.model_copy(
-        update={"length": length, "sensing_radius": min(1, scenario.world.sensing_radius)}
-    )
+def _scenario_for_watching(scenario: GebScenario, length: int, seed: int) -> GebScenario:
+    """Each subject senses only the companions beside it."""
+    radius = min(1, scenario.world.sensing_radius)
+    world = scenario.world.model_copy(update={"length": length, "sensing_radius": radius})
     record = scenario.record.model_copy(update={"shadow": False})
-    engine = Engine(scenario.model_copy(update={"world": world, "record": record}), held_actions(prefixes), bits)
-    engine.world.growth.listed_rules = 1
-    return engine
+    return scenario.model_copy(update={"world": world, "record": record, "seed": seed})
 
 
 def _watch(
     scenario: GebScenario, prefixes: Mapping[str, str], subjects: Sequence[str], crowd: Sequence[str], seed: int
 ) -> pd.DataFrame:
     tiles = len(subjects) * len(_SCENES) * _REPEATS
-    across, chance = max(2, int(np.ceil(np.sqrt(tiles)))), np.random.default_rng(seed)
+    across, rng = max(2, int(np.ceil(np.sqrt(tiles)))), np.random.default_rng(seed)
     length = _TILE * across
     texts, centres = [""] * length**2, []
-    companions = iter(chance.integers(len(crowd), size=6 * tiles).tolist())
+    companions = iter(rng.integers(len(crowd), size=6 * tiles).tolist())
     for tile in range(tiles):
         corner = _TILE * (tile // across * length + tile % across)
         for row, column in _SCENES[tile // _REPEATS % len(_SCENES)]:
             texts[corner + row * length + column] = crowd[next(companions)]
         centres.append(corner + length + 1)
         texts[centres[-1]] = subjects[tile // (_REPEATS * len(_SCENES))]
-    engine = _arena(scenario.model_copy(update={"seed": seed}), prefixes, length, max(map(len, texts)))
-    engine.found(texts)
-    engine.world.organisms["heading"] = 0
+    engine = Engine.held_still(_scenario_for_watching(scenario, length, seed), prefixes, texts)
     engine.advance(_GROWING)
     frames = []
     for step in range(_GROWING, _GROWING + _WATCHED):
         engine.advance(step + 1)
-        frames.append(engine.world.drives[centres] / ONE)
-    drives = np.array(frames).reshape(_WATCHED, len(subjects), len(_SCENES), _REPEATS, -1)
+        frames.append(engine.drives(centres))
+    drives = np.array(frames).reshape(_WATCHED, len(subjects), len(_SCENES), _REPEATS, len(prefixes))
 
     def drive(action: str) -> np.ndarray:
         return drives[..., list(prefixes).index(action)] if action in prefixes else np.zeros(drives.shape[:-1])
@@ -81,7 +75,8 @@ def _watch(
         return values.mean(axis=(0, 3)).T
 
     def rate(action: str) -> np.ndarray:
-        return by_scene(drive(action) > scenario.actions.get(action, {}).get("threshold", THRESHOLD))[0]
+        settings = scenario.defaults.get(action, {}) | scenario.actions.get(action, {})
+        return by_scene(drive(action) > settings.get("threshold", THRESHOLD))[0]
 
     turning, with_left, with_right = by_scene(drive("turn-clockwise") - drive("turn-anticlockwise"))
     levels = [by_scene(drive(action))[0] for action in ("move", "turn-anticlockwise", "turn-clockwise")]

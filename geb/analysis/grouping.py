@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geb.snapshots import Census
+from geb.engine import Census
 
 SMALLEST_SHARE, SMALLEST_COUNT = 0.1, 6
 """A new group needs this much of the population."""
@@ -67,8 +67,8 @@ class Traits:
         """For each rule set, the profile under which the traits that it has and lacks are likeliest."""
         fits = []
         for profile in profiles:
-            chance = 0.002 + 0.9 * profile
-            fits.append(self._by_set(np.log(chance / (1 - chance))) + np.log(1 - chance).sum())
+            probability = 0.002 + 0.9 * profile
+            fits.append(self._by_set(np.log(probability / (1 - probability))) + np.log(1 - probability).sum())
         return np.argmax(np.round(fits, 6), axis=0)
 
     def coherence(self, group: np.ndarray) -> float:

@@ -9,23 +9,23 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from geb.analysis.species import Sighting, species_name
+from geb.analysis.species import SpeciesCounts, species_name
 
 RELATIONS = ("kills", "mates_with", "replaces", "listens_to")
 _COLUMNS = ("species", "name", "parent", "origin", "end", "merged_into", "peak_step", "peak_count", "share")
 
 
-def abundance_table(sightings: Sequence[Sighting]) -> pd.DataFrame:
-    rows = [(seen.step, species, count) for seen in sightings for species, count in seen.counts.items()]
+def abundance_table(species_counts: Sequence[SpeciesCounts]) -> pd.DataFrame:
+    rows = [(seen.step, species, count) for seen in species_counts for species, count in seen.counts.items()]
     table = pd.DataFrame(rows, columns=["step", "species", "count"])
     return table.assign(name=table["species"].map({one: species_name(one) for one in set(table["species"])}))
 
 
-def life_table(sightings: Sequence[Sighting]) -> pd.DataFrame:
+def life_table(species_counts: Sequence[SpeciesCounts]) -> pd.DataFrame:
     """A row for each species. `end` is the first snapshot without it, and `share` its part of all who were counted."""
     lives: dict[int, dict[str, Any]] = {}
-    everyone, before = max(1, sum(sum(seen.counts.values()) for seen in sightings)), set[int]()
-    for seen in sightings:
+    everyone, before = max(1, sum(sum(seen.counts.values()) for seen in species_counts)), set[int]()
+    for seen in species_counts:
         for species, count in seen.counts.items():
             if species not in lives:
                 first = {"parent": seen.parents.get(species), "origin": seen.step, "peak_count": 0, "share": 0.0}
@@ -38,7 +38,7 @@ def life_table(sightings: Sequence[Sighting]) -> pd.DataFrame:
             lives[species].update(end=seen.step, merged_into=seen.merges.get(species))
         before = set(seen.counts)
     table = pd.DataFrame(list(lives.values()), columns=_COLUMNS)
-    table.attrs["last_step"] = sightings[-1].step if sightings else 0
+    table.attrs["last_step"] = species_counts[-1].step if species_counts else 0
     return table.astype(dict.fromkeys(("parent", "end", "merged_into"), "Int64")).set_index("species").sort_index()
 
 
@@ -56,15 +56,15 @@ def descent_graph(lives: pd.DataFrame) -> nx.DiGraph:
     return graph
 
 
-def ecology_graph(sightings: Sequence[Sighting]) -> nx.MultiDiGraph:
-    """What happened from the first of these sightings to the last. An edge's key is its `kind`.
+def ecology_graph(species_counts: Sequence[SpeciesCounts]) -> nx.MultiDiGraph:
+    """What happened from the first of these species_counts to the last. An edge's key is its `kind`.
 
     `expected` is the count if everyone met at random. `mates_with` counts every birth, and `replaces` those of them in
     which the child took the mate's place. `listens_to` counts pairs at each snapshot.
     """
     sums: dict[tuple[int, int], np.ndarray] = defaultdict(lambda: np.zeros((2, len(RELATIONS))))
     abundance: dict[int, float] = defaultdict(float)
-    for earlier, later in itertools.pairwise(sightings):
+    for earlier, later in itertools.pairwise(species_counts):
         counts = later.interactions.copy()
         counts[1] += counts[2]
         shares = np.array(list(earlier.counts.values())) / sum(earlier.counts.values())
@@ -72,12 +72,14 @@ def ecology_graph(sightings: Sequence[Sighting]) -> nx.MultiDiGraph:
         for (row, actor), (column, other) in itertools.product(enumerate(earlier.counts), repeat=2):
             sums[actor, other] += counts[:, row, column], totals * shares[row] * shares[column]
         for species, count in earlier.counts.items():
-            abundance[species] += count * (later.step - earlier.step) / (sightings[-1].step - sightings[0].step)
-    graph = nx.MultiDiGraph(name="ecology", first_step=sightings[0].step, last_step=sightings[-1].step)
-    for species, mean in (abundance or sightings[0].counts).items():
+            abundance[species] += (
+                count * (later.step - earlier.step) / (species_counts[-1].step - species_counts[0].step)
+            )
+    graph = nx.MultiDiGraph(name="ecology", first_step=species_counts[0].step, last_step=species_counts[-1].step)
+    for species, mean in (abundance or species_counts[0].counts).items():
         graph.add_node(species, name=species_name(species), mean_count=float(mean))
     for (actor, other), (counted, expected) in sums.items():
-        for kind, count, chance in zip(RELATIONS, counted.tolist(), expected.tolist(), strict=True):
+        for kind, count, by_chance in zip(RELATIONS, counted.tolist(), expected.tolist(), strict=True):
             if count:
-                graph.add_edge(actor, other, kind, kind=kind, count=int(count), expected=chance)
+                graph.add_edge(actor, other, kind, kind=kind, count=int(count), expected=by_chance)
     return graph

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from geb.analysis.grouping import Profile, Traits, likeness
-from geb.snapshots import Census, Snapshot
+from geb.engine import Census
+from geb.recording.snapshots import Snapshot
 
 _ONSETS, _VOWELS, _CODAS = "bdfgklmnprstvz", "aeiou", ("", "n", "r", "s", "x")
 _FEWEST_MEMBERS = 3
@@ -23,7 +24,7 @@ def species_name(species: int) -> str:
     return name.capitalize() + (str(species // count + 1) if species >= count else "")
 
 
-class Sighting(NamedTuple):
+class SpeciesCounts(NamedTuple):
     """The species at one snapshot."""
 
     step: int
@@ -35,12 +36,12 @@ class Sighting(NamedTuple):
     merges: dict[int, int]
     """For each species that has just merged, the one that it joined."""
     interactions: np.ndarray
-    """Counts by kind, actor and other since the sighting before, in the order of that one's `counts`."""
+    """Counts by kind, actor and other since the counted before, in the order of that one's `counts`."""
 
 
 class Tracker:
     def __init__(self) -> None:
-        self.sightings: list[Sighting] = []
+        self.species_counts: list[SpeciesCounts] = []
         self.members = np.zeros(0, int)
         """The species of each rule set of the latest census."""
         self._profiles: dict[int, Profile] = {}
@@ -50,32 +51,32 @@ class Tracker:
 
     @property
     def step(self) -> int:
-        return self.sightings[-1].step if self.sightings else -1
+        return self.species_counts[-1].step if self.species_counts else -1
 
     def branch(self) -> "Tracker":
         """A tracker that can see more without changing this one."""
         other = copy.copy(self)
-        other.sightings = self.sightings.copy()
+        other.species_counts = self.species_counts.copy()
         return other
 
     def rewound(self, step: int) -> "Tracker":
         """A tracker that has seen what this one had at some time before a step, so that it need not start afresh."""
-        marks = [(mark, seen) for mark, seen in self._marks if self.sightings[seen - 1].step <= step]
+        marks = [(mark, seen) for mark, seen in self._marks if self.species_counts[seen - 1].step <= step]
         earlier, seen = (copy.copy(marks[-1][0]), marks[-1][1]) if marks else (Tracker(), 0)
-        earlier._marks, earlier.sightings = marks, self.sightings[:seen]
+        earlier._marks, earlier.species_counts = marks, self.species_counts[:seen]
         return earlier
 
     def see(self, snapshot: Snapshot) -> None:
-        counts = snapshot.interactions if self.sightings else np.zeros((4, 0, 0), np.int64)
+        counts = snapshot.interactions if self.species_counts else np.zeros((4, 0, 0), np.int64)
         interactions = self._landmarks.T @ counts @ self._landmarks
-        sighting = self.sort(snapshot.census, snapshot.step)._replace(interactions=interactions)
-        self._landmarks = (self.members[snapshot.census.landmarks][:, None] == list(sighting.counts)).astype(np.int64)
-        self.sightings.append(sighting)
-        if len(self.sightings) % _MARK_EVERY == 0:
-            self._marks = [*self._marks, (copy.copy(self), len(self.sightings))]
+        counted = self.sort(snapshot.census, snapshot.step)._replace(interactions=interactions)
+        self._landmarks = (self.members[snapshot.census.landmarks][:, None] == list(counted.counts)).astype(np.int64)
+        self.species_counts.append(counted)
+        if len(self.species_counts) % _MARK_EVERY == 0:
+            self._marks = [*self._marks, (copy.copy(self), len(self.species_counts))]
             self._marks[-1][0]._marks = []
 
-    def sort(self, census: Census, step: int) -> Sighting:
+    def sort(self, census: Census, step: int) -> SpeciesCounts:
         """Sort a census into the known species and any new ones."""
         traits = Traits(census)
         parents: dict[int, int | None] = {}
@@ -94,7 +95,7 @@ class Tracker:
         self._profiles = {species: Profile(traits.words, traits.profile(group)) for species, group in groups.items()}
         counts = {species: int(traits.size(group)) for species, group in groups.items()}
         typical = {species: traits.typical(group) for species, group in groups.items()}
-        return Sighting(step, counts, typical, parents, merges, np.zeros(0))
+        return SpeciesCounts(step, counts, typical, parents, merges, np.zeros(0))
 
     def recognise(self, census: Census) -> np.ndarray:
         """The likeliest known species of each rule set. No new one is looked for."""

@@ -6,71 +6,71 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from geb.engine import layout, step, upkeep
+from geb.engine import allocation, between_turns, step
+from geb.engine.brains.landmarks import choose_landmarks
+from geb.engine.limits import check_memory
 from geb.engine.linking import Interpreter, compiled_address, may_loop
 from geb.engine.shadow import Shadow
-from geb.engine.state import MAX_ACTIONS, NOBODY, PLACES, PLANES, Worker
+from geb.engine.specs import ActionSpec, Census
+from geb.engine.state import MAX_ACTIONS, NOBODY, PLACES, PLANES, ThreadState
 from geb.engine.strips import make_strips
-from geb.engine.team import Team
-from geb.limits import check_memory
-from geb.repertoire import ChosenAction
+from geb.engine.threads import StripThreads
 from geb.scenario import GebScenario
 from neurogeny.compiled.structs import grown
 from neurogeny.errors import NeurogenyError
 from neurogeny.runs.stopping import abandonable, in_abandonable_thread, interrupts_deferred
 
-_LIBRARY_BYTES = 8 * 2**20
+_CACHE_BYTES = 8 * 2**20
 _BYTES_PER_SQUARE = 4096
-_BYTES_PER_BLUEPRINT = 2048
+_BYTES_PER_ENTRY = 2048
 
 
-def _refill(worker: Worker) -> bool:
-    """Whether a strip's organisms fit in its library with plenty to spare."""
-    library = worker.library
-    layout.empty_library(library)
-    fits = upkeep.regrow(worker, worker.strip.first_square, worker.strip.end_square)
-    spare = min(
-        (library.allocator.end - library.allocator.free) / library.allocator.size,
-        2 * library.vacancies / len(library.table),
-    )
-    return fits and spare > 0.75
+def _refill(thread: ThreadState) -> bool:
+    """Whether a strip's organisms fit in its cache with plenty to spare."""
+    cache = thread.cache
+    allocation.empty_cache(cache)
+    fits = between_turns.regrow(thread, thread.strip.first_square, thread.strip.end_square)
+    spare_bytes = (cache.allocator.end - cache.allocator.free) / cache.allocator.size
+    return fits and min(spare_bytes, 2 * cache.vacancies / len(cache.table)) > 0.75
 
 
-class Engine:
+class Host:
     """An empty world at step 0, to be founded or loaded."""
 
-    def __init__(self, scenario: GebScenario, actions: list[ChosenAction], bits: int, threads: int = 1) -> None:
+    def __init__(self, scenario: GebScenario, actions: list[ActionSpec], bits: int, threads: int = 1) -> None:
         self.scenario, self.actions, self.broken = scenario, actions, False
         bits += MAX_ACTIONS * scenario.breeding.crossover_offset
         check_memory(scenario, bits)
         strips = make_strips(scenario, actions, threads)
-        self.world = world = layout.make_world(scenario, actions, layout.make_pool(scenario, len(strips), bits))
-        self._workers = [layout.make_worker(scenario, world, world.squares + one.number, one) for one in strips]
-        self.worker, self._team = self._workers[0], Team(self._workers)
-        pool = layout.make_pool(scenario, 1, bits if scenario.record.shadow else 0)
+        self.world = world = allocation.make_world(scenario, actions, allocation.make_pool(scenario, len(strips), bits))
+        self._threads = [allocation.make_thread(scenario, world, world.squares + one.number, one) for one in strips]
+        self.thread, self._pool = self._threads[0], StripThreads(self._threads)
+        pool = allocation.make_pool(scenario, 1, bits if scenario.record.shadow else 0)
         self.shadow = Shadow(
             enabled=int(scenario.record.shadow),
             seed=(scenario.seed or 0) ^ scenario.record.shadow_seed,
             pool=pool,
             rows=np.arange(self.world.squares + 1, dtype=np.int32),
         )
-        self._library_bytes = max(_LIBRARY_BYTES, _BYTES_PER_SQUARE * world.squares // len(strips))
-        self._library_shape = (0, 0)
+        self._cache_bytes = max(_CACHE_BYTES, _BYTES_PER_SQUARE * world.squares // len(strips))
+        self._cache_shape = (0, 0)
         self.quantities = [(name, on_organisms) for one in actions for name, _, on_organisms in one.quantities]
-        self._interpreter = Interpreter(self.worker, lambda: self.living)
+        self._interpreter = Interpreter(self.thread.turn, lambda: self.living)
         self._may_loop = False
         self._link_actions()
 
     def _link_actions(self) -> None:
-        def address(one: ChosenAction, function: object, tends: bool) -> int:
+        def address(one: ActionSpec, function: object, each_step: bool) -> int:
             assert callable(function)
             parameters = tuple(one.parameters.values())
-            if one.action.interpreted:
-                return self._interpreter.address(function, parameters, tends)
+            if one.interpreted:
+                return self._interpreter.address(function, parameters, each_step)
             self._may_loop |= may_loop(function)
-            return compiled_address(one.name, function, parameters, tends)
+            return compiled_address(one.name, function, parameters, each_step)
 
-        self.world.growth.actions["function"] = [address(one, one.action.function, False) for one in self.actions]
+        self.world.growth.actions["function"] = [
+            address(one, one.function, False) if one.function else 0 for one in self.actions
+        ]
         self.world.quantities["each_step"] = [
             address(one, quantity.each_step, True) if quantity.each_step else 0
             for one in self.actions
@@ -89,28 +89,25 @@ class Engine:
         """The occupied squares, row by row."""
         return np.flatnonzero(self.places != NOBODY)
 
-    @property
-    def events(self) -> np.ndarray:
-        """The kills and births of the latest step, in order."""
-        return self.worker.events[: self.worker.event_count]
-
     def found(self, genotypes: Sequence[str]) -> None:
         """Fill the first squares, row by row. An empty genotype leaves its square empty."""
         self.world.pool.write(genotypes)
         self.regrow()
-        upkeep.add_founders(self.worker)
+        between_turns.add_founders(self.thread)
+        if self.shadow.enabled:
+            self.reset_shadow()
 
     def advance(self, until: int) -> None:
         """Go on to a step, or to extinction."""
         self.require_whole_step()
         with interrupts_deferred():
             try:
-                while self.world.step < until and self._team.is_worthwhile():
-                    self._team.take_step(self.shadow, self._make_room)
+                while self.world.step < until and self._pool.is_worthwhile():
+                    self._pool.take_step(self.shadow, self._make_room)
                 while not self._go_alone(until):
                     self._make_room()
             except BaseException as error:
-                self.broken, action = True, self.worker.action
+                self.broken, action = True, self.thread.turn.action
                 if action == NOBODY or not isinstance(error, Exception):
                     raise
                 cause, name = self._interpreter.error or error, self.actions[action].name
@@ -119,17 +116,22 @@ class Engine:
     def _go_alone(self, until: int) -> bool:
         """False if it stopped for lack of room."""
         if self._may_loop and until > self.world.step:
-            return in_abandonable_thread(lambda: step.advance(self.worker, self.shadow, until))
+            return in_abandonable_thread(lambda: step.advance(self.thread, self.shadow, until))
         with abandonable() if self._interpreter.is_used else contextlib.nullcontext():
-            return step.advance(self.worker, self.shadow, until)
+            return step.advance(self.thread, self.shadow, until)
 
-    def decode_newborn(self) -> None:
+    def begin_period(self, census: Census) -> np.ndarray:
+        """Count interactions from zero under new landmarks, which it returns, and reset the shadow."""
+        self.world.interactions[:] = 0
+        landmarks = choose_landmarks(self.world.growth, census)
         for attempt in itertools.count():
-            if upkeep.decode_newborn(self.worker):
-                return
-            self._library_bytes <<= min(attempt, 1)
-            with interrupts_deferred():
-                self.regrow()
+            if between_turns.assign_landmarks(self.thread):
+                break
+            self._cache_bytes <<= min(attempt, 1)
+            self.regrow()
+        if self.shadow.enabled:
+            self.reset_shadow()
+        return landmarks
 
     def require_whole_step(self) -> None:
         if self.broken:
@@ -137,11 +139,11 @@ class Engine:
 
     def _make_room(self) -> None:
         world, shadow = self.world, self.shadow
-        needed = max(worker.longest for worker in self._workers) + MAX_ACTIONS * world.pool.offset
-        if cramped := [one for one in self._workers if one.event_count + world.events_in_a_turn > one.event_room]:
-            for worker in cramped:
-                worker.events = grown(worker.events, 2 * worker.event_room)
-                worker.event_room *= 2
+        needed = max(thread.longest for thread in self._threads) + MAX_ACTIONS * world.pool.offset
+        if cramped := [one for one in self._threads if one.log.count + world.events_in_a_turn > one.log.room]:
+            for thread in cramped:
+                thread.log.events = grown(thread.log.events, 2 * thread.log.room)
+                thread.log.room *= 2
         elif shadow.enabled and shadow.longest + shadow.pool.offset > shadow.pool.capacity:
             check_memory(self.scenario, shadow.longest)
             shadow.pool.reserve(shadow.longest + shadow.pool.offset)
@@ -152,20 +154,20 @@ class Engine:
             self.regrow()
 
     def regrow(self) -> None:
-        """Empty the libraries and develop the living again. They grow until the living fill only a part of them."""
+        """Empty the caches and develop the living again. They grow until the living fill only a part of them."""
         world, longest = self.world, int(self.world.pool.sizes.max())
         while True:
-            if self._library_shape != (self._library_bytes, world.pool.capacity):
-                check_memory(self.scenario, world.pool.capacity, self._library_bytes * len(self._workers))
-                self._library_shape = self._library_bytes, world.pool.capacity
-                for worker in self._workers:
-                    worker.longest = max(worker.longest, longest)
-                    worker.library = layout.make_library(
-                        self.scenario, world.growth, world.pool.capacity, self._library_bytes, _BYTES_PER_BLUEPRINT
+            if self._cache_shape != (self._cache_bytes, world.pool.capacity):
+                check_memory(self.scenario, world.pool.capacity, self._cache_bytes * len(self._threads))
+                self._cache_shape = self._cache_bytes, world.pool.capacity
+                for thread in self._threads:
+                    thread.longest = max(thread.longest, longest)
+                    thread.cache = allocation.make_cache(
+                        self.scenario, world.growth, world.pool.capacity, self._cache_bytes, _BYTES_PER_ENTRY
                     )
-            if all(self._team.each(_refill)):
+            if all(self._pool.each(_refill)):
                 return
-            self._library_bytes *= 2
+            self._cache_bytes *= 2
 
     def reset_shadow(self) -> None:
         """Make the shadow a copy of the real population."""

@@ -9,11 +9,11 @@ import numba
 from numba.core import types
 from numba.extending import intrinsic
 
-from geb.actions import LARGEST_AMOUNT
-from geb.engine.calls import CALLBACK, SIGNATURE
-from geb.engine.state import FAILED, Worker
-from geb.engine.turn import BAD_AMOUNT, METHODS, Turn, worker_of
-from geb.engine.upkeep import is_alive
+from geb.engine.calls import CALLBACK, FAILED, SIGNATURE
+from geb.engine.sensing import is_alive
+from geb.engine.specs import LARGEST_AMOUNT
+from geb.engine.state import TurnState
+from geb.engine.turn import BAD_AMOUNT, METHODS, Turn, state_of
 from neurogeny.compiled.cache import keep_on_disk
 from neurogeny.compiled.structs import SpanType
 from neurogeny.errors import InputError
@@ -47,17 +47,17 @@ def _parameter_reader(kinds: tuple[type, ...]) -> Any:
 
 def _acting(function: Any, read: Any) -> Callable[..., None]:
     def act(turn: Turn, drive: float) -> None:
-        worker = worker_of(turn)
-        function(turn, drive, *read(worker.world.parameters[worker.action]))
+        state = state_of(turn)
+        function(turn, drive, *read(state.world.parameters[state.action]))
 
     return act
 
 
-def _tending(function: Any, read: Any) -> Callable[..., None]:
-    def tend(turn: Turn, quantity: float) -> None:
-        worker = worker_of(turn)
-        world = worker.world
-        amounts, parameters = world.amounts[int(quantity)], read(world.parameters[worker.action])
+def _updating(function: Any, read: Any) -> Callable[..., None]:
+    def update(turn: Turn, quantity: float) -> None:
+        state = state_of(turn)
+        world = state.world
+        amounts, parameters = world.amounts[int(quantity)], read(world.parameters[state.action])
         on_squares, sound = not world.quantities[int(quantity)].on_organisms, True
         for square in range(world.squares):
             if on_squares or is_alive(world, square):
@@ -66,21 +66,23 @@ def _tending(function: Any, read: Any) -> Callable[..., None]:
         if not sound:
             raise ValueError(BAD_AMOUNT)
 
-    return tend
+    return update
 
 
-def compiled_address(name: str, function: Callable[..., Any], parameters: tuple[Any, ...], tends: bool) -> int:
+def compiled_address(name: str, function: Callable[..., Any], parameters: tuple[Any, ...], each_step: bool) -> int:
     """Compile an action's function, or one that changes a quantity, or load it from the disk cache."""
     function = getattr(function, "py_func", function)
     kinds, fingerprint = tuple(map(type, parameters)), Fingerprint(function)
-    if (key := (function, fingerprint.hex, kinds, tends)) not in _linked or not fingerprint.is_exact:
+    if (key := (function, fingerprint.hex, kinds, each_step)) not in _linked or not fingerprint.is_exact:
         for helper in fingerprint.compiled:
             helper.targetoptions["boundscheck"] = True
         try:
             inner = numba.njit(
                 function, forceinline=True, boundscheck=True, no_cpython_wrapper=True, no_cfunc_wrapper=True
             )
-            outer = numba.njit((_tending if tends else _acting)(inner, _parameter_reader(kinds)), no_cfunc_wrapper=True)
+            outer = numba.njit(
+                (_updating if each_step else _acting)(inner, _parameter_reader(kinds)), no_cfunc_wrapper=True
+            )
             keep_on_disk(outer, *METHODS)
             outer.compile(SIGNATURE)
         except Exception as error:  # numba raises many kinds.
@@ -104,9 +106,9 @@ def may_loop(function: Callable[..., Any]) -> bool:
 class Interpreter:
     """Lets the compiled step call plain Python, and carries back what that raises."""
 
-    def __init__(self, worker: Worker, living: Callable[[], Any]) -> None:
+    def __init__(self, state: TurnState, living: Callable[[], Any]) -> None:
         """`living` gives the occupied squares."""
-        self._worker, self._living = worker, living
+        self._state, self._living = state, living
         self.error: BaseException | None = None
         self._callbacks: list[Any] = []
 
@@ -114,22 +116,22 @@ class Interpreter:
     def is_used(self) -> bool:
         return bool(self._callbacks)
 
-    def address(self, function: Callable[..., Any], parameters: tuple[Any, ...], tends: bool) -> int:
-        worker = self._worker
-        turn = Turn(worker.address)
+    def address(self, function: Callable[..., Any], parameters: tuple[Any, ...], each_step: bool) -> int:
+        world, turn = self._state.world, Turn(self._state.address)
 
         def call(result: int, exception: int, address: int, value: float) -> int:
             try:
-                if tends:
-                    amounts = worker.world.amounts[int(value)]
-                    kept = self._living() if worker.world.quantities[int(value)]["on_organisms"] else slice(None)
+                if each_step:
+                    amounts = world.amounts[int(value)]
+                    kept = self._living() if world.quantities[int(value)]["on_organisms"] else slice(None)
                     amounts[kept] = [function(amount, *parameters) for amount in amounts[kept].tolist()]
                     if not (abs(amounts) <= LARGEST_AMOUNT).all():
                         raise ValueError(BAD_AMOUNT)
                 else:
                     function(turn, value, *parameters)
             except BaseException as error:  # ctypes would print it and go on.
-                self.error, worker.mate = error, FAILED
+                self.error = error
+                return FAILED
             return 0
 
         self._callbacks.append(CALLBACK(call))

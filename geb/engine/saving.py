@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from geb.engine.host import Engine
+from geb.engine.host import Host
 from geb.engine.state import FULL_TURN, LANDMARKS, SQUARE_BITS
 from neurogeny.errors import InputError
 from neurogeny.runs import packing
@@ -12,10 +12,10 @@ _COUNTERS = ("step", "population", "births", "kills", "turns", "last_birth")
 _FIELDS = ("x", "y", "heading", "passes", "id", "actor_parent", "mate_parent")
 
 
-def simulated_state(engine: Engine) -> Arrays:
+def simulated_state(host: Host) -> Arrays:
     """One row for each organism, row by row of the world."""
-    engine.require_whole_step()
-    world, living = engine.world, engine.living
+    host.require_whole_step()
+    world, living = host.world, host.living
     organisms = world.organisms[living]
     genotypes, sizes = world.pool.packed(organisms["genotype"])
     state = {
@@ -27,10 +27,10 @@ def simulated_state(engine: Engine) -> Arrays:
         "genotype_sizes": sizes,
         "outputs": world.outputs[living],
         "vetoes": world.vetoes[living],
-        "drives": world.drives[living, : len(engine.actions)],
-        "actions": np.frombuffer("\n".join(one.name for one in engine.actions).encode(), np.uint8),
+        "drives": world.drives[living, : len(host.actions)],
+        "actions": np.frombuffer("\n".join(one.name for one in host.actions).encode(), np.uint8),
     }
-    for amounts, (name, on_organisms) in zip(world.amounts, engine.quantities, strict=True):
+    for amounts, (name, on_organisms) in zip(world.amounts, host.quantities, strict=True):
         state[_quantity_key(name, on_organisms)] = amounts[living] if on_organisms else amounts.copy()
     return state
 
@@ -39,24 +39,24 @@ def _quantity_key(name: str, on_organisms: bool) -> str:
     return f"{'organisms' if on_organisms else 'squares'}.{name}"
 
 
-def digest(engine: Engine) -> str:
+def digest(host: Host) -> str:
     """Streams are keyed by the seed and the step, so those two stand for them."""
-    return packing.digest(engine.world.seed, simulated_state(engine))
+    return packing.digest(host.world.seed, simulated_state(host))
 
 
-def save(engine: Engine) -> Arrays:
-    world, shadow = engine.world, engine.shadow
-    saved = simulated_state(engine)
+def save(host: Host) -> Arrays:
+    world, shadow = host.world, host.shadow
+    saved = simulated_state(host)
     saved["interactions"] = world.interactions.copy()
-    saved["landmark"] = world.organisms["landmark"][engine.living]
+    saved["landmark"] = world.organisms["landmark"][host.living]
     saved["landmarks"] = world.growth.landmarks[:, : world.growth.landmark_count].copy()
     if shadow.enabled:
         saved["shadow_genotypes"], saved["shadow_sizes"] = shadow.pool.packed(shadow.rows[: shadow.count])
     return saved
 
 
-def _load_organisms(engine: Engine, saved: Arrays, squares: np.ndarray) -> None:
-    world = engine.world
+def _load_organisms(host: Host, saved: Arrays, squares: np.ndarray) -> None:
+    world = host.world
     for name in (*_FIELDS, "landmark"):
         world.organisms[name][squares] = saved[name]
     world.pool.fill(saved["genotypes"], saved["genotype_sizes"])
@@ -69,20 +69,20 @@ def _load_organisms(engine: Engine, saved: Arrays, squares: np.ndarray) -> None:
         array[squares, :width] = saved[name][:, :width]
     before = saved["actions"].tobytes().decode().split("\n")
     world.organisms["fired"][squares] = 0
-    for index, one in enumerate(engine.actions):
+    for index, one in enumerate(host.actions):
         if one.name in before:
             world.drives[squares, index] = saved["drives"][:, before.index(one.name)]
             world.organisms["fired"][squares] |= (saved["fired"] >> before.index(one.name) & 1).astype(
                 np.uint16
             ) << index
-    for amounts, (name, on_organisms) in zip(world.amounts, engine.quantities, strict=True):
+    for amounts, (name, on_organisms) in zip(world.amounts, host.quantities, strict=True):
         if (key := _quantity_key(name, on_organisms)) in saved:
             amounts[squares if on_organisms else slice(None)] = saved[key]
 
 
-def load(engine: Engine, saved: Arrays) -> None:
-    """Fill an empty engine."""
-    world = engine.world
+def load(host: Host, saved: Arrays) -> None:
+    """Fill an empty world."""
+    world = host.world
     if saved["length"][0] != world.length:
         raise InputError(
             f"world.length: a saved world keeps its length of {saved['length'][0]}. "
@@ -111,13 +111,13 @@ def load(engine: Engine, saved: Arrays) -> None:
     for name, value in zip(_COUNTERS, saved["counters"].tolist(), strict=True):
         setattr(world, name, value)
     world.order_step = world.step
-    _load_organisms(engine, saved, squares)
-    engine.places[np.divmod(squares, world.length)] = 0  # Marks the living for `regrow`, which shows where they are.
-    engine.regrow()
+    _load_organisms(host, saved, squares)
+    host.places[np.divmod(squares, world.length)] = 0  # Marks the living for `regrow`, which shows where they are.
+    host.regrow()
     world.interactions[:] = saved["interactions"]
     world.growth.landmark_count = saved["landmarks"].shape[1]
     world.growth.landmarks[:, : world.growth.landmark_count] = saved["landmarks"]
-    if engine.shadow.enabled and "shadow_sizes" in saved:
-        engine.fill_shadow(saved["shadow_genotypes"], saved["shadow_sizes"])
-    elif engine.shadow.enabled:
-        engine.reset_shadow()
+    if host.shadow.enabled and "shadow_sizes" in saved:
+        host.fill_shadow(saved["shadow_genotypes"], saved["shadow_sizes"])
+    elif host.shadow.enabled:
+        host.reset_shadow()

@@ -6,8 +6,18 @@ and as any sum from there up saturates a neuron, the order of adding never matte
 
 import numpy as np
 
-from geb.engine.blueprints import LONG, Blueprint, Ear, Stage
-from geb.engine.state import CHANNELS, FULL_TURN, NOBODY, PLACES, SQUARE, SQUARE_BITS, Organism, Worker, World
+from geb.engine.brains.structs import LONG, CacheEntry, InputGroup, Stage
+from geb.engine.state import (
+    CHANNELS,
+    FULL_TURN,
+    NOBODY,
+    PLACES,
+    SQUARE,
+    SQUARE_BITS,
+    OrganismState,
+    ThreadState,
+    WorldState,
+)
 from neurogeny.compiled.kernels import inline, routine
 from neurogeny.compiled.memory import at
 from neurogeny.compiled.vectors import (
@@ -39,28 +49,35 @@ _MOST = SATURATED << WEIGHT_BITS
 
 
 @inline
-def square_of(world: World, x: int, y: int) -> int:
+def square_of(world: WorldState, x: int, y: int) -> int:
     return (y >> SQUARE_BITS) * world.length + (x >> SQUARE_BITS)
 
 
 @inline
-def spot_of(world: World, x: int, y: int) -> int:
+def spot_of(world: WorldState, x: int, y: int) -> int:
     """Where a position's square lies in the first plane."""
-    return world.row_starts[(y >> SQUARE_BITS) + world.window.radius] + (x >> SQUARE_BITS)
+    return world.row_starts[(y >> SQUARE_BITS) + world.neighbourhood.radius] + (x >> SQUARE_BITS)
 
 
 @inline
-def is_repeated(world: World, x: int) -> bool:
-    return x >> SQUARE_BITS < 2 * world.window.radius
+def is_repeated(world: WorldState, x: int) -> bool:
+    """Whether its column is also kept at the end of the row, so that a neighbourhood never has to wrap round."""
+    return x >> SQUARE_BITS < 2 * world.neighbourhood.radius
 
 
 @inline
-def is_occupied(world: World, x: int, y: int) -> bool:
+def is_occupied(world: WorldState, x: int, y: int) -> bool:
     return world.planes[spot_of(world, x, y) + PLACES * world.plane_stride] != NOBODY
 
 
 @inline
-def show_place(world: World, x: int, y: int, present: bool) -> None:
+def is_alive(world: WorldState, square: int) -> bool:
+    row, column = divmod(square, world.length)
+    return is_occupied(world, column * SQUARE, row * SQUARE)
+
+
+@inline
+def show_place(world: WorldState, x: int, y: int, present: bool) -> None:
     """Show that an organism stands exactly here, or that this square is empty."""
     place = (x & SQUARE - 1) | (y & SQUARE - 1) << 16 if present else NOBODY
     spot = spot_of(world, x, y) + PLACES * world.plane_stride
@@ -68,26 +85,26 @@ def show_place(world: World, x: int, y: int, present: bool) -> None:
 
 
 @inline
-def sum_outputs(world: World, square: int, stage: Stage) -> tuple[Vector, Vector]:
+def sum_outputs(world: WorldState, square: int, stage: Stage) -> tuple[Vector, Vector]:
     """An organism's outputs, summed by channel and by action."""
     channels = actions = splat(INTEGERS, 0)
     outputs = world.outputs[square]
-    for index in range(stage.voice_count):
-        voice = stage.voices[index]
-        channels = where(mask_of(INTEGERS, voice.feeds), channels + outputs[voice.node], channels)
-        actions = where(mask_of(INTEGERS, voice.feeds >> CHANNELS), actions + outputs[voice.node], actions)
+    for index in range(stage.output_count):
+        neuron = stage.output_neurons[index]
+        channels = where(mask_of(INTEGERS, neuron.feeds), channels + outputs[neuron.node], channels)
+        actions = where(mask_of(INTEGERS, neuron.feeds >> CHANNELS), actions + outputs[neuron.node], actions)
     return channels, actions
 
 
 @inline
-def _write_channels(world: World, spot: int, channels: Vector) -> None:
+def _write_channels(world: WorldState, spot: int, channels: Vector) -> None:
     planes, stride = world.planes[spot:], world.plane_stride
     for channel in range(CHANNELS):
         planes[channel * stride] = lane(channels, channel)
 
 
 @inline
-def show_channels(world: World, square: int, stage: Stage, channels: Vector) -> None:
+def show_channels(world: WorldState, square: int, stage: Stage, channels: Vector) -> None:
     for index in range(world.quantity_count):
         level = int(min(max(world.amounts[index][square], 0.0), 1.0) * ONE)
         channels = where(mask_of(INTEGERS, world.quantities[index].channels), channels + level, channels)
@@ -100,7 +117,7 @@ def show_channels(world: World, square: int, stage: Stage, channels: Vector) -> 
 
 
 @routine
-def show(world: World, square: int) -> None:
+def show(world: WorldState, square: int) -> None:
     """Show an organism as it now is."""
     organism = world.organisms[square]
     stage = at(Stage, organism.stage)
@@ -109,9 +126,9 @@ def show(world: World, square: int) -> None:
 
 
 @inline
-def _patch(worker: Worker, patch: int, plane: int) -> Vector:
-    planes = worker.world.planes[plane * worker.world.plane_stride :]
-    return join(load(_RUN, planes, worker.runs[2 * patch]), load(_RUN, planes, worker.runs[2 * patch + 1]))
+def _patch(thread: ThreadState, patch: int, plane: int) -> Vector:
+    planes = thread.world.planes[plane * thread.world.plane_stride :]
+    return join(load(_RUN, planes, thread.runs[2 * patch]), load(_RUN, planes, thread.runs[2 * patch + 1]))
 
 
 @inline
@@ -120,99 +137,101 @@ def _shortest(offsets: Vector, span: int) -> Vector:
 
 
 @inline
-def weigh_neighbours(worker: Worker, organism: Organism) -> None:
+def weigh_neighbours(thread: ThreadState, organism: OrganismState) -> None:
     """Set each neighbour's weight, gain over distance, on the side where it stands. It is 0 on the other."""
-    world, window = worker.world, worker.world.window
-    row, column = organism.y >> SQUARE_BITS, (organism.x >> SQUARE_BITS) - window.radius
+    world, neighbourhood = thread.world, thread.world.neighbourhood
+    row, column = organism.y >> SQUARE_BITS, (organism.x >> SQUARE_BITS) - neighbourhood.radius
     column += world.length * (column < 0)
     sine, cosine = world.sines[organism.heading], world.sines[organism.heading + FULL_TURN // 4]
-    x, y, strength = organism.x & SQUARE - 1, organism.y & SQUARE - 1, window.strength
-    for patch in range(window.patches):
+    x, y, strength = organism.x & SQUARE - 1, organism.y & SQUARE - 1, neighbourhood.strength
+    for patch in range(neighbourhood.patches):
         for run in range(2 * patch, 2 * patch + 2):
-            worker.runs[run] = world.row_starts[row + window.rows[run]] + column + window.columns[run]
-        places = _patch(worker, patch, PLACES)
-        dx = load(INTEGERS, window.dx, 16 * patch) + (places & 0xFFFF) - x
-        dy = load(INTEGERS, window.dy, 16 * patch) + (places >> 16) - y
-        if window.wraps:
+            thread.runs[run] = world.row_starts[row + neighbourhood.rows[run]] + column + neighbourhood.columns[run]
+        places = _patch(thread, patch, PLACES)
+        dx = load(INTEGERS, neighbourhood.dx, 16 * patch) + (places & 0xFFFF) - x
+        dy = load(INTEGERS, neighbourhood.dy, 16 * patch) + (places >> 16) - y
+        if neighbourhood.wraps:
             dx, dy = _shortest(dx, world.length * SQUARE), _shortest(dy, world.length * SQUARE)
-        distances = np.sqrt(convert(_FLOATS, maximum(dx * dx + dy * dy, window.nearest_squared)))
+        distances = np.sqrt(convert(_FLOATS, maximum(dx * dx + dy * dy, neighbourhood.nearest_squared)))
         weights = np.floor(strength / distances)
-        counted = (places != NOBODY) & mask_of(INTEGERS, window.counted[patch])
+        counted = (places != NOBODY) & mask_of(INTEGERS, neighbourhood.counted[patch])
         on_right = dx * cosine + dy * sine > 0
-        store(worker.weights[0], 16 * patch, where(counted & ~on_right, weights, 0))
-        store(worker.weights[1], 16 * patch, where(counted & on_right, weights, 0))
+        store(thread.weights[0], 16 * patch, where(counted & ~on_right, weights, 0))
+        store(thread.weights[1], 16 * patch, where(counted & on_right, weights, 0))
 
 
 @inline
-def neighbour_in(worker: Worker, organism: Organism, patch: int, place: int) -> int:
+def neighbour_in(thread: ThreadState, organism: OrganismState, patch: int, place: int) -> int:
     """The square in one lane of a patch."""
-    length, window = worker.world.length, worker.world.window
-    column = (organism.x + window.dx[16 * patch + place]) >> SQUARE_BITS
-    row = (organism.y + window.dy[16 * patch + place]) >> SQUARE_BITS
+    length, neighbourhood = thread.world.length, thread.world.neighbourhood
+    column = (organism.x + neighbourhood.dx[16 * patch + place]) >> SQUARE_BITS
+    row = (organism.y + neighbourhood.dy[16 * patch + place]) >> SQUARE_BITS
     column += length * ((column < 0) - (column >= length))
     row += length * ((row < 0) - (row >= length))
     return row * length + column
 
 
 @inline
-def long_signal(world: World, listener: Organism, ear: Ear, square: int) -> int:
+def long_signal(world: WorldState, listener: OrganismState, group: InputGroup, square: int) -> int:
     """The sum of a neighbour's outputs that match an input whose label has no channel."""
-    mine, speaker = at(Blueprint, listener.blueprint).rule_set, world.organisms[square]
-    theirs, stage = at(Blueprint, speaker.blueprint).rule_set, at(Stage, speaker.stage)
-    position, symbols = mine.labels[ear.label].position + 2, mine.labels[ear.label].symbols - 1
+    mine, source = at(CacheEntry, listener.entry).rule_set, world.organisms[square]
+    theirs, stage = at(CacheEntry, source.entry).rule_set, at(Stage, source.stage)
+    position, symbols = mine.labels[group.label].position + 2, mine.labels[group.label].symbols - 1
     signal = 0
-    for index in range(stage.voice_count):
-        voice = stage.voices[index]
-        label = theirs.labels[voice.label]
+    for index in range(stage.output_count):
+        neuron = stage.output_neurons[index]
+        label = theirs.labels[neuron.label]
         if label.symbols >= symbols and same_bits(mine.text, position, theirs.text, label.position, 2 * symbols):
-            signal += world.outputs[square][voice.node]
+            signal += world.outputs[square][neuron.node]
     return signal
 
 
 @inline
-def may_be_heard(worker: Worker, organism: Organism, ear: Ear, patch: int) -> int:
-    """A mask of the neighbours in a patch that give an ear something, or for a long label, that may."""
-    on_side, shown = load(_FLOATS, worker.weights[ear.side], 16 * patch) > 0, _patch(worker, patch, ear.channel)
-    if ear.channel != LONG:
+def possible_sources(thread: ThreadState, organism: OrganismState, group: InputGroup, patch: int) -> int:
+    """A mask of the neighbours in a patch that give a group something, or for a long label, that may."""
+    on_side, shown = load(_FLOATS, thread.weights[group.side], 16 * patch) > 0, _patch(thread, patch, group.channel)
+    if group.channel != LONG:
         return bits_of(on_side & (shown > 0))
-    needs = at(Blueprint, organism.blueprint).wiring[ear.label].needs
+    needs = at(CacheEntry, organism.entry).wiring[group.label].needs
     return bits_of(on_side & (shown & needs == needs))
 
 
 @routine
-def _hear_long_label(worker: Worker, organism: Organism, ear: Ear) -> int:
-    heard = 0
-    for patch in range(worker.world.window.patches):
-        speakers = may_be_heard(worker, organism, ear, patch)
-        while speakers:
-            place = lowest_bit(speakers)
-            signal = long_signal(worker.world, organism, ear, neighbour_in(worker, organism, patch, place))
-            heard += int(worker.weights[ear.side][16 * patch + place]) * signal
-            speakers &= speakers - 1
-    return heard
+def _sense_long_label(thread: ThreadState, organism: OrganismState, group: InputGroup) -> int:
+    sensed = 0
+    for patch in range(thread.world.neighbourhood.patches):
+        sources = possible_sources(thread, organism, group, patch)
+        while sources:
+            place = lowest_bit(sources)
+            signal = long_signal(thread.world, organism, group, neighbour_in(thread, organism, patch, place))
+            sensed += int(thread.weights[group.side][16 * patch + place]) * signal
+            sources &= sources - 1
+    return sensed
 
 
 @inline
-def _hear_channel(worker: Worker, ear: Ear) -> int:
+def _sense_channel(thread: ThreadState, group: InputGroup) -> int:
     sums = splat(_FLOATS, 0)
-    for patch in range(worker.world.window.patches):
-        weights = load(_FLOATS, worker.weights[ear.side], 16 * patch)
-        sums = multiply_add(weights, convert(_FLOATS, _patch(worker, patch, ear.channel)), sums)
+    for patch in range(thread.world.neighbourhood.patches):
+        weights = load(_FLOATS, thread.weights[group.side], 16 * patch)
+        sums = multiply_add(weights, convert(_FLOATS, _patch(thread, patch, group.channel)), sums)
     return total(convert(INTEGERS, minimum(sums, _MOST)))
 
 
 @inline
-def sense(worker: Worker, organism: Organism) -> None:
-    """Fill `worker.sensed` with what arrives at each of an organism's input neurons."""
+def sense(thread: ThreadState, organism: OrganismState) -> None:
+    """Fill `thread.sensed` with what arrives at each of an organism's input neurons."""
     stage = at(Stage, organism.stage)
-    for block in range(worker.world.blocks):
-        store(worker.sensed, 32 * block, splat(LEVELS, 0))
-    if stage.ear_count:
-        weigh_neighbours(worker, organism)
-    for index in range(stage.ear_count):
-        ear = stage.ears[index]
-        heard = _hear_long_label(worker, organism, ear) if ear.channel == LONG else _hear_channel(worker, ear)
-        others = load(LEVELS, worker.sensed, 32 * ear.block)
+    for block in range(thread.world.blocks):
+        store(thread.sensed, 32 * block, splat(LEVELS, 0))
+    if stage.group_count:
+        weigh_neighbours(thread, organism)
+    for index in range(stage.group_count):
+        group = stage.input_groups[index]
+        sensed = _sense_long_label(thread, organism, group) if group.channel == LONG else _sense_channel(thread, group)
+        others = load(LEVELS, thread.sensed, 32 * group.block)
         store(
-            worker.sensed, 32 * ear.block, where(mask_of(LEVELS, ear.nodes), min(heard, _MOST) >> WEIGHT_BITS, others)
+            thread.sensed,
+            32 * group.block,
+            where(mask_of(LEVELS, group.nodes), min(sensed, _MOST) >> WEIGHT_BITS, others),
         )

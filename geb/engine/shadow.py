@@ -26,8 +26,8 @@ def mirror(shadow: Shadow, kind: int, key: int) -> None:
     """Copy one real event among members chosen at random."""
     rows, count = shadow.rows, shadow.count
     if kind != KILL:
-        chance = draw(key, -1)
-        first, second = below(chance, count), below(chance << 32, count - 1)
+        bits = draw(key, -1)
+        first, second = below(bits, count), below(bits << 32, count - 1)
         second = min(second + (second >= first), count - 1)
         breed_into(shadow.pool, rows[count], rows[first], rows[second], key)
         shadow.longest = max(shadow.longest, shadow.pool.sizes[rows[count]])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from geb.engine.sensing import is_occupied, show, show_place, square_of
-from geb.engine.state import FULL_TURN, KILL, NOBODY, SINE_BITS, SQUARE, SQUARE_BITS, Event, Worker, World
+from geb.engine.state import FULL_TURN, KILL, NOBODY, SINE_BITS, SQUARE, SQUARE_BITS, Event, TurnState, WorldState
 from neurogeny.compiled.kernels import inline, routine
 from neurogeny.compiled.vectors import load, store, vector_type
 from neurogeny.neurons.veto import LEVELS
@@ -20,14 +20,14 @@ def wrapped(value: int, span: int) -> int:
 
 
 @inline
-def stride(world: World, heading: int, distance: int) -> tuple[int, int]:
+def stride(world: WorldState, heading: int, distance: int) -> tuple[int, int]:
     """The change in position from going this far along a heading."""
     sine, cosine = world.sines[heading], world.sines[heading + FULL_TURN // 4]
     return (distance * sine + _HALF) >> SINE_BITS, -((distance * cosine + _HALF) >> SINE_BITS)
 
 
 @inline
-def squares_ahead(world: World, x: int, y: int, heading: int) -> tuple[int, int]:
+def squares_ahead(world: WorldState, x: int, y: int, heading: int) -> tuple[int, int]:
     """How many columns and rows away the square in front is: the first other one met in strides of a square."""
     dx, dy = stride(world, heading, SQUARE)
     x, y = (x & SQUARE - 1) + dx, (y & SQUARE - 1) + dy
@@ -36,38 +36,38 @@ def squares_ahead(world: World, x: int, y: int, heading: int) -> tuple[int, int]
 
 
 @inline
-def log_event(worker: Worker, kind: int, other: int, square: int) -> Event:
-    world, event = worker.world, worker.events[worker.event_count]
-    actor, victim = world.organisms[worker.actor], world.organisms[other]
-    event.kind, event.rank, event.square, event.child = kind, worker.rank, square, NOBODY
+def log_event(turn: TurnState, kind: int, other: int, square: int) -> Event:
+    world, event = turn.world, turn.log.events[turn.log.count]
+    actor, victim = world.organisms[turn.actor], world.organisms[other]
+    event.kind, event.rank, event.square, event.child = kind, turn.rank, square, NOBODY
     event.actor, event.actor_landmark = actor.id, actor.landmark
     event.other, event.other_landmark = victim.id, victim.landmark
-    worker.event_count += 1
+    turn.log.count += 1
     return event
 
 
 @inline
-def remove(worker: Worker, square: int) -> None:
-    world = worker.world
+def remove(turn: TurnState, square: int) -> None:
+    world = turn.world
     show_place(world, world.organisms[square].x, world.organisms[square].y, False)
     world.order[world.ranks[square]] = NOBODY
-    worker.growth_in_step -= 1
+    turn.log.population_change -= 1
 
 
 @inline
-def kill(worker: Worker, square: int) -> bool:
+def kill(turn: TurnState, square: int) -> bool:
     """Kill an organism, unless the population is at its floor."""
-    if worker.world.population + worker.growth_in_step <= worker.world.population_floor:
+    if turn.world.population + turn.log.population_change <= turn.world.population_floor:
         return False
-    log_event(worker, KILL, square, square)
-    remove(worker, square)
-    if square == worker.actor:
-        worker.actor = NOBODY
+    log_event(turn, KILL, square, square)
+    remove(turn, square)
+    if square == turn.actor:
+        turn.actor = NOBODY
     return True
 
 
 @routine
-def _carry(world: World, old: int, new: int) -> None:
+def _carry(world: WorldState, old: int, new: int) -> None:
     """Take all that belongs to an organism to an empty square."""
     free_row = world.organisms[new].genotype
     store(world.organisms, new, load(_ORGANISM, world.organisms, old))
@@ -85,9 +85,9 @@ def _carry(world: World, old: int, new: int) -> None:
 
 
 @inline
-def move_to(worker: Worker, square: int, x: int, y: int) -> bool:
+def move_to(turn: TurnState, square: int, x: int, y: int) -> bool:
     """Put an organism at a position, unless that lies in another occupied square."""
-    world, organism = worker.world, worker.world.organisms[square]
+    world, organism = turn.world, turn.world.organisms[square]
     target = square_of(world, x, y)
     if (target != square) & is_occupied(world, x, y):
         return False
@@ -96,6 +96,6 @@ def move_to(worker: Worker, square: int, x: int, y: int) -> bool:
     show_place(world, x, y, True)
     if target != square:
         _carry(world, square, target)
-        if square == worker.actor:
-            worker.actor = target
+        if square == turn.actor:
+            turn.actor = target
     return True

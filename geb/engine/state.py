@@ -1,4 +1,4 @@
-"""The records that hold a world. All of it is integers, so every processor gives the same run."""
+"""The structs that hold a world. All but plugins' amounts are integers, so every processor gives the same run."""
 
 import numpy as np
 
@@ -16,7 +16,6 @@ FULL_TURN = 6144
 SINE_BITS = 14
 MAX_ACTIONS = 16
 NOBODY = -1
-FAILED = -2
 
 CHANNEL_SYMBOLS = 3
 CHANNELS = 2 ** (CHANNEL_SYMBOLS + 1)
@@ -31,8 +30,8 @@ ORDER_STREAM, TURN_STREAM, SHADOW_STREAM = range(3)
 NOISE_DRAW, IDLE_DRAW, FIRST_ACTION_DRAW = range(3)
 
 
-class Organism(Element):
-    """Stands at its square's index. An empty square's record only holds on to a free genotype row."""
+class OrganismState(Element):
+    """One for each square, row by row. In an empty square only `genotype` counts: it is a free row of the pool."""
 
     x: Int32
     y: Int32
@@ -43,9 +42,10 @@ class Organism(Element):
     fired: UInt16
     """A bit for each action whose drive passed its threshold in the latest turn."""
     genotype: Int64
-    blueprint: Int64
-    """0 until it is needed: many organisms die before their first turn, and are never decoded."""
+    entry: Int64
+    """The address of its rules in the brain cache, or 0 before its first turn: many die before it, undecoded."""
     stage: Int64
+    """The address of its brain, as far as that has developed."""
     id: Int64
     """(step * squares + the parent's rank in that step) * MAX_ACTIONS + the action that bred it."""
     actor_parent: Int64
@@ -65,7 +65,7 @@ class Event(Element):
     child: Int64
 
 
-class Action(Element):
+class ActionState(Element):
     function: Int64
     name: Int64
     prefix: Int64
@@ -74,7 +74,7 @@ class Action(Element):
     reach: Int32
 
 
-class Quantity(Element):
+class QuantityState(Element):
     """Something that a plugin keeps for each organism or square."""
 
     name: Int64
@@ -85,7 +85,7 @@ class Quantity(Element):
     channels: Int32
 
 
-class Window(Struct):
+class Neighbourhood(Struct):
     """The squares that an organism senses, as patches of two runs of eight squares."""
 
     patches: Constant
@@ -102,7 +102,7 @@ class Window(Struct):
     """A mask for each patch."""
 
 
-class Growth(Struct):
+class GrowthSettings(Struct):
     """The settings that decide what brain a rule set grows, and how it is wired."""
 
     listed_rules: Constant
@@ -110,7 +110,7 @@ class Growth(Struct):
     max_neurons: Constant
     max_passes: Constant
     action_count: Constant
-    actions: Array[Action]
+    actions: Array[ActionState]
     knock_outs: Constant
     knocked_out: Array[np.int64]
     """Hashes of rules, and of neurons' roles with their labels."""
@@ -119,10 +119,10 @@ class Growth(Struct):
     landmarks: Rows[np.int64]
 
 
-class Library(Struct):
+class BrainCache(Struct):
     """Each rule set's developed stages, shared by all that have it. It is emptied and refilled when full."""
 
-    growth: Growth
+    growth: GrowthSettings
     decoder: Decoder
     allocator: Allocator
     text: Array[np.int64]
@@ -131,12 +131,12 @@ class Library(Struct):
     table_mask: Constant
     axiom: int
     vacancies: int
-    """Blueprints that the table can still take."""
+    """Entries that the table can still take."""
     reserve: Constant
-    """Bytes that a new blueprint may need."""
+    """Bytes that a new entry may need."""
 
 
-class World(Struct):
+class WorldState(Struct):
     length: Constant
     squares: Constant
     seed: Constant
@@ -147,8 +147,8 @@ class World(Struct):
     priming_updates: Constant
     idle_drive: Constant
     events_in_a_turn: Constant
-    window: Window
-    growth: Growth
+    neighbourhood: Neighbourhood
+    growth: GrowthSettings
     sines: Array[np.int16]
 
     step: int
@@ -158,7 +158,7 @@ class World(Struct):
     turns: int
     last_birth: int
 
-    organisms: Array[Organism]
+    organisms: Array[OrganismState]
     outputs: Rows[np.int16]
     vetoes: Rows[np.uint32]
     drives: Rows[np.int16]
@@ -179,14 +179,14 @@ class World(Struct):
     thresholds: Array[np.int32]
     parameters: Rows[np.float64]
     quantity_count: Constant
-    quantities: Array[Quantity]
+    quantities: Array[QuantityState]
     amounts: Rows[np.float64]
 
     interactions: Array[np.int64]
     """Counts by kind, actor's landmark and other's landmark, since the last snapshot."""
 
 
-class Appointment(Element):
+class ScheduledTurn(Element):
     """A turn, which must wait until the strip `partner` has got past the rank `after`."""
 
     rank: Int32
@@ -206,48 +206,69 @@ class Strip(Struct):
     starts: Array[np.int32]
     """This step's squares by rank, before anyone has moved."""
     tiles: Array[np.int16]
-    """For each square near one of its borders, the tile that it lies in or faces; else 0."""
+    """For each square near one of its borders, on either side, the number of its tile; else 0."""
     beside: Rows[np.int16]
     """For each tile, those on either side of it, and the strip that it belongs to."""
     latest: Array[np.int32]
-    appointments: Array[Appointment]
+    """For each tile, the rank of the neighbouring strip's last turn there, while the schedule is being made."""
+    schedule: Array[ScheduledTurn]
     count: int
 
 
-class Worker(Struct):
+class EventLog(Struct):
+    """The kills and births of one step, or of one thread's share of it."""
+
+    events: Array[Event]
+    count: int
+    room: Constant
+    population_change: int
+    """Births less deaths, not yet added to the world's population."""
+
+
+class TurnState(Struct):
+    """The turn that is being taken. An action is given this, and sees it as a `Turn`."""
+
+    world: WorldState
+    log: EventLog
+    rank: int
+    key: int
+    """Of its random draws."""
+    actor: int
+    """The square of the organism whose turn it is, or NOBODY if it has died."""
+    action: int
+    """The one that is running, or NOBODY."""
+    column: int
+    row: int
+    """Where the actor stood when that action began."""
+    draws: int
+    mate: int
+    """The square of the mate that the action has asked for, or NOBODY."""
+    mate_id: int
+    child_column: int
+    child_row: int
+
+
+class ThreadState(Struct):
     """What one thread needs to take turns."""
 
-    world: World
-    library: Library
+    world: WorldState
+    cache: BrainCache
+    turn: TurnState
+    log: EventLog
     strip: Strip
     shares: int
     """Whether it takes only its strip's turns in this step."""
     taken: int
+    """How far it has got through this step's order, or its strip's schedule."""
+    turns: int
+    """Those that it has taken in this step: some organisms die before theirs."""
+    spare_genotype: int
+    """A free row of the pool, for the next child."""
+    longest: int
+    """The longest genotype that it has made."""
+
+    # Working space for sensing and for updating neurons.
     neurons: Neurons
     sensed: Array[np.int16]
     weights: Rows[np.float32]
     runs: Array[np.int64]
-    spare_genotype: int
-    longest: int
-    """The longest genotype that it has made."""
-
-    events: Array[Event]
-    event_count: int
-    event_room: Constant
-    growth_in_step: int
-    """Births less deaths, not yet added to the world's population."""
-    turns: int
-
-    rank: int
-    key: int
-    actor: int
-    """The square of the organism whose turn it is, or NOBODY if it has died."""
-    action: int
-    column: int
-    row: int
-    draws: int
-    mate: int
-    """The square of the mate that the current action has asked for, NOBODY, or FAILED."""
-    mate_id: int
-    cradle_column: int
-    cradle_row: int

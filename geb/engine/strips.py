@@ -6,8 +6,8 @@ turn there waits for the last turn of lower rank in the three tiles that it face
 
 import numpy as np
 
-from geb.engine.state import NOBODY, Appointment, Strip
-from geb.repertoire import ChosenAction
+from geb.engine.specs import ActionSpec
+from geb.engine.state import NOBODY, ScheduledTurn, Strip
 from geb.scenario import PAPER_ACTIONS, GebScenario
 from neurogeny.compiled.kernels import inline
 from neurogeny.compiled.structs import aligned_zeros
@@ -18,13 +18,13 @@ _PATIENCE = 100_000
 _LEFT, _RIGHT, _OWNER = range(3)
 
 
-def _range_of_influence(scenario: GebScenario, actions: list[ChosenAction]) -> int:
+def _range_of_influence(scenario: GebScenario, actions: list[ActionSpec]) -> int:
     """Each of two turns may write as far as its actions reach, and a child that one places senses further still."""
     moved = sum(one.reach for one in actions[:-1] if one.name == "move")
     return 2 * (moved + max((one.reach for one in actions), default=0)) + scenario.world.sensing_radius
 
 
-def make_strips(scenario: GebScenario, actions: list[ChosenAction], threads: int) -> list[Strip]:
+def make_strips(scenario: GebScenario, actions: list[ActionSpec], threads: int) -> list[Strip]:
     """A plugin might move others before their turns, so a world that has one is a single strip."""
     length, depth = scenario.world.length, max(1, _range_of_influence(scenario, actions))
     count = min(threads, length // max(_FEWEST_ROWS, 2 * depth))
@@ -45,7 +45,7 @@ def make_strips(scenario: GebScenario, actions: list[ChosenAction], threads: int
         strip = Strip(number=number, first_square=first_square, end_square=end_square, progress=progress, starts=starts)
         strip.tiles, strip.beside, strip.latest = tiles.ravel(), beside, np.zeros(len(beside) + 1, np.int32)
         strip.seen_progress = aligned_zeros(count, np.int64)
-        strip.appointments = aligned_zeros(end_square - first_square + 1, Appointment.dtype)
+        strip.schedule = aligned_zeros(end_square - first_square + 1, ScheduledTurn.dtype)
         strips.append(strip)
     return strips
 
@@ -59,9 +59,9 @@ def plan(strip: Strip, due: int, tiles: int) -> None:
     for rank in range(due):
         square = strip.starts[rank]
         tile, is_own = strip.tiles[square], (strip.first_square <= square) & (square < strip.end_square)
-        beside, appointment = strip.beside[tile], strip.appointments[count]
-        appointment.rank, appointment.partner = rank, beside[_OWNER]
-        appointment.after = max(strip.latest[tile], strip.latest[beside[_LEFT]], strip.latest[beside[_RIGHT]])
+        beside, scheduled = strip.beside[tile], strip.schedule[count]
+        scheduled.rank, scheduled.partner = rank, beside[_OWNER]
+        scheduled.after = max(strip.latest[tile], strip.latest[beside[_LEFT]], strip.latest[beside[_RIGHT]])
         strip.latest[tiles if is_own | (tile == 0) else tile] = rank
         count += is_own
     strip.count = count
@@ -70,10 +70,10 @@ def plan(strip: Strip, due: int, tiles: int) -> None:
 @inline
 def may_go(strip: Strip, turn: int) -> bool:
     """Say that a strip's earlier turns are done, and wait a little for whatever this one depends on."""
-    appointment = strip.appointments[turn]
-    publish(strip.progress[strip.number], appointment.rank)
+    scheduled = strip.schedule[turn]
+    publish(strip.progress[strip.number], scheduled.rank)
     for _ in range(_PATIENCE):
-        if appointment.after < strip.seen_progress[appointment.partner]:
+        if scheduled.after < strip.seen_progress[scheduled.partner]:
             return True
-        strip.seen_progress[appointment.partner] = published(strip.progress[appointment.partner])
+        strip.seen_progress[scheduled.partner] = published(strip.progress[scheduled.partner])
     return False

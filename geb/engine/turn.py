@@ -7,11 +7,11 @@ from typing import Any
 
 from numba.extending import overload_method
 
-from geb.actions import LARGEST_AMOUNT
 from geb.engine.calls import TURN, TurnType, code_of, name_code
 from geb.engine.sensing import is_occupied, show
+from geb.engine.specs import LARGEST_AMOUNT
 from geb.engine.squares import kill, move_to, squares_ahead, stride, wrapped
-from geb.engine.state import FIRST_ACTION_DRAW, FULL_TURN, NOBODY, SQUARE, SQUARE_BITS, Organism, Worker
+from geb.engine.state import FIRST_ACTION_DRAW, FULL_TURN, NOBODY, SQUARE, SQUARE_BITS, OrganismState, TurnState
 from neurogeny.compiled.draws import draw, uniform
 from neurogeny.compiled.kernels import OPTIONS, inline, kernel
 from neurogeny.compiled.memory import address_of, at
@@ -26,49 +26,49 @@ METHODS: list[Any] = []
 
 
 @inline
-def worker_of(turn: "Turn") -> Worker:
-    return at(Worker, address_of(turn))
+def state_of(turn: "Turn") -> TurnState:
+    return at(TurnState, address_of(turn))
 
 
 @inline
-def _actor(worker: Worker) -> Organism:
-    if worker.actor == NOBODY:
+def _actor(turn: TurnState) -> OrganismState:
+    if turn.actor == NOBODY:
         raise ValueError("the actor is dead")
-    return worker.world.organisms[worker.actor]
+    return turn.world.organisms[turn.actor]
 
 
 @inline
-def _check_reach(worker: Worker, square: Square) -> None:
-    reach = worker.world.growth.actions[worker.action].reach
+def _check_reach(turn: TurnState, square: Square) -> None:
+    reach = turn.world.growth.actions[turn.action].reach
     if (max(square[0], square[1]) > reach) | (min(square[0], square[1]) < -reach):
         raise ValueError("it used a square beyond the reach that it declares")
 
 
 @inline
-def _locate(worker: Worker, square: Square) -> tuple[int, int]:
+def _locate(turn: TurnState, square: Square) -> tuple[int, int]:
     """A square's column and row."""
-    _check_reach(worker, square)
-    length = worker.world.length
-    return wrapped(worker.column + square[0], length), wrapped(worker.row + square[1], length)
+    _check_reach(turn, square)
+    length = turn.world.length
+    return wrapped(turn.column + square[0], length), wrapped(turn.row + square[1], length)
 
 
 @inline
-def _index(worker: Worker, square: Square) -> int:
-    column, row = _locate(worker, square)
-    return row * worker.world.length + column
+def _index(turn: TurnState, square: Square) -> int:
+    column, row = _locate(turn, square)
+    return row * turn.world.length + column
 
 
 @inline
-def _occupied(worker: Worker, square: Square) -> bool:
-    column, row = _locate(worker, square)
-    return is_occupied(worker.world, column * SQUARE, row * SQUARE)
+def _occupied(turn: TurnState, square: Square) -> bool:
+    column, row = _locate(turn, square)
+    return is_occupied(turn.world, column * SQUARE, row * SQUARE)
 
 
 @inline
-def _here(worker: Worker) -> Square:
-    actor, half = _actor(worker), worker.world.length // 2
-    columns = wrapped((actor.x >> SQUARE_BITS) - worker.column + half, worker.world.length)
-    return columns - half, wrapped((actor.y >> SQUARE_BITS) - worker.row + half, worker.world.length) - half
+def _here(turn: TurnState) -> Square:
+    actor, half = _actor(turn), turn.world.length // 2
+    columns = wrapped((actor.x >> SQUARE_BITS) - turn.column + half, turn.world.length)
+    return columns - half, wrapped((actor.y >> SQUARE_BITS) - turn.row + half, turn.world.length) - half
 
 
 @inline
@@ -79,21 +79,21 @@ def _whole(value: float) -> int:
 
 
 @inline
-def _shift(worker: Worker, square: Square, index: int, distance: float) -> bool:
-    organism = worker.world.organisms[index]
-    dx, dy = stride(worker.world, _actor(worker).heading, _whole(distance * SQUARE))
+def _shift(turn: TurnState, square: Square, index: int, distance: float) -> bool:
+    organism = turn.world.organisms[index]
+    dx, dy = stride(turn.world, _actor(turn).heading, _whole(distance * SQUARE))
     columns, rows = ((organism.x & SQUARE - 1) + dx) >> SQUARE_BITS, ((organism.y & SQUARE - 1) + dy) >> SQUARE_BITS
-    _check_reach(worker, (square[0] + columns, square[1] + rows))
-    span = worker.world.length * SQUARE
+    _check_reach(turn, (square[0] + columns, square[1] + rows))
+    span = turn.world.length * SQUARE
     # A push from one end of the reach to the other can be nearly twice as long as the world.
     x, y = wrapped(wrapped(organism.x + dx, span), span), wrapped(wrapped(organism.y + dy, span), span)
-    return move_to(worker, index, x, y)
+    return move_to(turn, index, x, y)
 
 
 @inline
-def _quantity(worker: Worker, code: int) -> int:
-    for index in range(worker.world.quantity_count):
-        if worker.world.quantities[index].name == code:
+def _quantity(turn: TurnState, code: int) -> int:
+    for index in range(turn.world.quantity_count):
+        if turn.world.quantities[index].name == code:
             return index
     raise ValueError("it named a quantity that no action in this world declares")
 
@@ -129,79 +129,79 @@ class Turn:
     @_exposed
     def step(self) -> int:
         """The number of the step that is under way."""
-        return worker_of(self).world.step + 1
+        return state_of(self).world.step + 1
 
     @_exposed
     def random(self) -> float:
         """A number in [0, 1), from a stream that belongs to this action and turn."""
-        worker = worker_of(self)
-        worker.draws += 1
-        return uniform(draw(draw(worker.key, FIRST_ACTION_DRAW + 2 * worker.action + 1), worker.draws))
+        turn = state_of(self)
+        turn.draws += 1
+        return uniform(draw(draw(turn.key, FIRST_ACTION_DRAW + 2 * turn.action + 1), turn.draws))
 
     @_exposed
     def heading(self) -> float:
         """The actor's heading in degrees, clockwise from up."""
-        return _actor(worker_of(self)).heading * (360 / FULL_TURN)
+        return _actor(state_of(self)).heading * (360 / FULL_TURN)
 
     @_exposed
     def here(self) -> Square:
         """The actor's square: (0, 0) until it moves."""
-        return _here(worker_of(self))
+        return _here(state_of(self))
 
     @_exposed
     def ahead(self) -> Square:
         """The square in front of the actor."""
-        worker = worker_of(self)
-        actor, here = _actor(worker), _here(worker)
-        columns, rows = squares_ahead(worker.world, actor.x, actor.y, actor.heading)
+        turn = state_of(self)
+        actor, here = _actor(turn), _here(turn)
+        columns, rows = squares_ahead(turn.world, actor.x, actor.y, actor.heading)
         return here[0] + columns, here[1] + rows
 
     @_exposed
     def beyond(self, square: Square) -> Square:
         """The square in front of another's occupant, or of its centre if it is empty, along the actor's heading."""
-        worker = worker_of(self)
-        other = worker.world.organisms[_index(worker, square)]
-        x, y = (other.x, other.y) if _occupied(worker, square) else (SQUARE // 2, SQUARE // 2)
-        columns, rows = squares_ahead(worker.world, x, y, _actor(worker).heading)
+        turn = state_of(self)
+        other = turn.world.organisms[_index(turn, square)]
+        x, y = (other.x, other.y) if _occupied(turn, square) else (SQUARE // 2, SQUARE // 2)
+        columns, rows = squares_ahead(turn.world, x, y, _actor(turn).heading)
         return square[0] + columns, square[1] + rows
 
     @_exposed
     def occupied(self, square: Square) -> bool:
-        return _occupied(worker_of(self), square)
+        return _occupied(state_of(self), square)
 
     @_exposed
     def fired(self, action: str, square: Square) -> bool:
         """Whether a square's occupant had this action's drive above its threshold in its latest turn."""
-        worker = worker_of(self)
-        growth, named = worker.world.growth, 0
+        turn = state_of(self)
+        growth, named = turn.world.growth, 0
         for index in range(growth.action_count):
             named |= (growth.actions[index].name == code_of(action)) << index
-        return _occupied(worker, square) & (worker.world.organisms[_index(worker, square)].fired & named != 0)
+        return _occupied(turn, square) & (turn.world.organisms[_index(turn, square)].fired & named != 0)
 
     @_exposed
     def rotate(self, degrees: float) -> None:
         """Turn the actor clockwise."""
-        actor = _actor(worker_of(self))
+        actor = _actor(state_of(self))
         actor.heading = (actor.heading + _whole(degrees * (FULL_TURN / 360))) % FULL_TURN
 
     @_exposed
     def move(self, distance: float) -> bool:
         """Move the actor this many squares along its heading, unless it would end in another occupied square."""
-        worker = worker_of(self)
-        return _shift(worker, _here(worker), worker.actor, distance)
+        turn = state_of(self)
+        return _shift(turn, _here(turn), turn.actor, distance)
 
     @_exposed
     def push(self, square: Square, distance: float) -> bool:
         """Move a square's occupant along the actor's heading, on the same terms."""
-        worker = worker_of(self)
-        return _occupied(worker, square) and _shift(worker, square, _index(worker, square), distance)
+        turn = state_of(self)
+        return _occupied(turn, square) and _shift(turn, square, _index(turn, square), distance)
 
     @_exposed
     def kill(self, square: Square) -> bool:
         """Kill a square's occupant, if there is one and the population is above its floor."""
-        worker = worker_of(self)
-        _actor(worker)
-        return _occupied(worker, square) and kill(worker, _index(worker, square))
+        turn = state_of(self)
+        _actor(turn)
+        return _occupied(turn, square) and kill(turn, _index(turn, square))
 
     @_exposed
     def breed(self, mate: Square, cradle: Square) -> None:
@@ -210,30 +210,30 @@ class Turn:
         It is born if the mate is still there, and `cradle` is empty or is the mate's square, whom it then replaces.
         The mate must not be the actor.
         """
-        worker = worker_of(self)
-        index = _index(worker, mate)
-        if index == worker.actor and worker.world.dynamics_version > 1:
+        turn = state_of(self)
+        index = _index(turn, mate)
+        if index == turn.actor and turn.world.dynamics_version > 1:
             raise ValueError("it asked the actor to breed with itself")
-        worker.cradle_column, worker.cradle_row = _locate(worker, cradle)
-        worker.mate = index if _occupied(worker, mate) and index != worker.actor else NOBODY
-        worker.mate_id = worker.world.organisms[index].id
+        turn.child_column, turn.child_row = _locate(turn, cradle)
+        turn.mate = index if _occupied(turn, mate) and index != turn.actor else NOBODY
+        turn.mate_id = turn.world.organisms[index].id
 
     @_exposed
     def get(self, quantity: str, square: Square) -> float:
         """The amount of a quantity in a square, or in its occupant. An absent organism has none."""
-        worker = worker_of(self)
-        index = _quantity(worker, code_of(quantity))
-        if worker.world.quantities[index].on_organisms and not _occupied(worker, square):
+        turn = state_of(self)
+        index = _quantity(turn, code_of(quantity))
+        if turn.world.quantities[index].on_organisms and not _occupied(turn, square):
             return 0.0
-        return worker.world.amounts[index][_index(worker, square)]
+        return turn.world.amounts[index][_index(turn, square)]
 
     @_exposed
     def set(self, quantity: str, square: Square, amount: float) -> None:
         """Change that amount. If the quantity is a signal, neighbours sense the change at once."""
-        worker = worker_of(self)
-        index = _quantity(worker, code_of(quantity))
+        turn = state_of(self)
+        index = _quantity(turn, code_of(quantity))
         if not abs(amount) <= LARGEST_AMOUNT:
             raise ValueError(BAD_AMOUNT)
-        worker.world.amounts[index][_index(worker, square)] = amount
-        if worker.world.quantities[index].channels and _occupied(worker, square):
-            show(worker.world, _index(worker, square))
+        turn.world.amounts[index][_index(turn, square)] = amount
+        if turn.world.quantities[index].channels and _occupied(turn, square):
+            show(turn.world, _index(turn, square))

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from geb.brains import sensed_outputs
+from geb.organisms.brains import sensed_outputs
 from neurogeny import palette
 from neurogeny.graphs import functional_core
 from neurogeny.graphs.drawing import draw_brain

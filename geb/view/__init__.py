@@ -1,1 +1,1 @@
-"""Watching Geb. `playback` and `chronicle` are the model, `torus` and `painter` draw it, and `controls` takes input."""
+"""Watching Geb. `playback` and `history` are the model, `torus` and `painter` draw it, and `controls` takes input."""

@@ -22,7 +22,7 @@ class Colouring(NamedTuple):
 
 
 def colour_modes(playback: Playback) -> list[str]:
-    kept = [name for name, on_organisms in playback.simulation.engine.quantities if on_organisms]
+    kept = [name for name, on_organisms in playback.simulation.engine.quantities.items() if on_organisms]
     return ["action", "species", "age", "genotype", *kept]
 
 

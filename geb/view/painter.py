@@ -51,7 +51,7 @@ class GebPainter:
 
     def _draw_marks_key(self, pen: Pen, area: Rect) -> None:
         kill = pen.text("\N{MULTIPLICATION SIGN} kill", 11, MUTED, topleft=area.topleft)
-        ground = [name for name, on_organisms in self.playback.simulation.engine.quantities if not on_organisms]
+        ground = [name for name, on_organisms in self.playback.simulation.engine.quantities.items() if not on_organisms]
         keys = [(BIRTH_COLOUR, "birth"), *(("#b2e2d5", f"{name} (ground)") for name in ground[:1])]
         pen.legend(keys, Rect(kill.right + pen.px(10), area.top, area.width // 2, area.height))
         if self.chrome.interactive:
@@ -70,20 +70,20 @@ class GebPainter:
         return f"{beyond}the run has {playback.run.clock:,} steps"
 
     def _draw_charts(self, pen: Pen, areas: list[Rect]) -> None:
-        chronicle, now, wide = self.playback.chronicle, self.playback.step, areas[0].width > pen.px(260)
-        steps, population, mating, fighting, spinning = chronicle.series()
+        history, now, wide = self.playback.history, self.playback.step, areas[0].width > pen.px(260)
+        steps, population, mating, fighting, spinning = history.series()
         pen.chart(areas[0], "Population", steps, [(palette.BLUE, "", population)], now)
         acts = [(palette.BLUE, "mating only" if wide else "mate", mating)]
         acts += [(palette.ORANGE, "fighting" if wide else "fight", fighting)]
         acts += [(palette.VERMILION, "spinning", spinning)] * wide
         pen.chart(areas[1], "Mating and fighting" if wide else "Actions", steps, acts, now)
-        if self._shares[0] != chronicle.whole.step:
-            seen, shares = chronicle.shares()
+        if self._shares[0] != history.whole.step:
+            seen, shares = history.shares()
             curves = [(*species_key(species), share) for species, share in shares.items()]
             rest = [(LINE, "others", sum(share for *_, share in curves[_CHARTED_SPECIES:]))] * (
                 len(curves) > _CHARTED_SPECIES
             )
-            self._shares = chronicle.whole.step, seen, [*curves[:_CHARTED_SPECIES], *rest]  # type: ignore[list-item]
+            self._shares = history.whole.step, seen, [*curves[:_CHARTED_SPECIES], *rest]  # type: ignore[list-item]
         pen.chart(areas[2], "Species", *self._shares[1:], now, stacked=True)
 
     def _draw_followed(self, pen: Pen, area: Rect, followed: Followed) -> None:

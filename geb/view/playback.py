@@ -5,12 +5,11 @@ from typing import cast
 
 import numpy as np
 
-from geb.engine.census import heard_by
-from geb.engine.state import BIRTH, KILL
-from geb.population import Population
+from geb.engine import BIRTH, KILL
+from geb.organisms.population import Population
+from geb.recording.simulation import GebSimulation
 from geb.run import GebRun
-from geb.simulation import GebSimulation
-from geb.view.chronicle import Chronicle
+from geb.view.history import RunHistory
 from neurogeny.runs.recorder import Recorder
 from neurogeny.runs.replay import require_same_plugins
 from neurogeny.view.speed import FLAT_OUT, PlaybackSpeed
@@ -40,8 +39,8 @@ class Playback:
         self.run, self.recorder, self.speed = run, recorder, PlaybackSpeed(_SPEEDS, 30 if recorder else 10)
         self.followed: Followed | None = None
         self.pauses_at_death, self.keeps_up = True, start is None and not recorder
-        self.chronicle = Chronicle(run.store, run.scenario.record.snapshot_every)
-        self.chronicle.read_to(run.store, run.clock)
+        self.history = RunHistory(run.store, run.scenario.record.snapshot_every)
+        self.history.read_to(run.store, run.clock)
         self.target = run.clock if start is None else start
         if not recorder:  # It plays on past the end, where no record could show that a plugin has changed.
             require_same_plugins(run.at(self.target).segment, self.target)
@@ -53,9 +52,9 @@ class Playback:
 
     def _warm_up(self) -> None:
         """Compile what following an organism needs now, so that the window does not freeze at the first click."""
-        self.run.wiring.grow(self.run.wiring.rules_of("1" * 20)).to_networkx()
-        for square in self.simulation.engine.living[:1].tolist():
-            heard_by(self.simulation.engine.worker, square)
+        self.run.brain_builder.grow(self.run.brain_builder.rules_of("1" * 20)).to_networkx()
+        for square in self.population.squares[:1].tolist():
+            self.simulation.engine.sensed_squares(square)
 
     @property
     def simulation(self) -> GebSimulation:
@@ -80,17 +79,17 @@ class Playback:
     @property
     def population(self) -> Population:
         if self._population is None or self._population.step != self.step:
-            self._population = Population(self.simulation.engine, self.simulation.wiring)
+            self._population = Population(self.simulation.engine, self.simulation.brain_builder)
         return self._population
 
     @property
     def species(self) -> np.ndarray:
         """Of each organism: the likeliest of those at the last snapshot."""
         if self._species is None or self._species[0] is not self.population:
-            tracker = self.chronicle.tracker_at(self.step)
+            tracker = self.history.tracker_at(self.step)
             if tracker is None or not len(self.population):
                 return np.full(len(self.population), UNKNOWN)
-            census, rule_sets = self.simulation.surveyor.census()
+            census, rule_sets = self.simulation.engine.census()
             self._species = self.population, tracker.recognise(census)[rule_sets]
         return self._species[1]
 
@@ -108,7 +107,7 @@ class Playback:
         """Another process may be writing the run."""
         self._looked, latest = time.monotonic(), self.run.reopened()
         if latest.clock > self.run.clock:
-            self.chronicle.read_to(latest.store, latest.clock)
+            self.history.read_to(latest.store, latest.clock)
         self.run = latest
         if self.keeps_up and latest.clock > self.step and not self.followed and not self.speed.paused:
             self._jump(latest.clock)
@@ -117,7 +116,7 @@ class Playback:
         deadline = time.perf_counter() + budget
         if not self.recorder and time.monotonic() - self._looked > 1:
             self._look_for_more()
-        self.chronicle.catch_up(budget / 2)
+        self.history.catch_up(budget / 2)
         until = self.target if self.replaying else self.step + self.speed.due(elapsed)
         if self.recorder and self.recorder.until is not None:
             until = min(until, self.recorder.until)
@@ -131,9 +130,9 @@ class Playback:
         return (self.replaying or self.speed.flat_out) and self.simulation.state != "extinct"
 
     def advance(self, until: int) -> None:
-        self.chronicle.hear(self._source.advance(until))
+        self.history.add_records(self._source.advance(until))
         if self.followed and not self.followed.fate:
-            events = self.simulation.engine.events
+            events = self.simulation.engine.events()
             for kind, actor in events[(events["other"] == self.followed.id) & (events["kind"] != BIRTH)][
                 ["kind", "actor"]
             ]:
@@ -148,9 +147,9 @@ class Playback:
             followed.seen, followed.place = self.population, int(np.argmax(self.population.ids == followed.id))
         return followed
 
-    def heard_squares(self, followed: Followed) -> np.ndarray:
+    def sensed_squares(self, followed: Followed) -> np.ndarray:
         """Those of the neighbours that it senses."""
-        return heard_by(self.simulation.engine.worker, int(followed.seen.squares[followed.place]))
+        return self.simulation.engine.sensed_squares(int(followed.seen.squares[followed.place]))
 
     def follow(self, place: int | None) -> None:
         self.followed = None if place is None else Followed(self.population, place, int(self.species[place]))

@@ -8,7 +8,7 @@ import numpy as np
 import pygame
 from pygame import Rect, Surface
 
-from geb.engine.state import KILL
+from geb.engine import KILL
 from geb.view.colours import Colouring
 from geb.view.playback import Playback
 from neurogeny.palette import GREEN
@@ -97,7 +97,7 @@ class Torus:
         surface.set_clip(area)
         surface.fill(PANEL, area)
         self._draw_ground(surface, playback)
-        size, events = max(2, round(self._pixels)), playback.simulation.engine.events
+        size, events = max(2, round(self._pixels)), playback.simulation.engine.events()
         if size >= 6:
             births = self._centres(events["square"][events["kind"] != KILL])
             self._stamp(surface, itertools.repeat(_mark(size, False)), births, size)
@@ -116,8 +116,9 @@ class Torus:
         """The grid, over the first quantity that a plugin keeps for squares."""
         engine, pixels = playback.simulation.engine, self._pixels
         start = -(self._corner % 1) * pixels + self.area.topleft
-        for amounts, (_, on_organisms) in zip(engine.world.amounts, engine.quantities, strict=True):
+        for name, on_organisms in engine.quantities.items():
             if not on_organisms:
+                amounts = engine.amounts(name)
                 columns, rows = (
                     self._corner.astype(int)[:, None] + np.arange(math.ceil(self._span) + 1)
                 ) % self._length
@@ -138,8 +139,8 @@ class Torus:
         seen, here = followed.seen, np.array([followed.seen.x[followed.place], followed.seen.y[followed.place]])
         offsets = np.zeros((0, 2))
         if not followed.fate:
-            heard = np.searchsorted(seen.squares, playback.heard_squares(followed))
-            offsets = (np.column_stack([seen.x[heard], seen.y[heard]]) - here + self._length / 2) % self._length
+            sensed = np.searchsorted(seen.squares, playback.sensed_squares(followed))
+            offsets = (np.column_stack([seen.x[sensed], seen.y[sensed]]) - here + self._length / 2) % self._length
             offsets = (offsets - self._length / 2) * self._pixels
         for point in self._on_screen(here[:1], here[1:])[1]:
             for offset in offsets:

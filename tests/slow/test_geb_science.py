@@ -57,7 +57,7 @@ def resemblance(run):
     world.step()
 
     def brain(rules):
-        return run.wiring.grow(rules).to_networkx()
+        return run.brain_builder.grow(rules).to_networkx()
 
     for child in world.agents.select(lambda one: one.age == 0 and set(one.parents) <= before.keys()):
         pairs = child.parents, chance.sample(list(before), 2)

@@ -8,7 +8,7 @@ import geb
 from geb.analysis.activity import Carriers, Presence, activity_table, interpolated_median, modes_table
 from geb.analysis.behaviour import ethograms
 from geb.analysis.species import species_name
-from geb.snapshots import Census
+from geb.engine import Census
 from neurogeny.errors import InputError
 from neurogeny.grammars.bitstring import kept_rules
 from neurogeny.grammars.bitstring.genotypes import text_of_rules
@@ -65,7 +65,7 @@ def test_species_counts_sum_to_the_population_and_never_depend_on_the_future(run
 def test_a_species_has_a_typical_genotype_rules_and_brain(run):
     for species in run.lives.index:
         assert tuple(kept_rules(run.genotype(species))) == run.rules(species_name(species).upper())
-    assert len(run.genotypes(run.species_id())) == max(run.sightings[-1].counts.values())
+    assert len(run.genotypes(run.species_id())) == max(run.species_counts[-1].counts.values())
     with pytest.raises(InputError, match="no species 999"):
         run.brain(999)
 
@@ -108,7 +108,7 @@ def test_constructed_brains_are_named_rightly():
     world, texts = geb.World(rng=1, max_neurons=40), [text_of_rules(rules) for rules in expected]
     census = Census(np.ones(6, int), np.array(list(map(len, texts))), np.concatenate(texts), np.zeros(0, int))
     for seed in range(3):
-        table = ethograms(world.settings, world.history.wiring.prefixes, census, range(6), seed)
+        table = ethograms(world.settings, world.history.brain_builder.prefixes, census, range(6), seed)
         assert table["strategy"].tolist() == list(expected.values())
     assert table["turning"][0] < -0.5
     assert world.history.ethogram()["strategy"].tolist() == ["undeveloped"]
@@ -117,7 +117,7 @@ def test_constructed_brains_are_named_rightly():
 def test_pruning_to_the_functional_core_leaves_actions_unchanged(run):
     pruned_away, chance = 0, random.Random(1)
     for genotype in run.genotypes()[::6]:
-        graph = run.wiring.grow(kept_rules(genotype)).to_networkx()
+        graph = run.brain_builder.grow(kept_rules(genotype)).to_networkx()
         core, whole, pruned = functional_core(graph), *(twin.Brain(twin.kept_rules(genotype, True)) for _ in range(2))
         for _ in range(99):
             whole.develop(), pruned.develop()

@@ -6,13 +6,12 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import geb
-from geb.brains import Wiring
-from geb.engine import host, team
-from geb.engine.state import BIRTH, KILL
-from geb.population import Population
+from geb.engine import BIRTH, KILL, host
+from geb.engine.threads import StripThreads
+from geb.organisms.population import Population
+from geb.recording.simulation import GebSimulation
+from geb.recording.startup import SIMULATOR
 from geb.scenario import PAPER_ACTIONS
-from geb.simulation import GebSimulation
-from geb.simulator import SIMULATOR
 from neurogeny.runs.scenarios import scenario_from
 from twins.world import PlainWorld
 
@@ -30,19 +29,19 @@ def assert_same_as_twin(chosen, founders, steps):
     simulation, twin = GebSimulation.start(chosen, founders), PlainWorld(chosen, founders)
     for step in range(1, steps + 1):
         simulation.advance_to(step), twin.step()
-        real, plain = Population(simulation.engine, Wiring(chosen)), twin.living
+        real, plain = Population(simulation.engine, simulation.brain_builder), twin.living
         assert real.ids.tolist() == [one.identity for one in plain]
         assert list(zip(real.x * 1024, real.y * 1024, strict=True)) == [(one.x, one.y) for one in plain]
         assert np.rint(real.headings * 6144 / 360).tolist() == [one.heading for one in plain]
         assert (real.drives * 1024).tolist() == [one.drives for one in plain]
-    assert simulation.genotypes() == [one.genotype for one in plain]
+    assert simulation.engine.genotypes() == [one.genotype for one in plain]
     for place, one in enumerate(plain):
         outputs = real.brain(place).outputs
         assert [outputs[node.number] * 1024 for node in one.brain.nodes] == [node.output for node in one.brain.nodes]
-    shadow = simulation.engine.shadow
+    shadow = simulation.engine._host.shadow
     assert [shadow.pool.read(row) for row in shadow.rows[: shadow.count]] == twin.shadow
     assert simulation.summary()["turns"] == twin.turns
-    assert simulation.surveyor.snapshot(False).complexity == max(len(one.brain.used) for one in plain)
+    assert simulation.engine.complexity() == max(len(one.brain.used) for one in plain)
 
 
 @settings(max_examples=30, deadline=None, derandomize=True, phases=[Phase.generate])
@@ -74,7 +73,7 @@ def test_worlds_of_random_genotypes_equal_the_twin(seed, length, radius, neurons
 def test_an_evolved_world_equals_the_twin(name):
     evolved = GebSimulation.start(scenario(name, length=12))
     evolved.advance_to(30_000)
-    assert_same_as_twin(scenario(name, length=12), evolved.genotypes(), 40)
+    assert_same_as_twin(scenario(name, length=12), evolved.engine.genotypes(), 40)
 
 
 def test_births_and_deaths_account_for_a_population_of_one_to_a_square():
@@ -83,7 +82,7 @@ def test_births_and_deaths_account_for_a_population_of_one_to_a_square():
     for step in range(1, 200):
         before = simulation.summary()["population"]
         simulation.advance_to(step)
-        kinds, living = simulation.engine.events["kind"], Population(simulation.engine, Wiring(simulation.scenario))
+        kinds, living = simulation.engine.events()["kind"], Population(simulation.engine, simulation.brain_builder)
         kills += np.sum(kinds == KILL)
         assert (
             len(living) == simulation.summary()["population"] == before + np.sum(kinds == BIRTH) - np.sum(kinds == KILL)
@@ -112,10 +111,10 @@ def test_a_restored_world_has_the_same_future_and_records():
     assert (first.digest(), first.take_records()) == (second.digest(), second.take_records())
 
 
-def test_a_cramped_library_changes_nothing(monkeypatch):
+def test_a_cramped_brain_cache_changes_nothing(monkeypatch):
     founders = random_genotypes(1, 25, 500)
     roomy = GebSimulation.start(scenario(length=5), founders)
-    monkeypatch.setattr(host, "_LIBRARY_BYTES", 2**12)
+    monkeypatch.setattr(host, "_CACHE_BYTES", 2**12)
     cramped = GebSimulation.start(scenario(length=5), founders)
     roomy.advance_to(3000), cramped.advance_to(3000)
     assert (roomy.digest(), roomy.take_records()) == (cramped.digest(), cramped.take_records())
@@ -138,7 +137,7 @@ def test_a_world_without_births_is_frozen():
 
 @pytest.mark.parametrize(("threads", "actions"), [(2, PAPER_ACTIONS), (3, PAPER_ACTIONS[::-1])])
 def test_threads_give_the_same_world_and_records(threads, actions, monkeypatch):
-    monkeypatch.setattr(team.Team, "_notice_crowding", lambda *_: shared.append(1))
+    monkeypatch.setattr(StripThreads, "_notice_crowding", lambda *_: shared.append(1))
     chosen = scenario("open-ended", length=100, snapshot_every=10, sample_every=5, **{"world.actions": actions})
     founders, shared = random_genotypes(5, 300, 400) * 30, []
     alone, together = (GebSimulation.start(chosen, founders, workers) for workers in (1, threads))

@@ -9,8 +9,8 @@ from PIL import Image
 import geb
 from commands import call, install_plugins, status
 from geb.analysis.ancestry import newick
-from geb.exports import EXPORTS
-from geb.report.story import run_report
+from geb.report.exports import EXPORTS
+from geb.report.run_page import run_report
 from neurogeny.graphs import read_graph
 
 

@@ -16,7 +16,7 @@ from Bio import Phylo
 import geb
 from commands import call
 from geb.analysis.ancestry import newick
-from geb.exports import EXPORTS
+from geb.report.exports import EXPORTS
 from neurogeny.errors import InputError
 from neurogeny.graphs import read_graph
 from samples import gephi
@@ -81,7 +81,7 @@ print([tracker.get_num_taxa(), sorted(taxon.get_id() for taxon in tracker.get_ac
 """
     for name in "command.csv", "python.csv":
         found = json.loads(subprocess.check_output([sys.executable, "-c", program, tmp_path / name]))
-        assert found == [len(run.lives), sorted(run.sightings[-1].counts)]
+        assert found == [len(run.lives), sorted(run.species_counts[-1].counts)]
 
 
 @pytest.mark.parametrize("what", ["phylogeny", "pedigree"])

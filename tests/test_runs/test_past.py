@@ -10,7 +10,7 @@ import pytest
 import geb
 import spider
 from commands import ROOT, call, contents, install_plugins, python, query, records, status
-from geb.report.story import run_report
+from geb.report.run_page import run_report
 from neurogeny.errors import InputError
 from neurogeny.reports.page import about
 

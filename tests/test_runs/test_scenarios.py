@@ -1,8 +1,8 @@
 import pytest
 
 from commands import call
-from geb.founders import founder_genotypes
-from geb.simulator import SIMULATOR
+from geb.recording.founders import founder_genotypes
+from geb.recording.startup import SIMULATOR
 from neurogeny.errors import InputError
 from neurogeny.runs.grids import cells_of
 from neurogeny.runs.scenarios import bundled, parse_assignments, read_scenario

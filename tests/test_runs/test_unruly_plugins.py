@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import geb
-from geb.repertoire import ACTIONS
+from geb.plugins.choosing import ACTIONS
 from neurogeny.errors import InputError, NeurogenyError
 
 

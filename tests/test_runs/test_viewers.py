@@ -108,7 +108,7 @@ def test_a_followed_organism_is_told_how_it_died_and_who_is_next(paper_run):
     from geb.view.playback import Playback
 
     playback = Playback(geb.open_run(paper_run), start=10_000)
-    playback.chronicle.catch_up(60)
+    playback.history.catch_up(60)
     playback.follow(0)
     first = playback.followed
     while not first.fate:

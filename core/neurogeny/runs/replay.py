@@ -47,7 +47,7 @@ def saved_before(segment: Segment, clock: int) -> tuple[int, Arrays] | None:
         try:
             if packed := segment.timeline.store.packed_state(known):
                 return known, packing.unpack(packed)
-        except (DamageError, *packing.DAMAGE):
+        except DamageError:
             unit = segment.timeline.simulator.unit
             log.warning("The checkpoint at %s %s is damaged: using the one before.", unit, known)
     return None

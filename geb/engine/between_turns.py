@@ -1,0 +1,50 @@
+"""Work on every organism between turns: founding a world, growing its brains again, and assigning landmarks."""
+
+from geb.engine.births import found
+from geb.engine.brains.growth import attach_brain, open_cache
+from geb.engine.brains.landmarks import landmark_of
+from geb.engine.prefetching import fetch_genotype
+from geb.engine.sensing import is_alive, show
+from geb.engine.state import TURN_STREAM, ThreadState
+from geb.engine.step import step_key
+from neurogeny.compiled.draws import draw
+from neurogeny.compiled.kernels import kernel
+
+
+@kernel
+def add_founders(thread: ThreadState) -> None:
+    """Put an organism in each square whose row of the pool is filled."""
+    world = thread.world
+    for square in range(world.squares):
+        if world.pool.sizes[square]:
+            found(thread, square, draw(step_key(world.seed, TURN_STREAM, 0), square))
+    world.population, thread.log.population_change = thread.log.population_change, 0
+
+
+@kernel
+def regrow(thread: ThreadState, first: int, end: int) -> bool:
+    """Develop these squares' organisms afresh, as far as they had come, in an empty cache. False if it fills up."""
+    world, cache = thread.world, thread.cache
+    open_cache(cache)
+    for square in range(first, end):
+        fetch_genotype(world, world.organisms[min(square + 4, end - 1)])
+        if is_alive(world, square):
+            organism = world.organisms[square]
+            organism.entry, organism.stage = 0, cache.axiom
+            if organism.passes and not attach_brain(cache, organism, world.pool):
+                return False
+            show(world, square)
+    return True
+
+
+@kernel
+def assign_landmarks(thread: ThreadState) -> bool:
+    """Give each organism the nearest of the new landmarks. False if the cache fills up with the newborn's rules."""
+    world = thread.world
+    for square in range(world.squares):
+        if is_alive(world, square):
+            organism = world.organisms[square]
+            if not organism.entry and not attach_brain(thread.cache, organism, world.pool):
+                return False
+            organism.landmark = landmark_of(thread.cache, organism.entry)
+    return True

@@ -1,0 +1,1 @@
+"""Counting what lives. Nothing here changes a world."""

@@ -1,0 +1,138 @@
+"""Experiments on copies of a world, with replicates and 95% intervals."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from geb.engine import KILL
+from geb.recording.simulation import GebSimulation
+from geb.recording.startup import SIMULATOR
+from geb.run import GebRun
+from geb.scenario import GebScenario
+from neurogeny.errors import InputError
+from neurogeny.grammars.bitstring import Rule
+from neurogeny.runs.protocol import Resources
+from neurogeny.runs.replay import continued
+from neurogeny.runs.scenarios import scenario_from
+from neurogeny.values import as_seed, whole
+
+_COUNTS = ("births", "kills")
+_LEVELS = ("population", "mating_only", "fighting", "spinning", "neurons")
+
+
+def _interval(values: np.ndarray) -> tuple[Any, Any, Any]:
+    mean = values.mean(axis=0)
+    margin = stats.t.ppf(0.975, len(values) - 1) * values.std(axis=0, ddof=1) / np.sqrt(len(values))
+    return mean, mean - margin, mean + margin
+
+
+def _checked(steps: int, replicates: int, seed: Any) -> tuple[int, int, np.random.Generator]:
+    return whole(steps, "steps", 1), whole(replicates, "replicates", 2), np.random.default_rng(as_seed(seed))
+
+
+def _averages(simulation: GebSimulation, steps: int) -> list[float]:
+    start, first, samples = simulation.clock, simulation.summary(), []
+    for step in np.unique(np.linspace(0, steps, 101).round().astype(int))[1:].tolist():
+        simulation.advance_to(start + step)
+        samples.append(simulation.summary())
+    rates = [((samples[-1][name] or 0) - (first[name] or 0)) / steps for name in _COUNTS]
+    return rates + [float(np.mean([sample[name] or 0 for sample in samples])) for name in _LEVELS]
+
+
+def knock_out(
+    run: GebRun,
+    *,
+    rule: Rule | str | None = None,
+    neuron: str | None = None,
+    steps: int = 200,
+    replicates: int = 10,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """What changes when a rule, or a neuron written like `o100`, stops working in every organism that has it.
+
+    Each replicate runs the world on from the run's end twice, with and without, on one new seed. The rows are births
+    and kills a step, and means of the series. `low` and `high` bound the `difference`.
+    """
+    steps, replicates, rng = _checked(steps, replicates, seed)
+    if (rule is None) == (neuron is None):
+        raise InputError("name one rule or one neuron to knock out")
+    census, _ = run.census()
+    rule_sets = [census.rules(index) for index in range(len(census.counts))]
+    if rule is not None:
+        setting, target = "knocked_out_rules", str(rule)
+        present = any(str(kept) == target for rules in rule_sets for kept in rules)
+    else:
+        setting, target = "knocked_out_neurons", str(neuron)
+        labels = {label for rules in rule_sets for kept in rules for label in kept[1:3]}
+        present = target[1:] in labels or target in ("o01", "h000", "i001")
+    if not present:
+        raise InputError(f"no organism at step {run.clock:,} has {target}")
+    saved, outcomes = continued(run.timeline, run.clock, Resources()).simulation.save(), []
+    for new_seed in rng.integers(2**62, size=replicates).tolist():
+        control = {"seed": new_seed, "shadow": False}
+        treated = control | {setting: [*getattr(run.scenario.brain, setting), target]}
+        scenarios = [scenario_from(SIMULATOR, run.scenario, changes, continuing=True) for changes in (control, treated)]
+        outcomes.append([_averages(GebSimulation.restore(scenario, saved), steps) for scenario in scenarios])
+    controls, treatments = np.array(outcomes).transpose(1, 0, 2)
+    columns = (controls.mean(axis=0), treatments.mean(axis=0), *_interval(treatments - controls))
+    names = ("control", "knocked_out", "difference", "low", "high")
+    return pd.DataFrame(dict(zip(names, columns, strict=True)), index=[*_COUNTS, *_LEVELS])
+
+
+class Contest(NamedTuple):
+    """The first side's share of the population's ancestry at the end. It starts at a half."""
+
+    share: float
+    low: float
+    high: float
+    history: pd.DataFrame
+    """That share by step, with a column for each replicate."""
+
+
+def _ancestry_shares(scenario: GebScenario, founders: list[str], sides: list[bool], steps: int) -> list[float]:
+    simulation = GebSimulation.start(scenario, founders)
+    engine, shares = simulation.engine, list[float]()
+    ancestry = dict(zip(engine.ids().tolist(), map(float, sides), strict=True))
+    for step in range(steps + 1):
+        simulation.advance_to(step)
+        for kind, actor, mate, child in engine.events()[["kind", "actor", "other", "child"]].tolist():
+            if kind != KILL:
+                ancestry[child] = (ancestry[actor] + ancestry[mate]) / 2
+        if simulation.state == "extinct":
+            return shares + [np.nan] * (steps + 1 - step)
+        ancestry = {one: ancestry[one] for one in engine.ids().tolist()}
+        shares.append(sum(ancestry.values()) / len(ancestry))
+    return shares
+
+
+def contest(
+    first: Sequence[str],
+    second: Sequence[str],
+    scenario: str | GebScenario = "paper",
+    *,
+    steps: int = 500,
+    replicates: int = 10,
+    seed: int = 0,
+) -> Contest:
+    """Set two lists of genotypes against each other, such as two species' or two epochs'.
+
+    Each side fills one half of the world. They interbreed, so a child counts half for each parent's side.
+    """
+    steps, replicates, rng = _checked(steps, replicates, seed)
+    if not len(first) or not len(second) or isinstance(first, str) or isinstance(second, str):
+        raise InputError("each side of a contest is a list of one or more genotypes")
+    first, second, histories = list(first), list(second), []
+    if any(not isinstance(genotype, str) or genotype.strip("01") for genotype in (*first, *second)):
+        raise InputError("each genotype in a contest is a string of 0s and 1s")
+    for _ in range(replicates):
+        changes = {"seed": int(rng.integers(2**62)), "shadow": False, "founders_file": ""}
+        settings = scenario_from(SIMULATOR, scenario, changes)
+        half = settings.world.length**2 // 2
+        founders = [side[index] for side in (first, second) for index in rng.integers(len(side), size=half)]
+        histories.append(_ancestry_shares(settings, founders, [True] * half + [False] * half, steps))
+    history = pd.DataFrame(histories).T.rename_axis(index="step", columns="replicate")
+    share, low, high = _interval(history.iloc[-1].dropna().to_numpy())
+    return Contest(float(share), max(0.0, float(low)), min(1.0, float(high)), history)

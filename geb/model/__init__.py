@@ -1,0 +1,1 @@
+"""The Mesa model: a world, with its organisms as agents."""

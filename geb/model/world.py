@@ -1,0 +1,312 @@
+"""Geb as a Mesa model."""
+
+import copy
+import functools
+import gc
+import weakref
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, ClassVar, Self, cast
+
+import mesa
+import numpy as np
+from mesa.agent import AgentSet
+
+from geb.analysis.species import Tracker
+from geb.model.collecting import FIGURES, FigureLog, picklable
+from geb.model.organism import Organism
+from geb.organisms.population import Population
+from geb.recording.measuring import quick_figures
+from geb.recording.simulation import GebSimulation
+from geb.recording.startup import SIMULATOR
+from geb.run import GebRun
+from geb.scenario import GebScenario
+from neurogeny.errors import InputError
+from neurogeny.runs import opening
+from neurogeny.runs.protocol import Resources
+from neurogeny.runs.reader import Run
+from neurogeny.runs.recorder import Recorder
+from neurogeny.runs.scenarios import scenario_from, seeded
+from neurogeny.runs.writer import Writer
+from neurogeny.values import as_path, as_seed, whole
+
+_ABOUT_THIS_STEP = "organisms", "history", "member_species", "_figures", "_agents_now"
+
+
+def _threads(workers: int) -> Resources:
+    return Resources(whole(workers, "workers", 1))
+
+
+class World(mesa.Model):
+    """A Geb world, from a bundled name, a scenario file or a `GebScenario`.
+
+    Keywords change settings: `length=30`, or `**{"actions.move.distance": 2}`. `rng` is the seed. Given reporters, as
+    for `mesa.DataCollector`, it collects them at every step. `workers` are threads, which a large world can use.
+    The columns of the series, such as `population`, `births` and `genotype_bits`, are attributes.
+    A copy or a pickle is an independent world with the same history and future, which records in no folder.
+
+    >>> world = World("paper", rng=1, length=10)
+    >>> world.advance(100)
+    >>> len(world.agents) == world.population
+    True
+    """
+
+    _made: ClassVar[weakref.WeakSet["World"]] = weakref.WeakSet()
+    _collect_at: ClassVar[int] = 4
+
+    def __init__(
+        self,
+        scenario: str | Path | GebScenario = "paper",
+        *,
+        rng: Any = None,
+        model_reporters: Mapping[str, Any] | None = None,
+        agent_reporters: Mapping[str, Any] | None = None,
+        workers: int = 1,
+        **settings: Any,
+    ) -> None:
+        if rng is not None:
+            seed = as_seed(rng)
+            if settings.get("seed") is not None and as_seed(settings["seed"]) != seed:
+                raise InputError("give the seed as rng or as seed, not as both")
+            settings["seed"] = seed
+        chosen = seeded(scenario_from(SIMULATOR, scenario, settings))
+        self._free_finished_worlds()
+        self._adopt(opening.start(SIMULATOR, chosen, None, None, _threads(workers)))
+        if model_reporters or agent_reporters:
+            self.datacollector = mesa.DataCollector(model_reporters, picklable(agent_reporters or {}))
+            self._reports = True
+            self.datacollector.collect(self)
+
+    @classmethod
+    def _free_finished_worlds(cls) -> None:
+        """A Mesa model refers to itself, and Python's collector does not see how large its arrays are."""
+        if len(World._made) >= World._collect_at:
+            gc.collect()
+            World._collect_at = 4 + 2 * len(World._made)
+
+    def _adopt(self, recorder: Recorder) -> None:
+        self._record_with(recorder)
+        self.settings, self._first_step = cast(GebScenario, recorder.scenario), recorder.simulation.clock
+        super().__init__(rng=self.settings.seed)
+        self._views: dict[int, Organism] = {}
+        self._own_collector: mesa.DataCollector | None = None
+        self._reports, self._log = False, FigureLog()
+        self._catch_up()
+        self._log.add(self.steps, self._figures)
+
+    def _record_with(self, recorder: Recorder) -> None:
+        self._recorder, self._simulation = recorder, cast(GebSimulation, recorder.simulation)
+        self.__dict__.pop("history", None)
+        World._made.add(self)
+        if recorder.folder:
+            weakref.finalize(self, recorder.close)  # If it is never closed, it is still saved when Python ends.
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = {name: value for name, value in vars(self).items() if name not in (*_ABOUT_THIS_STEP, "_simulation")}
+        return state | {"_recorder": (opening.copy_of(self._recorder, None).store, self._recorder.resources)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        store, resources = state["_recorder"]
+        self.__dict__.update(state)
+        self._record_with(opening.take_up(SIMULATOR, Writer(store), resources))
+
+    def __copy__(self) -> Self:
+        return copy.deepcopy(self)
+
+    @classmethod
+    def _around(cls, recorder: Recorder) -> Self:
+        world = cls.__new__(cls)
+        world._adopt(recorder)
+        return world
+
+    @classmethod
+    def load(cls, folder: str | Path, at: int | None = None, workers: int = 1, **settings: Any) -> Self:
+        """A run's world at its latest step, or at an earlier one, with any changed settings. The run is not touched.
+
+        With `new_code=True` it goes on from a checkpoint although a plugin now acts differently.
+        """
+        return cls.from_run(Run.open(SIMULATOR, folder).at(at), workers, **settings)
+
+    @classmethod
+    def from_run(cls, run: Run, workers: int = 1, new_code: bool = False, **settings: Any) -> Self:
+        run.require_started()
+        cls._free_finished_worlds()
+        scenario = scenario_from(SIMULATOR, run.scenario, settings, continuing=True) if settings else run.scenario
+        return cls._around(opening.fork(run.timeline, run.clock, scenario, None, None, _threads(workers), new_code))
+
+    @classmethod
+    def resume(cls, folder: str | Path, workers: int = 1) -> Self:
+        """Go on recording a run, as `geb resume` does. Close the world, or use it in a `with`, to save the end."""
+        recorder = opening.resume(SIMULATOR, as_path(folder).absolute(), _threads(workers))
+        recorder.aim_at(None)
+        return cls._around(recorder)
+
+    def save(self, folder: str | Path) -> None:
+        """Write a new run folder that holds this world and its whole history."""
+        opening.copy_of(self._recorder, as_path(folder)).close()
+
+    def record(self, folder: str | Path) -> Self:
+        """Save, and go on recording there, as `geb run` does. Close the world, or use it in a `with`, at the end."""
+        earlier = self._recorder
+        self._record_with(opening.copy_of(earlier, as_path(folder).absolute()))
+        earlier.close()
+        return self
+
+    def close(self) -> None:
+        """Save and release the run that it records. It can still step, but no longer into that folder."""
+        if self._recorder.folder:
+            try:
+                self._recorder.close()
+            finally:
+                if not self._simulation.broken:
+                    self._record_with(opening.copy_of(self._recorder, None))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def step(self) -> None:
+        """Every organism takes one turn."""
+        self._run_to(self._simulation.clock + 1)
+        if self._reports:
+            self.datacollector.collect(self)
+        elif self._own_collector is None:
+            self._log.add(self.steps, self._figures)
+
+    def advance(self, steps: int) -> None:
+        """Take many steps, or as many as come before extinction. The world is the same as after single steps."""
+        target = self._simulation.clock + whole(steps, "steps")
+        # Reporters, a subclass's `step` and Mesa's scheduled events all have to see every step.
+        if self._reports or type(self).step is not World.step or len(getattr(self, "_event_list", ())) > 1:
+            while self.state != "extinct" and self._simulation.clock < target:
+                self.step()
+        else:
+            try:
+                self._run_to(target)
+            finally:
+                self._catch_up()
+
+    def _run_to(self, step: int) -> None:
+        simulation = self._simulation
+        try:
+            while simulation.clock < step and simulation.state != "extinct":
+                self._recorder.advance(step)
+        finally:
+            self._read_clock()
+            for name in _ABOUT_THIS_STEP:
+                self.__dict__.pop(name, None)
+
+    def _read_clock(self) -> None:
+        """`run_model` and `batch_run` stop where `running` turns false: at extinction, or at the scenario's `steps`."""
+        self.steps, end = self._simulation.clock, self.settings.steps
+        self.running = self.state != "extinct" and not (end is not None and self._first_step < end <= self.steps)
+
+    def _catch_up(self) -> None:
+        """Bring Mesa's clock to the engine's. From 3.5 on it steps by an event, which has to move too."""
+        self._read_clock()
+        mesa_model: Any = self
+        if hasattr(self, "_default_schedule") and mesa_model.time != self.steps:
+            from mesa.time import Priority, Schedule
+
+            mesa_model._default_schedule.stop()
+            mesa_model.time = float(self.steps)
+            schedule = Schedule(interval=1.0, start=self.steps + 1.0)
+            mesa_model._default_schedule = mesa_model.schedule_recurring(mesa_model._do_step, schedule, Priority.HIGH)
+
+    @property
+    def state(self) -> str:
+        """`running`, `frozen` or `extinct`."""
+        return self._simulation.state
+
+    def digest(self) -> str:
+        return self._simulation.digest()
+
+    @functools.cached_property
+    def _figures(self) -> dict[str, Any]:
+        return quick_figures(self._simulation.engine)
+
+    @property
+    def rules(self) -> float | None:
+        return self._simulation.summary()["rules"]
+
+    def summary(self) -> dict[str, Any]:
+        """This step's row of the series."""
+        return {"step": self.steps, **self._simulation.summary()}
+
+    @functools.cached_property
+    def organisms(self) -> Population:
+        """All the living, as arrays. It is much quicker than `agents` for a large world."""
+        return Population(self._simulation.engine, self._simulation.brain_builder)
+
+    @functools.cached_property
+    def history(self) -> GebRun:
+        """All that `geb.open_run` would give, for this world up to now."""
+        self._recorder.checkpoint()
+        return GebRun(SIMULATOR, self._recorder.store, self._recorder.folder, World.from_run, self._tracker)
+
+    @functools.cached_property
+    def _tracker(self) -> Tracker:
+        return Tracker()
+
+    @functools.cached_property
+    def member_species(self) -> np.ndarray:
+        """The species of each of `organisms`."""
+        run = self.history
+        rule_sets = self._simulation.engine.census()[1] if run.as_made() is run else run.genotypes_and_rule_sets()[1]
+        return run.species_of_rule_sets()[rule_sets]
+
+    @functools.cached_property
+    def _agents_now(self) -> AgentSet:
+        population, known = self.organisms, self._views
+        self._views = {
+            identity: known.get(identity) or Organism(self, population, place, identity)
+            for identity, place in population.places.items()
+        }
+        return AgentSet(self._views.values(), random=self.random)
+
+    @property
+    def agents(self) -> AgentSet:
+        """The living, row by row of the world, and then any other agents that were added."""
+        others = super().agents
+        return AgentSet([*self._agents_now, *others], random=self.random) if len(others) else self._agents_now
+
+    @property
+    def agents_by_type(self) -> dict[type, AgentSet]:
+        return {Organism: self._agents_now, **super().agents_by_type}
+
+    @property
+    def agent_types(self) -> list[type]:
+        return [Organism, *super().agent_types]
+
+    def register_agent(self, agent: mesa.Agent) -> None:
+        if not isinstance(agent, Organism):
+            super().register_agent(agent)
+
+    def deregister_agent(self, agent: mesa.Agent) -> None:
+        if isinstance(agent, Organism):
+            agent.remove()
+        super().deregister_agent(agent)
+
+    def remove_all_agents(self) -> None:
+        """Organisms cannot be removed, so this raises if there are any."""
+        for agent in list(self.agents):
+            agent.remove()
+
+    @property
+    def datacollector(self) -> mesa.DataCollector:
+        """Unless it is replaced, it has the series' figures, but for `rules`, at the start and after each `step()`."""
+        return self._own_collector or self._log.collector()
+
+    @datacollector.setter
+    def datacollector(self, collector: mesa.DataCollector) -> None:
+        self._own_collector, self._reports = collector, False
+
+
+def _figure(name: str) -> property:
+    return property(lambda world: world._figures[name])
+
+
+for _name in FIGURES:
+    setattr(World, _name, _figure(_name))

@@ -1,0 +1,1 @@
+"""Copies of organisms and their brains, in users' units."""

@@ -1,0 +1,1 @@
+"""The plugin interface, and finding the plugins that a scenario names."""

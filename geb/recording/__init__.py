@@ -1,0 +1,1 @@
+"""A world with its series and snapshots, as the core records it in a run."""

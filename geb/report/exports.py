@@ -1,0 +1,68 @@
+"""What `geb export` writes."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from geb.run import GebRun
+from neurogeny.commands.exporting import GRAPHS_AND_PICTURES, graph_or_picture, table_export
+from neurogeny.commands.program import Export
+from neurogeny.errors import InputError
+from neurogeny.outputs import write_table, write_text
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_NEWICK = (".nwk", ".newick", ".tre")
+
+
+def _genotypes(run: GebRun, path: Path, species: str | None = None) -> None:
+    if not (genotypes := run.genotypes(species)):
+        raise InputError(f"{run.name} is extinct at step {run.clock:,}: choose an earlier step with --at")
+    write_text("".join(f"{genotype}\n" for genotype in genotypes), path)
+
+
+def _brain(run: GebRun, path: Path, species: str | None = None) -> None:
+    brain = run.brain(species)
+    graph_or_picture(brain, path, "geb.report.charts:brain_figure", f"{brain.name}, step {brain.graph['step']:,}")
+
+
+def _ecology(run: GebRun, path: Path, window: int | None = None) -> None:
+    graph_or_picture(run.ecology(window), path, "geb.report.species_graphs:ecology_figure")
+
+
+def _descent(run: GebRun, path: Path) -> None:
+    graph_or_picture(run.descent(), path, "geb.report.species_graphs:descent_figure", run.clock)
+
+
+def _ancestry(make: "Callable[..., pd.DataFrame]") -> Callable[..., None]:
+    def write(run: GebRun, path: Path, **options: Any) -> None:
+        from geb.analysis.ancestry import ancestry_graph, newick
+        from neurogeny.graphs import write_graph
+
+        table = make(run, **options)
+        if path.suffix.lower() == ".csv":
+            write_table(table, path)
+        elif path.suffix.lower() in _NEWICK:
+            write_text(newick(table, run.clock), path)
+        else:
+            write_graph(ancestry_graph(table), path)
+
+    return write
+
+
+EXPORTS = {
+    "series": table_export(lambda run: run.series),
+    "genotypes": Export((".txt", ".gz"), _genotypes, ("species",)),
+    "species": table_export(lambda run: run.species),
+    "activity": table_export(GebRun.activity),
+    "complexity": table_export(GebRun.complexity),
+    "modes": table_export(GebRun.modes),
+    "ethogram": table_export(lambda run: run.ethogram().reset_index()),
+    "brain": Export(GRAPHS_AND_PICTURES, _brain, ("species",)),
+    "ecology": Export(GRAPHS_AND_PICTURES, _ecology, ("window",)),
+    "descent": Export(GRAPHS_AND_PICTURES, _descent),
+    "phylogeny": Export((".csv", *_NEWICK), _ancestry(GebRun.phylogeny)),
+    "newick": Export(_NEWICK, _ancestry(GebRun.phylogeny)),
+    "pedigree": Export((".csv", *_NEWICK, ".graphml", ".gexf", ".json"), _ancestry(GebRun.pedigree), ("window",)),
+}
