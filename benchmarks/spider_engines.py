@@ -10,9 +10,9 @@ from harness import Row, cost_row, run_command, status_of, timed
 from neurogeny.runs.protocol import Resources
 from neurogeny.runs.scenarios import scenario_from
 from spider import body
-from spider.assignment import has_pybullet
+from spider.tasks.loading import has_pybullet
 from spider.engines.urdf import urdf
-from spider.evolution import Evolution
+from spider.evolution.generations import Evolution
 from spider.simulator import SIMULATOR
 
 SEED = 25
@@ -98,7 +98,7 @@ def measure(options):
     batched = 1.6e6 / seconds
     yield Row("Batched engine, with development, brains and breeding", f"{batched / 1e6:.2f}M spider-steps/s")
     if has_pybullet():
-        bullet = 20 * 2000 / timed(lambda: evolution.rig.outcome(evolution.entrants[::40], "pybullet"))
+        bullet = 20 * 2000 / timed(lambda: evolution.evaluator.outcome(evolution.individuals[::40], "pybullet"))
         plain = plain_pybullet_rate(options.scratch)
         yield Row("PyBullet engine", f"{bullet:,.0f} spider-steps/s, {bullet / plain:.1f} x a plain loop", "5 x")
         yield Row("Batched against the PyBullet engine", f"{batched / bullet:.0f} x", "100 x")

@@ -11,14 +11,14 @@ SPIDER = Program(
     distributes=True,
     parts={
         "simulator": "spider.simulator:SIMULATOR",
-        "plugins": "spider.assignment:TASKS",
+        "plugins": "spider.tasks.loading:TASKS",
         "open_run": "spider.run:open_run",
-        "exports": "spider.exports:EXPORTS",
-        "report": "spider.report.story:run_report",
-        "sweep_report": "spider.report.story:sweep_report",
-        "watch": "spider.view.verbs:watch",
-        "view": "spider.view.verbs:view",
-        "film": "spider.view.verbs:film",
+        "exports": "spider.report.exports:EXPORTS",
+        "report": "spider.report.pages:run_report",
+        "sweep_report": "spider.report.pages:sweep_report",
+        "watch": "spider.view.commands:watch",
+        "view": "spider.view.commands:view",
+        "film": "spider.view.commands:film",
     },
 )
 

@@ -16,17 +16,17 @@ from neurogeny.runs.reader import Run
 from neurogeny.runs.replay import require_same_plugins
 from neurogeny.runs.scenarios import scenario_from, seeded
 from neurogeny.values import as_path, whole
-from spider import demes
+from spider.evolution import breeding
 from spider.grammars import Grammar, grammar_for
 from spider.scenario import SpiderScenario
 from spider.simulator import SIMULATOR
-from spider.tasks import CHANCES, Trajectory
+from spider.tasks import CHANCE_ROWS, Trajectory
 
 if TYPE_CHECKING:
     import networkx as nx
     import pandas as pd
 
-    from spider.trials import Entrant, Rig
+    from spider.trials.trial import Individual, Evaluator
 
 
 class SpiderRun(Run):
@@ -52,16 +52,16 @@ class SpiderRun(Run):
         return pd.DataFrame(rows, columns=["generation", "deme", "mean_score"])
 
     @functools.cached_property
-    def champion(self) -> "Entrant":
+    def champion(self) -> "Individual":
         """The generation's best spider, with the development seed and the start that it had."""
-        from spider.storing import entrants_from_arrays
+        from spider.recording.arrays import individuals_from_arrays
 
         self.require_started()
         row = self._row("champions") or {}
         if row and row.get("champion") is None:
             raise InputError(f"generation {self.clock:,} of {self.name} has no champion, as every spider exploded")
         try:
-            champion = entrants_from_arrays(packing.unpack(row["champion"]))[0]
+            champion = individuals_from_arrays(packing.unpack(row["champion"]))[0]
         except (KeyError, *packing.DAMAGE):
             raise InputError(f"the champion of generation {self.clock:,} of {self.name} is damaged") from None
         self.grammar.check(champion.genotype)  # Compiled code checks no bounds.
@@ -76,27 +76,27 @@ class SpiderRun(Run):
         """The champion's whole brain."""
         return self.grammar.graph(self.champion.genotype, self.champion.seed)
 
-    def rig(self, **settings: Any) -> "Rig":
+    def evaluator(self, **settings: Any) -> "Evaluator":
         """The run's task and grammar, with each spider alone and any changed settings."""
-        from spider.trials import Rig
+        from spider.trials.trial import Evaluator
 
         made = self.as_made()
         require_same_plugins(made.segment, self.clock)
-        return Rig(scenario_from(SIMULATOR, made.scenario, {"together": False, **settings}, continuing=True))
+        return Evaluator(scenario_from(SIMULATOR, made.scenario, {"together": False, **settings}, continuing=True))
 
-    def champion_copies(self, count: int) -> "list[Entrant]":
+    def champion_copies(self, count: int) -> "list[Individual]":
         """At evenly spaced headings, each with its own chances for the task."""
-        chance, count = demes.stream(self.as_made().scenario.seed, "copies", 0).random, whole(count, "count", 1)
+        chance, count = breeding.stream(self.as_made().scenario.seed, "copies", 0).random, whole(count, "count", 1)
         return [
             self.champion._replace(
-                heading=2 * math.pi * (n + 0.5) / count, chance=tuple(chance() for _ in range(CHANCES))
+                heading=2 * math.pi * (n + 0.5) / count, chance=tuple(chance() for _ in range(CHANCE_ROWS))
             )
             for n in range(count)
         ]
 
     def paths(self, count: int = 16, **settings: Any) -> Trajectory:
         """The champion's trials from evenly spaced headings. Keywords change settings, such as `engine="pybullet"`."""
-        return self.rig(**settings).paths(self.champion_copies(count))
+        return self.evaluator(**settings).paths(self.champion_copies(count))
 
     def senses(self, count: int = 16, cuts: Sequence[str] | None = None) -> "pd.DataFrame":
         """By sense: whether it is `wired` to a joint, and the champion's mean score with it intact and `cut`."""
@@ -116,8 +116,8 @@ class SpiderRun(Run):
         }
 
         def score(*cut: str) -> float:
-            rig = self.rig(cut_senses=[*made.scenario.body.cut_senses, *cut])
-            return float(rig.outcome(self.champion_copies(count)).scores.mean())
+            evaluator = self.evaluator(cut_senses=[*made.scenario.body.cut_senses, *cut])
+            return float(evaluator.outcome(self.champion_copies(count)).scores.mean())
 
         intact = score()
         rows = [(name, name in wired, intact, score(name) if name in wired else intact) for name in cuts or known]
@@ -126,16 +126,16 @@ class SpiderRun(Run):
     def footfalls(self, steps: int = 480) -> np.ndarray:
         """For the champion's first steps and each leg, whether its foot is on the ground."""
         from spider.body import SHIN
-        from spider.trials import Trial
+        from spider.trials.trial import Trial
 
-        rig, down = self.rig(), []
-        with contextlib.closing(Trial(rig, [self.champion], rig.assignment.engine, keeps=False)) as trial:
+        evaluator, down = self.evaluator(), []
+        with contextlib.closing(Trial(evaluator, [self.champion], evaluator.task.engine, keeps_trajectory=False)) as trial:
             for _ in range(whole(steps, "steps", 1)):
                 trial.step()
                 if trial.exploded[0]:
                     raise InputError(f"the champion of generation {self.clock:,} of {self.name} explodes when tried")
                 feet = trial.skeletons()[0, 4::3]
-                down.append([y - SHIN.radius - rig.assignment.scenery.height_at(x, z) < 0.015 for x, y, z in feet])
+                down.append([y - SHIN.radius - evaluator.task.scenery.height_at(x, z) < 0.015 for x, y, z in feet])
         return np.array(down)
 
 

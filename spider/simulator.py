@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any
 from neurogeny.errors import InputError
 from neurogeny.machine import require_memory
 from neurogeny.runs.protocol import Arrays, PluginFacts, Resources
-from spider.assignment import INSTALL_PYBULLET, Assignment, has_pybullet
-from spider.genotype_files import read_genotype
+from spider.tasks.loading import INSTALL_PYBULLET, LoadedTask, has_pybullet
+from spider.grammars.files import read_genotype
 from spider.grammars import grammar_for
 from spider.scenario import SpiderScenario
 from spider.tasks import FRAME_ROWS
 
 if TYPE_CHECKING:
-    from spider.evolution import Evolution
+    from spider.evolution.generations import Evolution
 
 
 def _memory_needed(scenario: SpiderScenario) -> int:
@@ -34,30 +34,30 @@ class SpiderSimulator:
     progress: tuple[str, ...] = ("mean_score", "best_score", "pybullet_score", "mean_distance")
 
     def check(self, scenario: SpiderScenario, founding: bool) -> None:
-        assignment = Assignment(scenario)
-        if assignment.engine == "pybullet" and not has_pybullet():
+        task = LoadedTask(scenario)
+        if task.engine == "pybullet" and not has_pybullet():
             raise InputError(f"arena.engine: this scenario needs PyBullet: {INSTALL_PYBULLET}")
         require_memory(_memory_needed(scenario), f"evolution: a population of {scenario.evolution.population:,}")
         if founding and (path := scenario.evolution.founders_file):
             try:
-                read_genotype(grammar_for(scenario.brain, assignment.senses), path)
+                read_genotype(grammar_for(scenario.brain, task.senses), path)
             except InputError as error:
                 raise InputError(f"evolution.founders_file: {error}") from None
 
     def plugins(self, scenario: SpiderScenario) -> dict[str, PluginFacts]:
-        return {scenario.task.name: Assignment(scenario).facts()}
+        return {scenario.task.name: LoadedTask(scenario).facts()}
 
     def notes(self, scenario: SpiderScenario) -> dict[str, Any]:
-        assignment = Assignment(scenario)
-        return {"senses": assignment.senses, "engine": assignment.engine}
+        task = LoadedTask(scenario)
+        return {"senses": task.senses, "engine": task.engine}
 
     def start(self, scenario: SpiderScenario, resources: Resources) -> "Evolution":
-        from spider.evolution import Evolution
+        from spider.evolution.generations import Evolution
 
         return Evolution.start(scenario, resources)
 
     def restore(self, scenario: SpiderScenario, saved: Arrays, resources: Resources) -> "Evolution":
-        from spider.evolution import Evolution
+        from spider.evolution.generations import Evolution
 
         return Evolution.restore(scenario, saved, resources)
 

@@ -18,7 +18,7 @@ from spider.engines.dynamics import (
     LEG_SIZE,
     RATES,
     SPIN,
-    Herd,
+    Batch,
     joint_rates,
     prepare,
     unbalance_head,
@@ -28,27 +28,27 @@ from spider.scenario import SpiderScenario
 
 
 @inline
-def _turn(herd: Herd, first: int, spin: Triple) -> None:
-    vector, w = read3(herd.state, ORIENTATION, first), read(herd.state, ORIENTATION + 3, first)
-    half = times(spin, herd.interval / 2)
+def _turn(batch: Batch, first: int, spin: Triple) -> None:
+    vector, w = read3(batch.state, ORIENTATION, first), read(batch.state, ORIENTATION + 3, first)
+    half = times(spin, batch.interval / 2)
     vector, w = along(plus(vector, cross(vector, half)), half, w), w - dot(vector, half)
     scale = 1 / np.sqrt(dot(vector, vector) + w * w)
-    write3(herd.state, ORIENTATION, first, times(vector, scale))
-    store(herd.state[ORIENTATION + 3], first, w * scale)
+    write3(batch.state, ORIENTATION, first, times(vector, scale))
+    store(batch.state[ORIENTATION + 3], first, w * scale)
 
 
 @inline
-def _substep(herd: Herd, first: int) -> None:
+def _substep(batch: Batch, first: int) -> None:
     """Semi-implicit Euler: new velocities, and then positions from those."""
-    state, head, interval = herd.state, herd.head, herd.interval
+    state, head, interval = batch.state, batch.head, batch.interval
     axes = world_axes(read3(state, ORIENTATION, first), read(state, ORIENTATION + 3, first))
     velocity = read3(state, VELOCITY, first)
-    velocity = velocity[0], velocity[1] - herd.gravity * interval, velocity[2]
-    prepare(herd, first)
-    meet_ground(herd, first, axes, velocity)
+    velocity = velocity[0], velocity[1] - batch.gravity * interval, velocity[2]
+    prepare(batch, first)
+    meet_ground(batch, first, axes, velocity)
     unbalance_head(head)
     for number in range(6):
-        leg = herd.legs[number]
+        leg = batch.legs[number]
         change = get3(leg, CHANGE)
         for row in range(6):
             change = along(change, get3(leg, COUPLING + 3 * row), -get(head, HEAD_CHANGE + row))
@@ -60,14 +60,14 @@ def _substep(herd: Herd, first: int) -> None:
     write3(state, SPIN, first, spin)
     write3(state, VELOCITY, first, velocity)
     write3(state, POSITION, first, along(read3(state, POSITION, first), velocity, interval))
-    _turn(herd, first, spin)
+    _turn(batch, first, spin)
 
 
 @kernel
-def _step(herd: Herd) -> None:
-    for first in range(0, herd.lanes, LANE_COUNT):
-        for _ in range(herd.substeps):
-            _substep(herd, first)
+def _step(batch: Batch) -> None:
+    for first in range(0, batch.lanes, LANE_COUNT):
+        for _ in range(batch.substeps):
+            _substep(batch, first)
 
 
 class BatchedArena:
@@ -75,7 +75,7 @@ class BatchedArena:
         state = aligned_zeros((IMPULSES + 3 * CONTACTS, pose.shape[1]), np.float32)
         self.pose = state[:POSE_ROWS]
         self.pose[:] = pose
-        self._herd = Herd(
+        self._batch = Batch(
             lanes=pose.shape[1],
             substeps=scenario.arena.rate // CONTROL_RATE,
             interval=1 / scenario.arena.rate,
@@ -92,10 +92,10 @@ class BatchedArena:
         )
 
     def step(self) -> None:
-        _step(self._herd)
+        _step(self._batch)
 
     def angles(self) -> np.ndarray:
-        return self._herd.state[ANGLES : ANGLES + len(JOINTS)].copy()
+        return self._batch.state[ANGLES : ANGLES + len(JOINTS)].copy()
 
     def place(self, spider: int, pose: np.ndarray) -> None:
         self.pose[:, spider] = pose

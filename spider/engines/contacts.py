@@ -20,7 +20,7 @@ from spider.engines.dynamics import (
     KNEE_POINT,
     RATES,
     SPIN,
-    Herd,
+    Batch,
     balance_head,
     balanced,
     take_leg_part,
@@ -60,18 +60,18 @@ Motion = tuple[Triple, Triple, Triple]
 
 
 @inline
-def _sphere(herd: Herd, contact: int, up: Triple) -> tuple[Triple, float]:
+def _sphere(batch: Batch, contact: int, up: Triple) -> tuple[Triple, float]:
     if contact < 6:
-        return get3(herd.legs[contact], FOOT), _FOOT_RADIUS
+        return get3(batch.legs[contact], FOOT), _FOOT_RADIUS
     if contact < 12:
-        return get3(herd.legs[contact - 6], KNEE_POINT), _KNEE_RADIUS
+        return get3(batch.legs[contact - 6], KNEE_POINT), _KNEE_RADIUS
     return (every(0), where(up[1] > 0, every(-_HEAD_LENGTH / 2), _HEAD_LENGTH / 2), every(0)), _HEAD_RADIUS
 
 
 @routine
-def _set_row(herd: Herd, first: int, contact: int, row: int, point: Triple, direction: Triple) -> None:
+def _set_row(batch: Batch, first: int, contact: int, row: int, point: Triple, direction: Triple) -> None:
     """Fill in a row's balanced direction, its response to its own impulse, and its speed from spin and joints."""
-    space, leg = herd.contacts[contact], herd.legs[contact % 6]
+    space, leg = batch.contacts[contact], batch.legs[contact % 6]
     hinge, moment = get3(leg, HINGE), cross(point, direction)
     at_hip = plus(moment, cross(direction, get3(leg, HIP)))
     at_knee = plus(moment, cross(direction, get3(leg, KNEE_POINT)))
@@ -80,12 +80,12 @@ def _set_row(herd: Herd, first: int, contact: int, row: int, point: Triple, dire
         at_hip[1] * (contact < 12),
         dot(hinge, at_knee) * (contact < 6),
     )
-    rates, on_leg = read3(herd.state, RATES + 3 * (contact % 6), first), balanced(leg, lift, swing, knee)
-    speed = dot(moment, read3(herd.state, SPIN, first)) + lift * rates[LIFT] + swing * rates[SWING] + knee * rates[KNEE]
+    rates, on_leg = read3(batch.state, RATES + 3 * (contact % 6), first), balanced(leg, lift, swing, knee)
+    speed = dot(moment, read3(batch.state, SPIN, first)) + lift * rates[LIFT] + swing * rates[SWING] + knee * rates[KNEE]
     put3(space, row, moment)
     put3(space, row + 3, direction)
     take_leg_part(leg, on_leg, space, row)
-    balance_head(herd.head, space, row)
+    balance_head(batch.head, space, row)
     put3(space, row + _LEG_PART, on_leg)
     put(space, row + _OFFSET, speed)
     put(space, row + _RESPONSE, _speed_from(space, row, (get3(space, row), get3(space, row + 3), on_leg)))
@@ -121,61 +121,61 @@ def _settle(motion: Motion, space: Space, row: int, impulse: Vector) -> Motion:
 
 
 @inline
-def _begin_contact(herd: Herd, first: int, contact: int, axes: tuple[Triple, Triple, Triple], velocity: Triple) -> bool:
+def _begin_contact(batch: Batch, first: int, contact: int, axes: tuple[Triple, Triple, Triple], velocity: Triple) -> bool:
     """Set up a contact with last step's impulses. False if it is far from the ground in every lane."""
-    (north, up, east), space, leg = axes, herd.contacts[contact], herd.legs[contact % 6]
-    centre, radius = _sphere(herd, contact, up)
-    gap = read(herd.state, POSITION + 1, first) + dot(centre, up) - radius
+    (north, up, east), space, leg = axes, batch.contacts[contact], batch.legs[contact % 6]
+    centre, radius = _sphere(batch, contact, up)
+    gap = read(batch.state, POSITION + 1, first) + dot(centre, up) - radius
     near = gap < _NEAR
     if not bits_of(near):
-        write3(herd.state, IMPULSES + 3 * contact, first, (every(0), every(0), every(0)))
+        write3(batch.state, IMPULSES + 3 * contact, first, (every(0), every(0), every(0)))
         return False
     point = along(centre, up, -radius)
-    allowed = where(gap > 0, gap, gap * _RECOVERY) * (1 / herd.interval)
+    allowed = where(gap > 0, gap, gap * _RECOVERY) * (1 / batch.interval)
     directions, speeds = (up, north, east), (velocity[1] + allowed, velocity[0], velocity[2])
-    motion = get3(herd.head, HEAD_CHANGE), get3(herd.head, HEAD_CHANGE + 3), get3(leg, CHANGE)
+    motion = get3(batch.head, HEAD_CHANGE), get3(batch.head, HEAD_CHANGE + 3), get3(leg, CHANGE)
     for index in range(3):
         row = index * _ROW_SIZE
-        _set_row(herd, first, contact, row, point, directions[index])
+        _set_row(batch, first, contact, row, point, directions[index])
         put(space, row + _OFFSET, get(space, row + _OFFSET) + speeds[index])
-        put(space, row + _IMPULSE, where(near, read(herd.state, IMPULSES + 3 * contact + index, first), 0))
+        put(space, row + _IMPULSE, where(near, read(batch.state, IMPULSES + 3 * contact + index, first), 0))
         motion = _pushed(motion, space, row, get(space, row + _IMPULSE))
     # One response for both sliding directions keeps friction against the slide, whichever way that is.
     sliding = where(near, 1 / maximum(get(space, _NORTH + _RESPONSE), get(space, _EAST + _RESPONSE)), 0)
     put(space, _UP + _RESPONSE, where(near, 1 / get(space, _UP + _RESPONSE), 0))
     put(space, _NORTH + _RESPONSE, sliding)
     put(space, _EAST + _RESPONSE, sliding)
-    put3(herd.head, HEAD_CHANGE, motion[0])
-    put3(herd.head, HEAD_CHANGE + 3, motion[1])
+    put3(batch.head, HEAD_CHANGE, motion[0])
+    put3(batch.head, HEAD_CHANGE + 3, motion[1])
     put3(leg, CHANGE, motion[2])
     return True
 
 
 @routine
-def meet_ground(herd: Herd, first: int, axes: tuple[Triple, Triple, Triple], velocity: Triple) -> None:
+def meet_ground(batch: Batch, first: int, axes: tuple[Triple, Triple, Triple], velocity: Triple) -> None:
     """Add the ground's impulses to a batch's balanced changes. `velocity` is the head's, with this step's fall."""
     touching = 0
     for contact in range(CONTACTS):
-        touching |= _begin_contact(herd, first, contact, axes, velocity) << contact
-    spin, speed = get3(herd.head, HEAD_CHANGE), get3(herd.head, HEAD_CHANGE + 3)
+        touching |= _begin_contact(batch, first, contact, axes, velocity) << contact
+    spin, speed = get3(batch.head, HEAD_CHANGE), get3(batch.head, HEAD_CHANGE + 3)
     for _ in range(_SWEEPS):
         left = touching
         while left:
             contact = lowest_bit(left)
-            space, leg = herd.contacts[contact], herd.legs[contact % 6]
+            space, leg = batch.contacts[contact], batch.legs[contact % 6]
             motion = spin, speed, get3(leg, CHANGE)
             support = maximum(_wanted(space, _UP, motion), 0)
             motion = _settle(motion, space, _UP, support)
             north, east = _wanted(space, _NORTH, motion), _wanted(space, _EAST, motion)
-            grip = minimum(support * herd.friction / np.sqrt(multiply_add(north, north, east * east + 1e-20)), 1)
+            grip = minimum(support * batch.friction / np.sqrt(multiply_add(north, north, east * east + 1e-20)), 1)
             spin, speed, joints = _settle(_settle(motion, space, _NORTH, north * grip), space, _EAST, east * grip)
             put3(leg, CHANGE, joints)
             left &= left - 1
-    put3(herd.head, HEAD_CHANGE, spin)
-    put3(herd.head, HEAD_CHANGE + 3, speed)
+    put3(batch.head, HEAD_CHANGE, spin)
+    put3(batch.head, HEAD_CHANGE + 3, speed)
     while touching:
         contact = lowest_bit(touching)
-        space = herd.contacts[contact]
+        space = batch.contacts[contact]
         impulses = get(space, _UP + _IMPULSE), get(space, _NORTH + _IMPULSE), get(space, _EAST + _IMPULSE)
-        write3(herd.state, IMPULSES + 3 * contact, first, impulses)
+        write3(batch.state, IMPULSES + 3 * contact, first, impulses)
         touching &= touching - 1

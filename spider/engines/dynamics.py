@@ -46,7 +46,7 @@ _LIMIT_STIFFNESS, _LIMIT_RECOVERY = 50_000.0, 0.1
 """A joint that is past its limit undoes only this share in a step. Any more and it rattles, and spiders creep."""
 
 
-class Herd(Struct):
+class Batch(Struct):
     """Spiders that never meet, and working space for one batch of them."""
 
     lanes: Constant
@@ -99,16 +99,16 @@ def _add_mass(head: Space, centre: Triple, mass: float, direction: Triple, about
 
 
 @inline
-def _spring(herd: Herd, first: int, leg: int, axis: int, angle: Vector, rate: Vector) -> tuple[Vector, Vector]:
+def _spring(batch: Batch, first: int, leg: int, axis: int, angle: Vector, rate: Vector) -> tuple[Vector, Vector]:
     """A joint's torque, and the inertia to add that makes its stiff limits implicit.
 
     The damping is explicit, as in PyBullet. If it were implicit, the engines would rank gaits less alike.
     """
-    low, high, interval = herd.limits[axis][0], herd.limits[axis][1], herd.interval
-    target = multiply_add(clamp(read(herd.commands, 3 * leg + axis, first), -1, 1), (high - low) / 2, (high + low) / 2)
+    low, high, interval = batch.limits[axis][0], batch.limits[axis][1], batch.interval
+    target = multiply_add(clamp(read(batch.commands, 3 * leg + axis, first), -1, 1), (high - low) / 2, (high + low) / 2)
     coming = multiply_add(rate, interval, angle) - (1 - _LIMIT_RECOVERY) * (angle - clamp(angle, low, high))
     excess = coming - clamp(coming, low, high)
-    torque = herd.stiffness * (target - angle) - herd.damping * rate - _LIMIT_STIFFNESS * excess
+    torque = batch.stiffness * (target - angle) - batch.damping * rate - _LIMIT_STIFFNESS * excess
     return torque, where(excess != 0, every(_LIMIT_STIFFNESS * interval**2), 0)
 
 
@@ -134,10 +134,10 @@ def _couple(leg: Space, first: int, lift: Triple, swing: Triple, knee: Triple) -
 
 
 @routine
-def _prepare_leg(herd: Herd, first: int, number: int) -> None:
+def _prepare_leg(batch: Batch, first: int, number: int) -> None:
     """Place a leg, factor its mass matrix, and add its inertia and its reaction to the head's."""
-    leg, head, zero = herd.legs[number], herd.head, every(0)
-    angles, rates = read3(herd.state, ANGLES + 3 * number, first), read3(herd.state, RATES + 3 * number, first)
+    leg, head, zero = batch.legs[number], batch.head, every(0)
+    angles, rates = read3(batch.state, ANGLES + 3 * number, first), read3(batch.state, RATES + 3 * number, first)
     forward, rightward, up = _FORWARD[number], _RIGHTWARD[number], (zero, every(1), zero)
     sine, cosine = sine_and_cosine(angles[SWING])
     outward = (forward * cosine + rightward * sine, zero, rightward * cosine - forward * sine)
@@ -156,7 +156,7 @@ def _prepare_leg(herd: Herd, first: int, number: int) -> None:
     _add_mass(head, plus(hip, shin_arm), _SHIN_MASS, shin, _SHIN_ABOUT, _SHIN_ACROSS)
 
     # Newton and Euler: the force and the moment about the hip that the present motion needs.
-    spin = read3(herd.state, SPIN, first)
+    spin = read3(batch.state, SPIN, first)
     swung = along(spin, up, rates[SWING])
     thigh_spin = along(swung, hinge, rates[LIFT])
     shin_spin = along(thigh_spin, hinge, rates[KNEE])
@@ -171,8 +171,8 @@ def _prepare_leg(herd: Herd, first: int, number: int) -> None:
     hip_moment = plus(knee_moment, _torque(thigh, _THIGH_ABOUT, _THIGH_ACROSS, thigh_spin, thigh_spin_rate))
     hip_moment = plus(hip_moment, cross(knee_arm, along(shin_force, thigh_force, 0.5)))
     force = plus(thigh_force, shin_force)
-    put3(head, HEAD_CHANGE, along(get3(head, HEAD_CHANGE), plus(hip_moment, cross(hip, force)), -herd.interval))
-    put3(head, HEAD_CHANGE + 3, along(get3(head, HEAD_CHANGE + 3), force, -herd.interval))
+    put3(head, HEAD_CHANGE, along(get3(head, HEAD_CHANGE), plus(hip_moment, cross(hip, force)), -batch.interval))
+    put3(head, HEAD_CHANGE + 3, along(get3(head, HEAD_CHANGE + 3), force, -batch.interval))
 
     # The momentum, and its moment about the hip, from a unit rate of each joint.
     centre = along(times(thigh_arm, _THIGH_MASS), shin_arm, _SHIN_MASS)
@@ -187,9 +187,9 @@ def _prepare_leg(herd: Herd, first: int, number: int) -> None:
     swing_moment = plus(_spun(thigh, _THIGH_ABOUT, thigh_inertia, up), _spun(shin, _SHIN_ABOUT, _SHIN_ACROSS, up))
     swing_moment = along(along(swing_moment, up, shin_distance), shin_arm, -_SHIN_MASS * shin_arm[1])
 
-    lift_torque, lift_extra = _spring(herd, first, number, LIFT, angles[LIFT], rates[LIFT])
-    swing_torque, swing_extra = _spring(herd, first, number, SWING, angles[SWING], rates[SWING])
-    knee_torque, knee_extra = _spring(herd, first, number, KNEE, angles[KNEE], rates[KNEE])
+    lift_torque, lift_extra = _spring(batch, first, number, LIFT, angles[LIFT], rates[LIFT])
+    swing_torque, swing_extra = _spring(batch, first, number, SWING, angles[SWING], rates[SWING])
+    knee_torque, knee_extra = _spring(batch, first, number, KNEE, angles[KNEE], rates[KNEE])
     lift_factor = 1 / np.sqrt(lift_inertia + lift_extra)
     shared = shared_inertia * lift_factor
     knee_factor = 1 / np.sqrt(knee_extra + (_SHIN_ACROSS + _SHIN_MASS * _SHIN**2 / 4) - shared * shared)
@@ -200,7 +200,7 @@ def _prepare_leg(herd: Herd, first: int, number: int) -> None:
     _couple(leg, 0, lift_moment, plus(cross(hip, swing_push), swing_moment), knee_turn)
     _couple(leg, 3, lift_push, swing_push, knee_push)
     torques = lift_torque - dot(hinge, hip_moment), swing_torque - hip_moment[1], knee_torque - dot(hinge, knee_moment)
-    put3(leg, CHANGE, times(balanced(leg, torques[0], torques[1], torques[2]), herd.interval))
+    put3(leg, CHANGE, times(balanced(leg, torques[0], torques[1], torques[2]), batch.interval))
 
 
 @inline
@@ -231,17 +231,17 @@ def unbalance_head(head: Space) -> None:
 
 
 @routine
-def prepare(herd: Herd, first: int) -> None:
+def prepare(batch: Batch, first: int) -> None:
     """Factor a batch's mass matrices, and find the change in velocity that it would have in the air."""
-    head, zero = herd.head, every(0)
+    head, zero = batch.head, every(0)
     for index in range(HEAD_SIZE):
         put(head, index, zero)
-    up, spin, none = (zero, every(1), zero), read3(herd.state, SPIN, first), (zero, zero, zero)
+    up, spin, none = (zero, every(1), zero), read3(batch.state, SPIN, first), (zero, zero, zero)
     _add_mass(head, none, _HEAD_MASS, up, _HEAD_ABOUT, _HEAD_ACROSS)
-    put3(head, HEAD_CHANGE, times(_torque(up, _HEAD_ABOUT, _HEAD_ACROSS, spin, none), -herd.interval))
+    put3(head, HEAD_CHANGE, times(_torque(up, _HEAD_ABOUT, _HEAD_ACROSS, spin, none), -batch.interval))
     for number in range(6):
-        _prepare_leg(herd, first, number)
-        leg = herd.legs[number]
+        _prepare_leg(batch, first, number)
+        leg = batch.legs[number]
         take_leg_part(leg, get3(leg, CHANGE), head, HEAD_CHANGE)
         for row in range(6):
             for column in range(row + 1):

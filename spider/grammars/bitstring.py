@@ -40,13 +40,13 @@ class BitStringGrammar:
     def __init__(self, settings: BrainSettings, senses: Sequence[str]) -> None:
         self._settings, self._senses, self._sense_labels = settings, senses, _sense_labels(len(senses))
 
-    def random(self, chance: Random) -> Genotype:
-        return (bytes(b"01"[chance.random() < 0.5] for _ in range(self._settings.genotype_bits)),)
+    def random(self, rng: Random) -> Genotype:
+        return (bytes(b"01"[rng.random() < 0.5] for _ in range(self._settings.genotype_bits)),)
 
-    def child(self, parent: Genotype, mate: Genotype | None, chance: Random) -> Genotype:
+    def child(self, parent: Genotype, mate: Genotype | None, rng: Random) -> Genotype:
         """Without a mate it is crossed with itself, which adds or drops a bit."""
         parents = parent[0].decode(), (mate or parent)[0].decode()
-        return (breed(*parents, int(chance.random() * 2**53), flips=self._settings.mutations).encode(),)
+        return (breed(*parents, int(rng.random() * 2**53), flips=self._settings.mutations).encode(),)
 
     def _brain(self, genotype: Genotype, seed: int) -> Brain:
         rules = kept_rules(genotype[0].decode(), self._settings.overlapping_rules)

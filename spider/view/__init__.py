@@ -1,1 +1,1 @@
-"""Watching spiders. `stage` is the model, `scene` and `painter` draw it, and `controls` takes input."""
+"""Watching spiders. `playback` is the model, `scene` and `painter` draw it, and `controls` takes input."""

@@ -11,47 +11,47 @@ from neurogeny.view.chrome import Chrome
 from neurogeny.view.pen import Pen
 from spider.body import CONTROL_RATE
 from spider.view.scene import Scene
-from spider.view.stage import Stage
+from spider.view.playback import Playback
 
 
 class SpiderPainter:
-    def __init__(self, stage: Stage, interactive: bool = True) -> None:
-        self.stage, self.chrome, self.brain, self.scene = (
-            stage,
+    def __init__(self, playback: Playback, interactive: bool = True) -> None:
+        self.playback, self.chrome, self.brain, self.scene = (
+            playback,
             Chrome(interactive),
             BrainPanel(),
             Scene(not interactive),
         )
 
     def draw(self, surface: Surface) -> None:
-        pen, stage, now = Pen(surface), self.stage, self.stage.trial.moment
+        pen, playback, now = Pen(surface), self.playback, self.playback.trial.moment
         status = (
-            f"champion of generation {stage.shown.clock:,}    {'PyBullet' if stage.engine == 'pybullet' else 'batched'}"
+            f"champion of generation {playback.shown.clock:,}    {'PyBullet' if playback.engine == 'pybullet' else 'batched'}"
         )
-        status += f"    {stage.speed}" * self.chrome.interactive
-        room, gap = self.chrome.begin(pen, stage.run.name, status, stage.speed.paused), pen.px(8)
+        status += f"    {playback.speed}" * self.chrome.interactive
+        room, gap = self.chrome.begin(pen, playback.run.name, status, playback.speed.paused), pen.px(8)
         arena = Rect(room.topleft, (round(0.6 * room.width), room.height))
-        self.scene.draw(pen, arena, stage)
-        north, east = now.x[stage.chosen], now.z[stage.chosen]
-        figures = [f"{stage.trial.step_count / CONTROL_RATE:.1f} s", f"{math.hypot(north, east):.1f} m out"]
-        figures += [f"{north:.1f} m north", *["senses cut"] * stage.blind]
+        self.scene.draw(pen, arena, playback)
+        north, east = now.x[playback.chosen], now.z[playback.chosen]
+        figures = [f"{playback.trial.step_count / CONTROL_RATE:.1f} s", f"{math.hypot(north, east):.1f} m out"]
+        figures += [f"{north:.1f} m north", *["senses cut"] * playback.blind]
         pen.text("    ".join(figures), 12, topleft=(arena.left + gap, arena.top + gap))
 
         chart = Rect(arena.right + gap, room.top, room.right - arena.right - gap, pen.px(125))
-        rows = stage.series.iloc[np.unique(np.linspace(0, len(stage.series) - 1, 200).astype(int))]
+        rows = playback.series.iloc[np.unique(np.linspace(0, len(playback.series) - 1, 200).astype(int))]
         curves = [
             (palette.ORANGE, "champion", rows["best_score"].to_numpy()),
             (palette.BLUE, "mean", rows["mean_score"].to_numpy()),
         ]
-        pen.chart(chart, "Score by generation", rows["generation"].to_numpy(), curves, stage.shown.clock)
+        pen.chart(chart, "Score by generation", rows["generation"].to_numpy(), curves, playback.shown.clock)
         inner = pen.panel(Rect(chart.left, chart.bottom + gap, chart.width, room.bottom - chart.bottom - gap))
         head = pen.text("Functional core (black is negative)", 12, bold=True, room=inner.width, topleft=inner.topleft)
-        if self.brain.graph is not stage.brain:
-            self.brain.show(stage.brain)
+        if self.brain.graph is not playback.brain:
+            self.brain.show(playback.brain)
         self.brain.draw(
-            pen, Rect(inner.left, head.bottom + gap, inner.width, inner.bottom - head.bottom - gap), stage.levels()
+            pen, Rect(inner.left, head.bottom + gap, inner.width, inner.bottom - head.bottom - gap), playback.levels()
         )
-        state = "evolving; " * (stage.run.state == "running")
+        state = "evolving; " * (playback.run.state == "running")
         self.chrome.finish(
-            pen, stage.shown.clock, stage.run.clock, f"{state}the run has {stage.run.clock:,} generations", True
+            pen, playback.shown.clock, playback.run.clock, f"{state}the run has {playback.run.clock:,} generations", True
         )

@@ -10,7 +10,7 @@ from pygame import Color, Rect, Surface, Vector2
 from neurogeny import palette
 from neurogeny.view.pen import INK, Pen
 from spider.body import HEAD, SHIN, THIGH, rotated
-from spider.view.stage import Stage
+from spider.view.playback import Playback
 
 _SKY, _TILES, _SHADOW = Color("#e3edf5"), (Color("#ddd5c2"), Color("#d0c7b1")), Color("#aaa28e")
 _COLOURS = palette.VERMILION, palette.BLUE, palette.GREEN, palette.PURPLE
@@ -78,20 +78,20 @@ class Scene:
         self.heads = np.zeros((0, 2))
         """Where each spider is on the screen."""
 
-    def draw(self, pen: Pen, area: Rect, stage: Stage) -> None:
+    def draw(self, pen: Pen, area: Rect, playback: Playback) -> None:
         self.area, scale = area, 2 if self._smooth or area.width * area.height < 400_000 else 1
         if self._canvas.size != (scale * area.width, scale * area.height):
             self._canvas = Surface((scale * area.width, scale * area.height))
-        skeletons, scenery = stage.trial.skeletons(), stage.rig.assignment.scenery
-        x, _, z = skeletons[stage.chosen, 0]
+        skeletons, scenery = playback.trial.skeletons(), playback.evaluator.task.scenery
+        x, _, z = skeletons[playback.chosen, 0]
         self.camera.aim(np.array([x, 0.5 + scenery.height_at(x, z), z]), self._canvas.size)
         self._canvas.fill(_SKY)
-        self._draw_ground(stage)
-        self._draw_marks(stage, scale)
+        self._draw_ground(playback)
+        self._draw_marks(playback, scale)
         shadows = skeletons + skeletons[..., 1:2] * (0.25, 0, 0.2)
         shadows[..., 1] = scenery.height_at(shadows[..., 0], shadows[..., 2])
-        self._draw_bodies(stage, shadows, as_shadows=True)
-        self._draw_bodies(stage, skeletons, as_shadows=False)
+        self._draw_bodies(playback, shadows, as_shadows=True)
+        self._draw_bodies(playback, skeletons, as_shadows=False)
         if scale == 1:
             pen.surface.blit(self._canvas, area)
         else:
@@ -99,8 +99,8 @@ class Scene:
         self.heads = self.camera.project(skeletons[:, 0])[0] / scale + area.topleft
         self._draw_compass(pen, area)
 
-    def _draw_ground(self, stage: Stage) -> None:
-        scenery = stage.rig.assignment.scenery
+    def _draw_ground(self, playback: Playback) -> None:
+        scenery = playback.evaluator.task.scenery
         side = (2.0 if scenery.heights is None else scenery.spacing) * 2 ** int(self.camera.distance // 16)
         shift = 0 if scenery.heights is None else (np.array(scenery.heights.shape) - 1) / 2 % 1 * scenery.spacing
         middle = np.round(self.camera.centre[[0, 2]] / side).astype(int)
@@ -124,27 +124,27 @@ class Scene:
         for colour, quad in zip(colours[order].tolist(), quads[shown][order].tolist(), strict=True):
             pygame.draw.polygon(self._canvas, colour, quad)
 
-    def _draw_marks(self, stage: Stage, scale: int) -> None:
+    def _draw_marks(self, playback: Playback, scale: int) -> None:
         """Trails, and the chosen spider's goal."""
-        scenery = stage.rig.assignment.scenery
-        if len(stage.trails) > 1:
-            trails = np.array(stage.trails).transpose(1, 0, 2)
+        scenery = playback.evaluator.task.scenery
+        if len(playback.trails) > 1:
+            trails = np.array(playback.trails).transpose(1, 0, 2)
             trails[..., 1] = scenery.height_at(trails[..., 0], trails[..., 2])
             for colour, points, depths in zip(_COLOURS, *self.camera.project(trails), strict=True):
                 near = (depths > _NEAREST) & (depths < 3.2 * self.camera.distance)
                 if len(recent := points[np.flatnonzero(~near).max(initial=-1) + 1 :]) > 1:
                     pygame.draw.lines(self._canvas, _TILES[1].lerp(colour, 0.5), False, recent.tolist(), 2 * scale)
-        if (goals := stage.rig.assignment.goals(stage.trial.moment)) is not None:
-            x, z = goals[:, stage.chosen] + stage.trial.origin[[0, 2], stage.chosen]
+        if (goals := playback.evaluator.task.goals(playback.trial.moment)) is not None:
+            x, z = goals[:, playback.chosen] + playback.trial.origin[[0, 2], playback.chosen]
             (foot, top), depths = self.camera.project(np.array([[x, 0, z], [x, 2, z]]))
             if depths.min() > _NEAREST:
                 pygame.draw.line(self._canvas, INK, foot, top, 2 * scale)
-                pygame.draw.circle(self._canvas, _COLOURS[stage.chosen], top, 0.25 * self.camera.focus / depths[1])
+                pygame.draw.circle(self._canvas, _COLOURS[playback.chosen], top, 0.25 * self.camera.focus / depths[1])
 
-    def _solid_faces(self, stage: Stage) -> list[tuple[float, Color, list, float]]:
+    def _solid_faces(self, playback: Playback) -> list[tuple[float, Color, list, float]]:
         """Each with its depth and colour, and either corners or a centre and a radius."""
         faces = []
-        for solid, pose in zip(stage.rig.assignment.scenery.solids, stage.trial.arena.solids(), strict=True):
+        for solid, pose in zip(playback.evaluator.task.scenery.solids, playback.trial.arena.solids(), strict=True):
             points, depths = self.camera.project(rotated(_CORNERS * solid.size, pose[3:]) + pose[:3])
             if depths.min() > _NEAREST and solid.shape == "sphere":
                 radius = solid.size[0] / 2 * self.camera.focus / depths.mean()
@@ -155,9 +155,9 @@ class Scene:
                     faces.append((depths[face].mean(), shade, points[face].tolist(), 0.0))
         return faces
 
-    def _draw_bodies(self, stage: Stage, skeletons: np.ndarray, as_shadows: bool) -> None:
+    def _draw_bodies(self, playback: Playback, skeletons: np.ndarray, as_shadows: bool) -> None:
         points, depths = (part.tolist() for part in self.camera.project(skeletons))
-        parts: list[tuple] = [] if as_shadows else self._solid_faces(stage)
+        parts: list[tuple] = [] if as_shadows else self._solid_faces(playback)
         for spider, (first, second, radius, is_front) in itertools.product(range(len(points)), _BONES):
             near, far = depths[spider][first], depths[spider][second]
             if min(near, far) > 1:

@@ -4,29 +4,29 @@ from contextlib import closing
 
 import numpy as np
 
-from spider.trials import Entrant, Trial
+from spider.trials.trial import Individual, Trial
 
 
-def brainless(rig, count):
+def brainless(evaluator, count):
     """Their joints obey `signals.outputs`."""
-    return [Entrant((rig.grammar.read("0 -> 0 0 if false"),), 0, 0.1 * number) for number in range(count)]
+    return [Individual((evaluator.grammar.read("0 -> 0 0 if false"),), 0, 0.1 * number) for number in range(count)]
 
 
 def commands(count, steps, seed):
     """By step, joint and spider: at random or to a beat, with the legs apart or in unison."""
-    chance, table = np.random.default_rng(seed), np.zeros((steps, 18, count), np.float32)
+    rng, table = np.random.default_rng(seed), np.zeros((steps, 18, count), np.float32)
     for spider in range(count):
-        beats = np.arange(steps) // chance.choice([1, 2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 45])
-        signs = chance.choice([-1, 1], (steps, 18))
+        beats = np.arange(steps) // rng.choice([1, 2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 45])
+        signs = rng.choice([-1, 1], (steps, 18))
         moves = signs[beats] if spider % 4 < 2 else np.outer(1 - 2 * (beats % 2), signs[0])
         table[..., spider] = np.tile(moves[:, :3], 6) if spider % 2 else moves
     return table
 
 
-def explosions(rig, engine, count, seed=0):
+def explosions(evaluator, engine, count, seed=0):
     """How many explode in a whole trial."""
-    with closing(Trial(rig, brainless(rig, count), engine, keeps=False, spacing=1000)) as trial:
-        for row in commands(count, rig.scenario.arena.steps, seed):
+    with closing(Trial(evaluator, brainless(evaluator, count), engine, keeps_trajectory=False, spacing=1000)) as trial:
+        for row in commands(count, evaluator.scenario.arena.steps, seed):
             trial.signals.outputs[:, :count] = row
             trial.step()
         return int(trial.exploded.sum())

@@ -11,7 +11,7 @@ from neurogeny.runs.scenarios import scenario_from
 from samples.flailing import explosions
 from spider.engines.stability import Physics
 from spider.simulator import SIMULATOR
-from spider.trials import Rig, Trial
+from spider.trials.trial import Evaluator, Trial
 
 pytestmark = pytest.mark.slow
 pytest.importorskip("pybullet")
@@ -30,18 +30,18 @@ def replicates(folder, scenario, column, goal):
 def kept_scores(run):
     """The champion's share of its score in PyBullet, and the share of that at 480 Hz."""
     settings = {}, {"engine": "pybullet"}, {"engine": "pybullet", "rate": 480}
-    batched, bullet, fine = (run.rig(**changes).outcome(run.champion_copies(4)).scores.mean() for changes in settings)
+    batched, bullet, fine = (run.evaluator(**changes).outcome(run.champion_copies(4)).scores.mean() for changes in settings)
     return bullet / batched, fine / bullet
 
 
 def steering(run):
     """The population's mean metres north: intact, with no compass, and gained 30 to 50 s after a half turn."""
     spiders, compass = (
-        run.simulation_at(run.clock).entrants,
+        run.simulation_at(run.clock).individuals,
         ["xFront", "zFront", "xFrontVel", "zFrontVel", "velX", "velZ"],
     )
-    intact, cut = (run.rig(cut_senses=senses).outcome(spiders).north.mean() for senses in ([], compass))
-    with closing(Trial(run.rig(), spiders, "batched", keeps=False)) as trial:
+    intact, cut = (run.evaluator(cut_senses=senses).outcome(spiders).north.mean() for senses in ([], compass))
+    with closing(Trial(run.evaluator(), spiders, "batched", keeps_trajectory=False)) as trial:
         for step in range(3600):
             if step == 600:
                 for number in range(len(spiders)):
@@ -67,17 +67,17 @@ def test_spiders_steer_north_by_compass(tmp_path):
 
 @pytest.mark.parametrize(("engine", "settings", "spiders"), [("batched", 200, 64), ("pybullet", 30, 4)])
 def test_nothing_explodes_at_the_edge_of_what_is_accepted(engine, settings, spiders):
-    chance = np.random.default_rng(1)
+    rng = np.random.default_rng(1)
     for seed in range(settings):
-        rate = chance.choice([120, 120, 120, 180, 240, 480, 960]).item()
-        damping = 0.1 + (rate / 55 + 0.25) * chance.random() ** 0.5
+        rate = rng.choice([120, 120, 120, 180, 240, 480, 960]).item()
+        damping = 0.1 + (rate / 55 + 0.25) * rng.random() ** 0.5
         swing, gravity, friction, steps = (
-            chance.choice(values).item() for values in ([0, 0.4, 0.7], [0, 1.6, 10, 50], [0, 0.1, 0.5, 2], [600, 2000])
+            rng.choice(values).item() for values in ([0, 0.4, 0.7], [0, 1.6, 10, 50], [0, 0.1, 0.5, 2], [600, 2000])
         )
         springs = (Physics(stiffness, damping, swing, rate, gravity, friction, steps) for stiffness in range(2001))
         edge = max(spring for spring in springs if not spring.fault)
-        rig = Rig(scenario_from(SIMULATOR, "go-far", {"seed": 1, **edge._asdict()}))
-        assert explosions(rig, engine, spiders, seed) == 0, edge
+        evaluator = Evaluator(scenario_from(SIMULATOR, "go-far", {"seed": 1, **edge._asdict()}))
+        assert explosions(evaluator, engine, spiders, seed) == 0, edge
 
 
 def test_a_small_population_learns_to_travel_in_pybullet(tmp_path):

@@ -9,23 +9,23 @@ from PIL import Image
 import spider
 from commands import call, records, saved_clock, start, status, wait_for
 from neurogeny.graphs import read_graph
-from spider import demes
-from spider.assignment import has_pybullet
+from spider.evolution import breeding
+from spider.tasks.loading import has_pybullet
 from spider.scenario import EvolutionSettings
 
 TABLES = "series", "demes", "champions"
 
 
 def test_selection_is_in_proportion_to_positive_scores():
-    counts = Counter(demes.choose_parents([3.0, -5.0, 1.0, 0.0], 4000, Random(1)))
+    counts = Counter(breeding.choose_parents([3.0, -5.0, 1.0, 0.0], 4000, Random(1)))
     assert (counts[0], counts[1], counts[3]) == (pytest.approx(3000, abs=100), 0, 0)
-    assert set(demes.choose_parents([0.0, -1.0, 0.0], 50, Random(1))) == {0, 1, 2}
+    assert set(breeding.choose_parents([0.0, -1.0, 0.0], 50, Random(1))) == {0, 1, 2}
 
 
 def test_migrants_change_places_with_other_demes():
     homes = [place // 50 for place in range(16_000)]
     moved = list(homes)
-    demes.migrate(moved, EvolutionSettings(demes=320), Random(1))
+    breeding.migrate(moved, EvolutionSettings(demes=320), Random(1))
     assert sorted(moved) == homes
     assert sum(a != b for a, b in zip(homes, moved, strict=True)) == pytest.approx(160, abs=50)
 
@@ -80,13 +80,13 @@ def test_an_exported_champion_founds_a_new_run(spider_run, tmp_path):
     founded = spider.evolve("quick", tmp_path / "run", founders_file=tmp_path / "champion.txt", generations=0, demes=1)
     earlier = spider.open_run(spider_run).at(12)
     assert founded.champion[:2] == earlier.champion[:2]
-    assert founded.rig().outcome([earlier.champion]).scores[0] == earlier.series["best_score"][12]
-    at_any_heading = earlier.rig().outcome(earlier.champion_copies(48)).scores.mean()
+    assert founded.evaluator().outcome([earlier.champion]).scores[0] == earlier.series["best_score"][12]
+    at_any_heading = earlier.evaluator().outcome(earlier.champion_copies(48)).scores.mean()
     assert founded.series["mean_score"][0] == pytest.approx(at_any_heading, rel=0.3)
 
 
 def test_exports_report_and_film(spider_run, tmp_path):
-    from spider.exports import EXPORTS
+    from spider.report.exports import EXPORTS
 
     run = spider.open_run(spider_run)
     for what, name in ("series", "s.csv"), ("demes", "d.csv"), ("brain", "b.graphml"), ("brain", "b.png"):

@@ -12,7 +12,7 @@ from neurogeny.grammars.lbrain.machine import stacks_after
 from neurogeny.grammars.lbrain.rules import TOKENS, Rule, parse_condition
 from neurogeny.neurons.signals import Signals
 from spider.body import SENSES
-from spider.genotype_files import genotype_text, read_genotype
+from spider.grammars.files import genotype_text, read_genotype
 from spider.grammars import grammar_for
 from spider.scenario import BrainSettings
 from twins import lbrain as twin
@@ -54,18 +54,18 @@ def test_a_genotype_that_always_divides_fills_the_lattice():
 @settings(max_examples=25, deadline=None, derandomize=True, phases=[Phase.generate])
 @given(st.integers(0, 2**40), st.sampled_from([0, 2]), st.sampled_from([4.0, 7.0, 12.0]))
 def test_development_and_updates_equal_the_twin(seed, constants, reach):
-    chance, made = Random(seed), grammar(constant_types=constants, reach=reach, rules=60)
-    genotype = made.random(chance)
+    rng, made = Random(seed), grammar(constant_types=constants, reach=reach, rules=60)
+    genotype = made.random(rng)
     rules = [SimpleNamespace(**rule._asdict(), tokens=named(rule.condition)) for rule in map(Rule.unpacked, genotype)]
     kinds = ["delay"] * 3 + ["sigmoid"] * 3 + ["oscillating"] * 3 + ["constant"] * constants
     neurons = twin.grow(rules, seed, kinds, made._grower.inputs, made._grower.outputs, reach)
     graph = made.graph(genotype, seed)
     assert [((n["x"], n["y"], n["z"]), n["kind"]) for n in graph.nodes.values()] == [(n.place, n.kind) for n in neurons]
     assert sorted(graph.edges()) == sorted((source, target) for target, n in enumerate(neurons) for source in n.sources)
-    brains = made.grow([made.random(chance), genotype], [0, seed])
+    brains = made.grow([made.random(rng), genotype], [0, seed])
     signals = Signals(inputs=np.zeros((9, 2), np.float32), outputs=np.zeros((18, 2), np.float32))
     for step in range(100):
-        signals.inputs[:, 1] = [chance.uniform(-1, 1) for _ in SENSES]
+        signals.inputs[:, 1] = [rng.uniform(-1, 1) for _ in SENSES]
         brains.think(signals, step)
         assert signals.outputs[:, 1] == pytest.approx(
             twin.update(neurons, signals.inputs[:, 1].tolist(), step), abs=1e-3
@@ -73,10 +73,10 @@ def test_development_and_updates_equal_the_twin(seed, constants, reach):
 
 
 def test_each_of_the_eight_mutations_happens():
-    made, chance, seen = grammar(), Random(1), Counter()
+    made, rng, seen = grammar(), Random(1), Counter()
     rule = Rule(1, (2, 3), tuple((19, float(n + 10)) for n in range(20)))
     for _ in range(4000):
-        new = made.changed_rule(rule, chance)
+        new = made.changed_rule(rule, rng)
         types = [a != b for a, b in zip((new.predicate, *new.successors), (1, 2, 3), strict=True)]
         fresh = [token for token in new.condition if token not in rule.condition]
         swapped = not fresh and len(new.condition) == 20 and new.condition != rule.condition
@@ -87,13 +87,13 @@ def test_each_of_the_eight_mutations_happens():
 
 
 def test_rules_come_go_and_cross_only_when_asked():
-    chance, plain = Random(1), grammar()
-    parent, mate = plain.random(chance), plain.random(chance)
-    children = [plain.child(parent, None, chance) for _ in range(300)]
+    rng, plain = Random(1), grammar()
+    parent, mate = plain.random(rng), plain.random(rng)
+    children = [plain.child(parent, None, rng) for _ in range(300)]
     assert {len(child) for child in children} == {30}
     assert np.mean([len(set(child) - set(parent)) for child in children]) == pytest.approx(1.4, abs=0.25)
     for setting, size in ("add_rule_rate", 31), ("clone_rule_rate", 31), ("delete_rule_rate", 29):
-        assert len(grammar(**{setting: 1.0}).child(parent, None, chance)) == size
+        assert len(grammar(**{setting: 1.0}).child(parent, None, rng)) == size
     crossed = grammar(mutation_rate=0.0).child(parent, mate, Random(5))
     assert any(crossed == parent[:cut] + mate[cut:] for cut in range(1, 30))
 

@@ -9,23 +9,23 @@ import spider
 from neurogeny.errors import InputError
 from neurogeny.runs.scenarios import scenario_from
 from spider import body
-from spider.assignment import has_pybullet
+from spider.tasks.loading import has_pybullet
 from spider.simulator import SIMULATOR
-from spider.trials import Entrant, Rig, Trial
+from spider.trials.trial import Individual, Evaluator, Trial
 
 needs_pybullet = pytest.mark.skipif(not has_pybullet(), reason="PyBullet is not installed")
 ENGINES = ["batched", pytest.param("pybullet", marks=needs_pybullet)]
 
 
-def rig(name="go-far", **changes):
-    return Rig(scenario_from(SIMULATOR, name, {"seed": 1, "steps": 400, **changes}))
+def evaluator(name="go-far", **changes):
+    return Evaluator(scenario_from(SIMULATOR, name, {"seed": 1, "steps": 400, **changes}))
 
 
 def puppets(engine, count=1, heading=0.0, name="go-far", **changes):
     """Spiders with no neurons, whose joints obey `signals.outputs`."""
-    made = rig(name, **changes)
-    entrants = [Entrant((made.grammar.read("0 -> 0 0 if false"),), 0, heading)] * count
-    return closing(Trial(made, entrants, engine, keeps=False, spacing=30 * (count > 1)))
+    made = evaluator(name, **changes)
+    individuals = [Individual((made.grammar.read("0 -> 0 0 if false"),), 0, heading)] * count
+    return closing(Trial(made, individuals, engine, keeps_trajectory=False, spacing=30 * (count > 1)))
 
 
 def lowest_points(trial):
@@ -35,8 +35,8 @@ def lowest_points(trial):
 
 @pytest.fixture(scope="module")
 def random_spiders():
-    made, chance = rig(), Random(1)
-    return [Entrant(made.grammar.random(chance), seed, 0.7 * seed) for seed in range(400)]
+    made, rng = evaluator(), Random(1)
+    return [Individual(made.grammar.random(rng), seed, 0.7 * seed) for seed in range(400)]
 
 
 @pytest.mark.parametrize("engine", ENGINES)
@@ -53,11 +53,11 @@ def test_a_spider_stands_still_and_senses_its_heading(engine):
 
 @pytest.mark.parametrize("engine", ENGINES)
 def test_random_commands_make_nothing_fly_sink_or_explode(engine):
-    chance = np.random.default_rng(1)
+    rng = np.random.default_rng(1)
     with puppets(engine, 64 if engine == "batched" else 3) as trial:
         for step in range(1200):
             if step % (1 + step // 60) == 0:
-                trial.signals.outputs[:] = chance.choice([-1, 1], trial.signals.outputs.shape)
+                trial.signals.outputs[:] = rng.choice([-1, 1], trial.signals.outputs.shape)
             trial.step()
             assert trial.moment.y.max() < 2
             assert lowest_points(trial).min() > -0.05
@@ -98,7 +98,7 @@ def test_the_engines_agree_in_the_air():
 
 
 def test_most_random_spiders_stand_still(random_spiders):
-    _, north, east = rig(steps=2000).outcome(random_spiders)
+    _, north, east = evaluator(steps=2000).outcome(random_spiders)
     assert 0.02 < np.mean(np.hypot(north, east) > 1) < 0.25
 
 
@@ -107,14 +107,14 @@ def test_the_engines_rank_varied_gaits_alike(spider_run):
     """Generation 4 still has many unrelated gaits. Spiders that only twitch are left out."""
     young = spider.open_run(spider_run).simulation_at(4)
     moving = np.flatnonzero(np.hypot(young.outcome.north, young.outcome.east) > 0.5)[::4]
-    again = young.rig.outcome([young.entrants[n] for n in moving], "pybullet").scores
+    again = young.evaluator.outcome([young.individuals[n] for n in moving], "pybullet").scores
     print(len(moving), correlation := spearmanr(young.outcome.scores[moving], again)[0])
     assert (len(moving) > 40, correlation >= 0.9) == (True, True)
 
 
 @pytest.mark.parametrize("engine", ENGINES)
 def test_a_score_depends_on_neither_lane_nor_company(random_spiders, engine):
-    made = rig()
+    made = evaluator()
     best = [
         random_spiders[n] for n in np.argsort(-made.outcome(random_spiders).scores)[: 37 if engine == "batched" else 3]
     ]
@@ -125,8 +125,8 @@ def test_a_score_depends_on_neither_lane_nor_company(random_spiders, engine):
 
 @needs_pybullet
 def test_spiders_that_share_an_arena_start_apart_and_collide():
-    made = rig(together=True)
-    with closing(Trial(made, [Entrant((made.grammar.read("0 -> 0 0 if false"),), 0, 0.5)] * 4, "pybullet")) as trial:
+    made = evaluator(together=True)
+    with closing(Trial(made, [Individual((made.grammar.read("0 -> 0 0 if false"),), 0, 0.5)] * 4, "pybullet")) as trial:
         ways = trial.origin[:, 1:4].T - trial.origin[:, 0]
         nearest = np.linalg.norm(ways, axis=1).argmin()
         way = ways[nearest] / np.linalg.norm(ways[nearest])
@@ -144,10 +144,10 @@ def test_a_spider_stands_on_the_terrain_that_is_drawn():
         for _ in range(120):
             trial.step()
         x, y, z = np.moveaxis(trial.skeletons()[:, 4::3], -1, 0)
-        assert y - body.SHIN.radius == pytest.approx(trial._assignment.scenery.height_at(x, z), abs=0.15)
+        assert y - body.SHIN.radius == pytest.approx(trial._task.scenery.height_at(x, z), abs=0.15)
 
 
 def test_an_unstable_spring_is_refused():
     with pytest.raises(InputError, match="explode"):
-        rig(damping=4.0)
-    assert rig(damping=4.0, rate=240)
+        evaluator(damping=4.0)
+    assert evaluator(damping=4.0, rate=240)

@@ -17,12 +17,14 @@ from neurogeny.errors import InputError
 from neurogeny.runs.protocol import Resources
 from neurogeny.runs.scenarios import scenario_from
 from samples.flailing import brainless, explosions
-from spider import body, demes, trials
-from spider.assignment import TASKS, has_pybullet
-from spider.report.story import run_report
+from spider import body
+from spider.evolution import breeding
+from spider.trials import trial as trial_module
+from spider.tasks.loading import TASKS, has_pybullet
+from spider.report.pages import run_report
 from spider.scenario import EvolutionSettings
 from spider.simulator import SIMULATOR
-from spider.trials import Rig, Trial
+from spider.trials.trial import Evaluator, Trial
 
 needs_pybullet = pytest.mark.skipif(not has_pybullet(), reason="PyBullet is not installed")
 ENGINES = ["batched", pytest.param("pybullet", marks=needs_pybullet)]
@@ -77,14 +79,14 @@ def test_the_stiffest_accepted_spring_is_stable(engine, changes):
     with pytest.raises(InputError) as refusal:
         scenario(**changes, steps=600, stiffness=2000)
     stiffest = int(re.search(r"body.stiffness = (\d+)", str(refusal.value))[1])
-    rig = Rig(scenario(**changes, steps=600, stiffness=stiffest))
-    assert explosions(rig, engine, 128 if engine == "batched" else 4) == 0
+    evaluator = Evaluator(scenario(**changes, steps=600, stiffness=stiffest))
+    assert explosions(evaluator, engine, 128 if engine == "batched" else 4) == 0
 
 
 @needs_pybullet
 def test_pybullets_finite_explosions_get_no_score(tmp_path):
     old = spider.open_run(old_run("flung", tmp_path))
-    outcome = old.rig().outcome(old.simulation_at(0).entrants)
+    outcome = old.evaluator().outcome(old.simulation_at(0).individuals)
     assert old.series["mean_distance"][0] > 20
     assert 0 < outcome.exploded.sum() < 6
     assert np.nanmax(np.hypot(outcome.north, outcome.east)) < 2
@@ -92,8 +94,8 @@ def test_pybullets_finite_explosions_get_no_score(tmp_path):
 
 @pytest.mark.parametrize("engine", ENGINES)
 def test_one_impossible_moment_spoils_a_trial_and_no_other(engine):
-    rig = Rig(scenario(together=engine == "pybullet"))
-    with closing(Trial(rig, brainless(rig, 2), engine, spacing=3)) as trial:
+    evaluator = Evaluator(scenario(together=engine == "pybullet"))
+    with closing(Trial(evaluator, brainless(evaluator, 2), engine, spacing=3)) as trial:
         standing = trial.arena.pose[:, 0].copy()
         trial.shove(0, (0, 0, 80))  # At its neighbour.
         for _ in range(5):
@@ -107,8 +109,8 @@ def test_one_impossible_moment_spoils_a_trial_and_no_other(engine):
 @needs_pybullet
 def test_a_long_fall_is_no_explosion(use_task):
     use_task(spider.task(scenery=lambda scenery: scenery.terrain(np.full((2, 2), 150.0), 0.1))(lambda path: path.y[0]))
-    rig = Rig(scenario(steps=360))
-    with closing(Trial(rig, brainless(rig, 1), "pybullet")) as trial:
+    evaluator = Evaluator(scenario(steps=360))
+    with closing(Trial(evaluator, brainless(evaluator, 1), "pybullet")) as trial:
         trial.shove(0, (5, 3, 0))
         assert trial.run().vel_y.min() < -50
 
@@ -126,25 +128,25 @@ def test_explosions_are_counted_and_never_seen_scored_or_bred(use_task, caplog, 
     use_task(spider.task(senses=["height"], sense=sense)(score))
     evolution = SIMULATOR.start(unchecked(stiffness=700, damping=0.2, mutation_rate=0), Resources())
     exploded, figures = evolution.outcome.exploded, evolution.summary()
-    wrecks = {one.genotype for one, lost in zip(evolution.entrants, exploded, strict=True) if lost}
-    sound = evolution.rig.outcome([one for one in evolution.entrants if one.genotype not in wrecks])
+    wrecks = {one.genotype for one, lost in zip(evolution.individuals, exploded, strict=True) if lost}
+    sound = evolution.evaluator.outcome([one for one in evolution.individuals if one.genotype not in wrecks])
     assert figures["exploded"] == len(wrecks) > 1
     assert (figures["mean_score"], figures["mean_north"]) == (sound.scores.mean(), sound.north.mean())
     assert evolution.champion.genotype not in wrecks
     for generation in 1, 2:
         evolution.advance(generation)
-        assert not wrecks & {one.genotype for one in evolution.entrants}
+        assert not wrecks & {one.genotype for one in evolution.individuals}
     assert caplog.text.count("exploded in the physics") == 1
 
 
 def test_a_deme_that_has_all_exploded_is_settled_from_the_others():
-    grammar, settings = Rig(scenario(mutation_rate=0)).grammar, EvolutionSettings(demes=2, deme_size=2)
+    grammar, settings = Evaluator(scenario(mutation_rate=0)).grammar, EvolutionSettings(demes=2, deme_size=2)
     parents = [grammar.random(Random(seed)) for seed in range(4)]
-    assert demes.next_generation(parents, [np.nan, np.nan, np.nan, -1], settings, grammar, 1, 1) == parents[3:] * 4
+    assert breeding.next_generation(parents, [np.nan, np.nan, np.nan, -1], settings, grammar, 1, 1) == parents[3:] * 4
 
 
 def test_a_run_goes_on_when_every_spider_explodes(monkeypatch, tmp_path):
-    monkeypatch.setattr(trials, "speed_limit", lambda *_: 1e-6)
+    monkeypatch.setattr(trial_module, "speed_limit", lambda *_: 1e-6)
     run = spider.evolve(scenario(rescore_every=1), tmp_path, generations=1)
     assert run.series["exploded"].tolist() == [48, 48]
     assert run.series.drop(columns=["generation", "exploded"]).isna().all(axis=None)
@@ -157,7 +159,7 @@ def test_a_run_goes_on_when_every_spider_explodes(monkeypatch, tmp_path):
 @needs_pybullet
 def test_a_champion_that_explodes_when_tried_again_shows_no_result(monkeypatch, tmp_path):
     run = spider.evolve(scenario(rescore_every=5), tmp_path, generations=0)
-    monkeypatch.setattr(trials, "speed_limit", lambda *_: 1e-6)
+    monkeypatch.setattr(trial_module, "speed_limit", lambda *_: 1e-6)
     assert run.simulation_at(0).closing_records()[0].values == {"pybullet_score": None}
     assert np.isnan(run.paths(2).x).all()
     assert run.senses(2)[["intact", "cut"]].isna().all(axis=None)
@@ -194,19 +196,19 @@ def test_version_1_migrates_and_stands_on_its_lattice_as_it_did(tmp_path):
     evolution = old.simulation_at(2)
     assert evolution.digest() == old.status()["digest"]
     evolution.advance(3)
-    children = repr([one.genotype for one in evolution.entrants]).encode()
+    children = repr([one.genotype for one in evolution.individuals]).encode()
     assert hashlib.sha256(children).hexdigest()[:16] == "9fc1496abe5f7b7a"
-    with closing(Trial(evolution.rig, evolution.entrants[:4], "pybullet")) as trial:
+    with closing(Trial(evolution.evaluator, evolution.individuals[:4], "pybullet")) as trial:
         assert trial.origin[[0, 2], :4] == pytest.approx(0.85 * np.array([[-1, -1, 1, 1], [-1, 1, -1, 1]]))
 
 
 @pytest.mark.parametrize("migration", [0, 0.01, 0.3, 0.8, 1])
 @pytest.mark.parametrize(("count", "size"), [(16, 50), (2, 50), (3, 7), (5, 1)])
 def test_the_share_that_changes_deme_is_the_setting(migration, count, size):
-    settings, chance = EvolutionSettings(demes=count, deme_size=size, migration=migration), Random(1)
+    settings, rng = EvolutionSettings(demes=count, deme_size=size, migration=migration), Random(1)
     homes, moves = [place // size for place in range(count * size)], Counter()
     for _ in range(20_000 // len(homes)):
-        demes.migrate(moved := list(homes), settings, chance)
+        breeding.migrate(moved := list(homes), settings, rng)
         assert sorted(moved) == homes
         moves.update(zip(moved, homes, strict=True))
     share = sum(number for (start, end), number in moves.items() if start != end) / moves.total()
@@ -216,7 +218,7 @@ def test_the_share_that_changes_deme_is_the_setting(migration, count, size):
 
 @pytest.mark.parametrize("count", [2, 50, 500])
 def test_a_deme_is_scattered_in_a_small_square_with_no_two_touching(count):
-    places = demes.scattered(count, Random(count))
+    places = breeding.scattered(count, Random(count))
     assert pdist(places.T).min() > body.SPAN
     assert np.abs(places).max() < 1.2 * count**0.5
     assert len(np.unique(places)) == 2 * count
@@ -228,8 +230,8 @@ def test_places_follow_from_the_seed_and_differ_by_deme_and_generation():
         evolution = SIMULATOR.start(scenario(together=True, deme_size=2, steps=1, seed=seed), Resources())
         for generation in 0, 1:
             evolution.advance(generation)
-            for deme in evolution.entrants[:2], evolution.entrants[2:]:
-                with closing(Trial(evolution.rig, deme, "pybullet")) as trial:
+            for deme in evolution.individuals[:2], evolution.individuals[2:]:
+                with closing(Trial(evolution.evaluator, deme, "pybullet")) as trial:
                     yield trial.origin.tobytes()
 
     assert len({*places(1), *places(1), *places(2)}) == 8
@@ -265,8 +267,8 @@ def test_a_task_that_writes_to_its_arguments_changes_nothing(use_task, scenery):
         evolution.advance(1)
         digests.add(evolution.digest())
     assert len(digests) == 1
-    path = evolution.rig.paths(evolution.entrants[:2])
-    evolution.rig.assignment.goals(spider.Trajectory(*(part[-1] for part in path[:-1]), path.chance))
+    path = evolution.evaluator.paths(evolution.individuals[:2])
+    evolution.evaluator.task.goals(spider.Trajectory(*(part[-1] for part in path[:-1]), path.chance))
     assert max(part.max() for part in path) < 7
 
 

@@ -14,15 +14,15 @@ from neurogeny.errors import InputError, NeurogenyError
 from neurogeny.runs import packing
 from neurogeny.runs.protocol import Arrays, Record, Resources, never
 from neurogeny.runs.workers import WorkerPool
-from spider import demes
-from spider.assignment import INSTALL_PYBULLET, has_pybullet
+from spider.evolution import breeding
+from spider.tasks.loading import INSTALL_PYBULLET, has_pybullet
 from spider.engines import LANE_COUNT, padded
-from spider.genotype_files import read_genotype
+from spider.grammars.files import read_genotype
 from spider.grammars import Genotype
 from spider.scenario import SpiderScenario
-from spider.storing import entrants_from_arrays, entrants_to_arrays
-from spider.tasks import CHANCES
-from spider.trials import AbandonedError, Entrant, Outcome, Rig, outcome_of
+from spider.recording.arrays import individuals_from_arrays, individuals_to_arrays
+from spider.tasks import CHANCE_ROWS
+from spider.trials.trial import TrialInterruptedError, Individual, Outcome, Evaluator, outcome_of
 
 MOVED = 1.0
 """Metres from its start that a spider must end to count as moving."""
@@ -54,20 +54,20 @@ class Evolution:
 
     def __init__(self, scenario: SpiderScenario, resources: Resources) -> None:
         """With no spiders yet: use `start` or `restore`."""
-        self.scenario, self.rig, self.clock, self.state = scenario, Rig(scenario), 0, "running"
-        self.entrants, self.outcome = list[Entrant](), Outcome(*np.zeros((3, 0)))
+        self.scenario, self.evaluator, self.clock, self.state = scenario, Evaluator(scenario), 0, "running"
+        self.individuals, self.outcome = list[Individual](), Outcome(*np.zeros((3, 0)))
         self._resources, self._seed = resources, scenario.seed or 0
         self._pool: WorkerPool | None = None
         # Version 1 scored any explosion that stayed finite, and stopped at the first that did not. Its runs must
         # repeat, so they do the same until they reach that point.
-        self._lenient = Rig(scenario, lenient=True) if scenario.dynamics_version == 1 else None
+        self._lenient = Evaluator(scenario, lenient=True) if scenario.dynamics_version == 1 else None
         self._said = set[str]()
         self._records, self._rescored = list[Record](), dict[int, float | None]()
         period = scenario.record.rescore_every
         self._rescore_every = (
             max(5, _SPIDERS_BETWEEN_RESCORES // scenario.evolution.population) if period is None else period
         )
-        if self.rig.assignment.engine == "pybullet":
+        if self.evaluator.task.engine == "pybullet":
             self._rescore_every = 0
         elif self._rescore_every and not has_pybullet():
             self._rescore_every = 0
@@ -76,67 +76,67 @@ class Evolution:
     @classmethod
     def start(cls, scenario: SpiderScenario, resources: Resources) -> Self:
         evolution, count = cls(scenario, resources), scenario.evolution.population
-        grammar, seed = evolution.rig.grammar, None
+        grammar, seed = evolution.evaluator.grammar, None
         if path := scenario.evolution.founders_file:
             genotype, seed = read_genotype(grammar, path)
             genotypes = [genotype] * count
         else:
-            chance = demes.stream(evolution._seed, "founders", 0)
-            genotypes = [grammar.random(chance) for _ in range(count)]
-        evolution._live(0, genotypes, never, seed)
+            rng = breeding.stream(evolution._seed, "founders", 0)
+            genotypes = [grammar.random(rng) for _ in range(count)]
+        evolution._evaluate_generation(0, genotypes, never, seed)
         return evolution
 
     @classmethod
     def restore(cls, scenario: SpiderScenario, saved: Arrays, resources: Resources) -> Self:
         evolution = cls(scenario, resources)
-        evolution.clock, evolution.entrants = int(saved["generation"][0]), entrants_from_arrays(saved)
+        evolution.clock, evolution.individuals = int(saved["generation"][0]), individuals_from_arrays(saved)
         evolution.outcome = Outcome(*saved["outcome"])
         if "strict" in saved:
             evolution._lenient = None
-        if len(evolution.entrants) != scenario.evolution.population:
-            raise InputError(f"evolution: demes times deme_size must stay at {len(evolution.entrants):,} spiders")
+        if len(evolution.individuals) != scenario.evolution.population:
+            raise InputError(f"evolution: demes times deme_size must stay at {len(evolution.individuals):,} spiders")
         if saved["grammar"].tobytes().decode() != scenario.brain.grammar:
             raise InputError("brain.grammar: a population keeps the grammar that it evolved in")
         # Compiled code checks no bounds, and a fork may have fewer cell types.
-        evolution.rig.grammar.check(max(evolution.entrants, key=lambda one: len(one.genotype)).genotype)
-        for part in {part for one in evolution.entrants for part in one.genotype}:
-            evolution.rig.grammar.check([part])
+        evolution.evaluator.grammar.check(max(evolution.individuals, key=lambda one: len(one.genotype)).genotype)
+        for part in {part for one in evolution.individuals for part in one.genotype}:
+            evolution.evaluator.grammar.check([part])
         return evolution
 
     def advance(self, until: int, interrupted: Callable[[], bool] = never) -> None:
         """Breed and score one generation."""
         if self.clock < until:
-            parents, scores = [one.genotype for one in self.entrants], self.outcome.scores.tolist()
+            parents, scores = [one.genotype for one in self.individuals], self.outcome.scores.tolist()
             settings, generation = self.scenario.evolution, self.clock + 1
-            children = demes.next_generation(
-                parents, scores, settings, self.rig.grammar, self._seed, generation, self.scenario.dynamics_version
+            children = breeding.next_generation(
+                parents, scores, settings, self.evaluator.grammar, self._seed, generation, self.scenario.dynamics_version
             )
             try:
-                self._live(generation, children, interrupted)
-            except AbandonedError:
+                self._evaluate_generation(generation, children, interrupted)
+            except TrialInterruptedError:
                 self.close()
 
-    def _live(
+    def _evaluate_generation(
         self, generation: int, genotypes: Sequence[Genotype], interrupted: Callable[[], bool], seed: int | None = None
     ) -> None:
-        growth, start, task = (demes.stream(self._seed, use, generation).random for use in ("growth", "start", "task"))
-        entrants = [
-            Entrant(
+        growth, start, task = (breeding.stream(self._seed, use, generation).random for use in ("growth", "start", "task"))
+        individuals = [
+            Individual(
                 genotype,
                 int(growth() * 2**53) if seed is None else seed,
                 2 * math.pi * start(),
-                tuple([task() for _ in range(CHANCES)]),
+                tuple([task() for _ in range(CHANCE_ROWS)]),
             )
             for genotype in genotypes
         ]
-        outcome = self._score(entrants, interrupted)
+        outcome = self._score(individuals, interrupted)
         if outcome.exploded.any():
-            outcome = self._after_explosions(outcome, entrants, interrupted)
-        self.outcome, self.entrants, self.clock = outcome, entrants, generation
+            outcome = self._after_explosions(outcome, individuals, interrupted)
+        self.outcome, self.individuals, self.clock = outcome, individuals, generation
         scores = outcome.scores.reshape(self.scenario.evolution.demes, -1)
         with np.errstate(invalid="ignore"):  # A deme with no spider left has no mean.
             means = np.nansum(scores, axis=1) / (~np.isnan(scores)).sum(axis=1)
-        champion = self.champion and packing.pack(entrants_to_arrays([self.champion]))
+        champion = self.champion and packing.pack(individuals_to_arrays([self.champion]))
         self._records += [
             Record("series", generation, self._figures()),
             Record("demes", generation, {"mean_scores": means.astype("<f4").tobytes()}),
@@ -151,9 +151,9 @@ class Evolution:
             logging.getLogger("neurogeny").warning(warning)
 
     def _after_explosions(
-        self, outcome: Outcome, entrants: Sequence[Entrant], interrupted: Callable[[], bool]
+        self, outcome: Outcome, individuals: Sequence[Individual], interrupted: Callable[[], bool]
     ) -> Outcome:
-        if excused := self._excused(outcome, entrants, None, interrupted):
+        if excused := self._excused(outcome, individuals, None, interrupted):
             return excused
         self._lenient = None
         self._say_once(_EXPLODED)
@@ -162,17 +162,17 @@ class Evolution:
         return outcome
 
     def _excused(
-        self, outcome: Outcome, entrants: Sequence[Entrant], engine: str | None, interrupted: Callable[[], bool]
+        self, outcome: Outcome, individuals: Sequence[Individual], engine: str | None, interrupted: Callable[[], bool]
     ) -> Outcome | None:
         """What version 1 recorded in place of an outcome with explosions, if this run keeps to that and it could."""
         if not self._lenient:
             return None
         table, size = np.array(outcome), self._job_size(1)
-        for first in range(0, len(entrants), size):
+        for first in range(0, len(individuals), size):
             if outcome.exploded[job := slice(first, first + size)].any():
                 # An explosion may overflow in the task, which is then refused.
                 with contextlib.suppress(NeurogenyError), np.errstate(all="ignore"):
-                    table[:, job] = self._lenient.outcome(entrants[job], engine, interrupted)
+                    table[:, job] = self._lenient.outcome(individuals[job], engine, interrupted)
         if (excused := Outcome(*table)).exploded.any():
             return None
         self._say_once(_EXCUSED)
@@ -182,23 +182,23 @@ class Evolution:
         settings = self.scenario
         if settings.arena.together:
             return settings.evolution.deme_size
-        if self.rig.assignment.engine == "pybullet":
+        if self.evaluator.task.engine == "pybullet":
             return 2
         most = max(LANE_COUNT, _SPIDER_STEPS_IN_A_JOB // settings.arena.steps)
         jobs = workers * math.ceil(settings.evolution.population / workers / most)
         return padded(math.ceil(settings.evolution.population / jobs))
 
-    def _score(self, entrants: Sequence[Entrant], interrupted: Callable[[], bool]) -> Outcome:
+    def _score(self, individuals: Sequence[Individual], interrupted: Callable[[], bool]) -> Outcome:
         if self._pool is None and (self._resources.scheduler or self._resources.workers > 1):
             self._pool = WorkerPool(self._resources)
         size = self._job_size(self._pool.size if self._pool else 1)
-        jobs = [entrants[first : first + size] for first in range(0, len(entrants), size)]
+        jobs = [individuals[first : first + size] for first in range(0, len(individuals), size)]
         if self._pool is None or (len(jobs) == 1 and not self._resources.scheduler):
-            return Outcome(*np.concatenate([self.rig.outcome(job, None, interrupted) for job in jobs], axis=1))
+            return Outcome(*np.concatenate([self.evaluator.outcome(job, None, interrupted) for job in jobs], axis=1))
         return Outcome(*np.concatenate(self._share_out(self._pool, jobs, interrupted), axis=1))
 
     def _share_out(
-        self, pool: WorkerPool, batches: list[Sequence[Entrant]], interrupted: Callable[[], bool]
+        self, pool: WorkerPool, batches: list[Sequence[Individual]], interrupted: Callable[[], bool]
     ) -> list[Outcome]:
         scenario, outcomes = self.scenario.model_dump_json(), {}
         for finished in pool.run(outcome_of, deque((scenario, batch) for batch in batches)):
@@ -209,27 +209,27 @@ class Evolution:
                     raise error
                 outcomes[id(batch)] = outcome
         if len(outcomes) < len(batches):
-            raise AbandonedError
+            raise TrialInterruptedError
         return [outcomes[id(batch)] for batch in batches]
 
     def is_same_but_for_rounding(self) -> bool:
         """Try the best spiders again. Rounding sends some of them elsewhere, but leaves others much as they were."""
         count = self.scenario.evolution.deme_size if self.scenario.arena.together else _SPIDERS_TRIED_AGAIN
         best = np.arange(count) if self.scenario.arena.together else np.argsort(-self.outcome.scores)[:count]
-        again = self.rig.outcome([self.entrants[place] for place in best])
+        again = self.evaluator.outcome([self.individuals[place] for place in best])
         same_end = (again.north == self.outcome.north[best]) & (again.east == self.outcome.east[best])
         alike = np.isclose(again.scores, self.outcome.scores[best], np.where(same_end, 1e-4, 0.02), equal_nan=True)
         return bool(alike.all() if same_end.all() else alike.mean() >= 0.25)
 
     @property
-    def champion(self) -> Entrant | None:
+    def champion(self) -> Individual | None:
         """None if every spider exploded."""
-        return None if self.outcome.exploded.all() else self.entrants[int(np.nanargmax(self.outcome.scores))]
+        return None if self.outcome.exploded.all() else self.individuals[int(np.nanargmax(self.outcome.scores))]
 
     def _pybullet_score(self) -> float | None:
         if not (champion := self.champion):
             return None
-        outcome = self.rig.outcome([champion], "pybullet")
+        outcome = self.evaluator.outcome([champion], "pybullet")
         if found := self._excused(outcome, [champion], "pybullet", never) if outcome.exploded[0] else outcome:
             return float(found.scores[0])
         self._say_once(_CHAMPION_EXPLODED)
@@ -270,7 +270,7 @@ class Evolution:
             "generation": np.array([self.clock], np.int64),
             "grammar": np.frombuffer(self.scenario.brain.grammar.encode(), np.uint8),
             "outcome": np.array(self.outcome),
-            **entrants_to_arrays(self.entrants),
+            **individuals_to_arrays(self.individuals),
             **({"strict": np.ones(1, np.uint8)} if past_version_1 else {}),
         }
 

@@ -11,7 +11,7 @@ from spider.engines.lanes import along, clamp, dot, every, read, read3, times, w
 from spider.tasks import FRAME_ROWS
 
 
-class Observer(Struct):
+class Sensors(Struct):
     lanes: Constant
     speed_gain: float
     rate_gain: float
@@ -25,24 +25,24 @@ class Observer(Struct):
 
 
 @kernel
-def observe(observer: Observer, frame: int, previous: int) -> None:
+def sense(sensors: Sensors, frame: int, previous: int) -> None:
     """Write a frame and the nine senses. Rates are changes since the frame `previous`, which may be the same one.
 
     Once a spider has exploded, its place is nan in every frame.
     """
-    pose, frames, row = observer.pose, observer.frames, frame * FRAME_ROWS
-    for first in range(0, observer.lanes, LANE_COUNT):
+    pose, frames, row = sensors.pose, sensors.frames, frame * FRAME_ROWS
+    for first in range(0, sensors.lanes, LANE_COUNT):
         north, up, east = world_axes(read3(pose, ORIENTATION, first), read(pose, ORIENTATION + 3, first))
         velocity, attitude = read3(pose, VELOCITY, first), (north[0], east[0], up[1])
-        place = along(read3(pose, POSITION, first), read3(observer.origin, 0, first), -1)
+        place = along(read3(pose, POSITION, first), read3(sensors.origin, 0, first), -1)
         # Anything nan or infinite, now or in the last place, makes this nan.
-        haste = times(velocity, observer.limit_gain)
+        haste = times(velocity, sensors.limit_gain)
         strain = dot(haste, haste) + 0 * (read(frames, previous * FRAME_ROWS, first) + up[1])
         write3(frames, row, first, times(place, where(strain <= 1, every(1), every(np.nan))))
         write3(frames, row + 3, first, velocity)
         write3(frames, row + 6, first, attitude)
         change = along(attitude, read3(frames, previous * FRAME_ROWS + 6, first), -1)
-        readings = times(velocity, observer.speed_gain), attitude, times(change, observer.rate_gain)
+        readings = times(velocity, sensors.speed_gain), attitude, times(change, sensors.rate_gain)
         for group in range(3):
             x, y, z = readings[group]
-            write3(observer.senses, 3 * group, first, (clamp(x, -1, 1), clamp(y, -1, 1), clamp(z, -1, 1)))
+            write3(sensors.senses, 3 * group, first, (clamp(x, -1, 1), clamp(y, -1, 1), clamp(z, -1, 1)))

@@ -61,7 +61,7 @@ def _trial_sections(run: SpiderRun) -> tuple[str, list[Section]]:
     paths, senses = run.paths(count), run.senses(count)
     if np.isnan(paths.x).any():
         raise InputError("it explodes in the physics, so its score should not be trusted.")
-    goals = run.rig().assignment.goals(Trajectory(*(part[-1] for part in paths[:-1]), paths.chance))  # type: ignore[call-arg]
+    goals = run.evaluator().task.goals(Trajectory(*(part[-1] for part in paths[:-1]), paths.chance))  # type: ignore[call-arg]
     gait = [
         picture(
             charts.paths_figure(paths, goals),

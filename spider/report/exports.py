@@ -5,7 +5,7 @@ from pathlib import Path
 from neurogeny.commands.exporting import GRAPHS_AND_PICTURES, graph_or_picture, table_export
 from neurogeny.commands.program import Export
 from neurogeny.outputs import write_text
-from spider.genotype_files import genotype_text
+from spider.grammars.files import genotype_text
 from spider.run import SpiderRun
 
 

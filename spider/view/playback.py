@@ -8,10 +8,10 @@ import numpy as np
 
 from neurogeny.graphs import functional_core
 from neurogeny.view.speed import PlaybackSpeed
-from spider.assignment import has_pybullet
+from spider.tasks.loading import has_pybullet
 from spider.body import CONTROL_RATE
 from spider.run import SpiderRun
-from spider.trials import Trial
+from spider.trials.trial import Trial
 
 SPIDERS = 4
 _SPEEDS = (3, 6, 15, 30, CONTROL_RATE, 120, 240)
@@ -19,11 +19,11 @@ _SPACING = 3.0
 _SHORTEST_SHOWING = 6 * CONTROL_RATE
 
 
-class Stage:
+class Playback:
     """Copies of one generation's champion. They run in PyBullet, the reference physics, if that is installed."""
 
     def __init__(self, run: SpiderRun, generation: int | None = None) -> None:
-        self.run, self.speed, self.chosen, self.keeps_up = (
+        self.run, self.speed, self.chosen, self.follows_latest = (
             run,
             PlaybackSpeed(_SPEEDS, CONTROL_RATE),
             0,
@@ -34,11 +34,11 @@ class Stage:
         self._show(run.at(generation))
 
     def _show(self, shown: SpiderRun) -> None:
-        self.shown, self.brain, self.rig = shown, functional_core(shown.brain()), shown.rig()
+        self.shown, self.brain, self.evaluator = shown, functional_core(shown.brain()), shown.evaluator()
         self.restart()
 
     def restart(self) -> None:
-        self.trial = Trial(self.rig, self.shown.champion_copies(SPIDERS), self.engine, keeps=False, spacing=_SPACING)
+        self.trial = Trial(self.evaluator, self.shown.champion_copies(SPIDERS), self.engine, keeps_trajectory=False, spacing=_SPACING)
         self.trails: deque[np.ndarray] = deque(maxlen=240)
         self._apply_cuts()
 
@@ -63,14 +63,14 @@ class Stage:
             self._looked, latest = time.monotonic(), self.run.reopened()
             self.series = latest.series if latest.clock > self.run.clock else self.series
             self.run = latest
-            if self.keeps_up and latest.clock > self.shown.clock and self.trial.step_count > _SHORTEST_SHOWING:
+            if self.follows_latest and latest.clock > self.shown.clock and self.trial.step_count > _SHORTEST_SHOWING:
                 self._show(latest)
         self.advance(self.speed.due(elapsed))
         return False
 
     def seek(self, share: float) -> None:
-        self.keeps_up = share > 0.99
-        self._show(self.run.at(self.run.clock if self.keeps_up else round(share * self.run.clock)))
+        self.follows_latest = share > 0.99
+        self._show(self.run.at(self.run.clock if self.follows_latest else round(share * self.run.clock)))
 
     def choose_next(self) -> None:
         self.chosen = (self.chosen + 1) % SPIDERS
@@ -87,10 +87,10 @@ class Stage:
 
     def _apply_cuts(self) -> None:
         self.trial.cut[:] = self.blind
-        self.trial.cut[self.rig.assignment.cut] = True
+        self.trial.cut[self.evaluator.task.cut] = True
 
     def switch_engine(self) -> bool:
-        if switches := has_pybullet() and not self.rig.assignment.needs_pybullet:
+        if switches := has_pybullet() and not self.evaluator.task.needs_pybullet:
             self.engine = "batched" if self.engine == "pybullet" else "pybullet"
             self.restart()
         return switches

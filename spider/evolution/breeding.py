@@ -13,7 +13,7 @@ from spider.body import SPAN
 from spider.grammars import Genotype, Grammar
 from spider.scenario import EvolutionSettings
 
-ELBOW_ROOM = SPAN + 0.1
+START_SPACING = SPAN + 0.1
 """The least distance between two spiders at the start."""
 _COVER = 0.4
 """The share of a deme's square that is taken up. Discs that are dropped at random jam at 0.55."""
@@ -23,46 +23,46 @@ def stream(seed: int, use: str, generation: int) -> Random:
     return Random(f"{seed}/{use}/{generation}")
 
 
-def scattered(count: int, chance: Random) -> np.ndarray:
+def scattered(count: int, rng: Random) -> np.ndarray:
     """Rows north and east: random places in a square about the centre, where no two spiders touch."""
-    side, places, misses = ELBOW_ROOM * math.sqrt(count * math.pi / 4 / _COVER), np.zeros((0, 2)), 0
+    side, places, misses = START_SPACING * math.sqrt(count * math.pi / 4 / _COVER), np.zeros((0, 2)), 0
     while len(places) < count:
-        place = np.array([chance.random() - 0.5, chance.random() - 0.5]) * side
-        if (((places - place) ** 2).sum(axis=1) >= ELBOW_ROOM**2).all():
+        place = np.array([rng.random() - 0.5, rng.random() - 0.5]) * side
+        if (((places - place) ** 2).sum(axis=1) >= START_SPACING**2).all():
             places, misses = np.vstack([places, place]), 0
         elif (misses := misses + 1) > 1000:  # By a freak, there is no room left.
             side *= 1.001
     return places.T
 
 
-def choose_parents(scores: Sequence[float], count: int, chance: Random) -> list[int]:
+def choose_parents(scores: Sequence[float], count: int, rng: Random) -> list[int]:
     """In proportion to score. A negative one counts as 0, and if all are 0 the choice is even."""
     bounds = list(itertools.accumulate(max(score, 0.0) for score in scores))
     if not bounds[-1]:
-        return [pick(chance, len(scores)) for _ in range(count)]
-    return [min(bisect.bisect(bounds, chance.random() * bounds[-1]), len(scores) - 1) for _ in range(count)]
+        return [pick(rng, len(scores)) for _ in range(count)]
+    return [min(bisect.bisect(bounds, rng.random() * bounds[-1]), len(scores) - 1) for _ in range(count)]
 
 
-def migrate(children: list[Genotype], settings: EvolutionSettings, chance: Random) -> None:
+def migrate(children: list[Genotype], settings: EvolutionSettings, rng: Random) -> None:
     """Put each child in one pair with a child of another deme, and let each pair swap with the setting's chance.
 
     With an odd number of demes, some make a ring of three. A deme's children are in no order, so seats can be matched.
     """
     size, count = settings.deme_size, settings.demes
     for seat in range(size):
-        places = sorted(range(seat, count * size, size), key=lambda _: chance.random())
+        places = sorted(range(seat, count * size, size), key=lambda _: rng.random())
         for first, last in itertools.pairwise([*range(0, count - 1, 2), count]):
-            if chance.random() < settings.migration:
+            if rng.random() < settings.migration:
                 for one, other in itertools.pairwise(places[first:last]):
                     children[one], children[other] = children[other], children[one]
 
 
-def _migrate_doubly(children: list[Genotype], settings: EvolutionSettings, chance: Random) -> None:
+def _migrate_doubly(children: list[Genotype], settings: EvolutionSettings, rng: Random) -> None:
     """Dynamics version 1: each child may start a swap, so about twice the setting's share move."""
     size = settings.deme_size
     for place in range(len(children) if settings.demes > 1 else 0):
-        if chance.random() < settings.migration:
-            other = (place // size * size + size + pick(chance, len(children) - size)) % len(children)
+        if rng.random() < settings.migration:
+            other = (place // size * size + size + pick(rng, len(children) - size)) % len(children)
             children[place], children[other] = children[other], children[place]
 
 

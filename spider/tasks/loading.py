@@ -26,7 +26,7 @@ def has_pybullet() -> bool:
     return importlib.util.find_spec("pybullet") is not None
 
 
-class Assignment:
+class LoadedTask:
     def __init__(self, scenario: SpiderScenario) -> None:
         self.name, self._seed = scenario.task.name, scenario.seed or 0
         try:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 FRAME_ROWS = 9
-CHANCES = 8
+CHANCE_ROWS = 8
 
 
 class Trajectory(NamedTuple):

@@ -12,23 +12,24 @@ import numpy as np
 from neurogeny.compiled.structs import aligned_zeros
 from neurogeny.neurons.signals import Signals
 from neurogeny.runs.protocol import never
-from spider import body, demes
-from spider.assignment import Assignment
+from spider import body
+from spider.evolution import breeding
+from spider.tasks.loading import LoadedTask
 from spider.engines import Arena, padded
 from spider.engines.stability import speed_limit
 from spider.grammars import Genotype, grammar_for
 from spider.scenario import SpiderScenario
-from spider.senses import Observer, observe
-from spider.tasks import CHANCES, FRAME_ROWS, Trajectory
+from spider.trials.senses import Sensors, sense
+from spider.tasks import CHANCE_ROWS, FRAME_ROWS, Trajectory
 
 
-class Entrant(NamedTuple):
+class Individual(NamedTuple):
     genotype: Genotype
     seed: int
     """Of its development."""
     heading: float
     """At the start, in radians east of north."""
-    chance: tuple[float, ...] = (0.5,) * CHANCES
+    chance: tuple[float, ...] = (0.5,) * CHANCE_ROWS
     """For the task."""
 
 
@@ -44,51 +45,51 @@ class Outcome(NamedTuple):
         return np.isnan(self.scores)
 
 
-class AbandonedError(Exception):
+class TrialInterruptedError(Exception):
     """A trial was interrupted."""
 
 
-class Rig:
+class Evaluator:
     """A scenario's task and grammar, ready for trials. If it is `lenient`, no finite speed counts as an explosion."""
 
     def __init__(self, scenario: SpiderScenario, lenient: bool = False) -> None:
-        self.scenario, self.assignment, self.lenient = scenario, Assignment(scenario), lenient
+        self.scenario, self.task, self.lenient = scenario, LoadedTask(scenario), lenient
         # In version 1, what a task wrote to its arguments was part of the run.
         self.guarded = scenario.dynamics_version > 1
-        self.grammar = grammar_for(scenario.brain, self.assignment.senses)
+        self.grammar = grammar_for(scenario.brain, self.task.senses)
 
     def paths(
-        self, entrants: Sequence[Entrant], engine: str | None = None, interrupted: Callable[[], bool] = never
+        self, individuals: Sequence[Individual], engine: str | None = None, interrupted: Callable[[], bool] = never
     ) -> Trajectory:
         """Try spiders: all together if the scenario says so, and otherwise each alone. One that explodes is all nan."""
-        engine = engine or self.assignment.engine
+        engine = engine or self.task.engine
         alone = engine == "pybullet" and not self.scenario.arena.together
         paths = []
-        for group in [[entrant] for entrant in entrants] if alone else [entrants]:
+        for group in [[individual] for individual in individuals] if alone else [individuals]:
             with contextlib.closing(Trial(self, group, engine)) as trial:
                 paths.append(trial.run(interrupted))
         return paths[0] if len(paths) == 1 else Trajectory(*map(np.hstack, zip(*paths, strict=True)))
 
     def outcome(
-        self, entrants: Sequence[Entrant], engine: str | None = None, interrupted: Callable[[], bool] = never
+        self, individuals: Sequence[Individual], engine: str | None = None, interrupted: Callable[[], bool] = never
     ) -> Outcome:
-        path = self.paths(entrants, engine, interrupted)
+        path = self.paths(individuals, engine, interrupted)
         ends = path.x[-1], path.z[-1]
         if self.guarded:
             ends = ends[0].copy(), ends[1].copy()
         # numpy adds up a lone column in another order, so a lone spider is scored as one of a pair.
-        scored = path if len(entrants) > 1 else Trajectory(*(np.repeat(part, 2, axis=1) for part in path))
-        return Outcome(self.assignment.scores(scored)[: len(entrants)], ends[0].astype(float), ends[1].astype(float))
+        scored = path if len(individuals) > 1 else Trajectory(*(np.repeat(part, 2, axis=1) for part in path))
+        return Outcome(self.task.scores(scored)[: len(individuals)], ends[0].astype(float), ends[1].astype(float))
 
 
 @functools.lru_cache(maxsize=8)
-def _rig_of(scenario: str, thread: int) -> Rig:
-    return Rig(SpiderScenario.model_validate_json(scenario))
+def _evaluator_of(scenario: str, thread: int) -> Evaluator:
+    return Evaluator(SpiderScenario.model_validate_json(scenario))
 
 
-def outcome_of(scenario: str, entrants: Sequence[Entrant]) -> Outcome:
-    """A worker's job. A rig has working space, so each thread has its own."""
-    return _rig_of(scenario, threading.get_ident()).outcome(entrants)
+def outcome_of(scenario: str, individuals: Sequence[Individual]) -> Outcome:
+    """A worker's job. A evaluator has working space, so each thread has its own."""
+    return _evaluator_of(scenario, threading.get_ident()).outcome(individuals)
 
 
 class Trial:
@@ -98,53 +99,53 @@ class Trial:
     """
 
     def __init__(
-        self, rig: Rig, entrants: Sequence[Entrant], engine: str, keeps: bool = True, spacing: float | None = None
+        self, evaluator: Evaluator, individuals: Sequence[Individual], engine: str, keeps: bool = True, spacing: float | None = None
     ) -> None:
-        scenario, assignment, lanes = rig.scenario, rig.assignment, padded(len(entrants))
-        self._assignment, self.count, self.step_count, self.engine = assignment, len(entrants), 0, engine
-        self._steps, self._guarded = scenario.arena.steps, rig.guarded
-        self.brains = rig.grammar.grow([one.genotype for one in entrants], [one.seed for one in entrants])
+        scenario, task, lanes = evaluator.scenario, evaluator.task, padded(len(individuals))
+        self._task, self.count, self.step_count, self.engine = task, len(individuals), 0, engine
+        self._steps, self._guarded = scenario.arena.steps, evaluator.guarded
+        self.brains = evaluator.grammar.grow([one.genotype for one in individuals], [one.seed for one in individuals])
         self.signals = Signals(
-            inputs=aligned_zeros((len(assignment.senses), lanes), np.float32),
+            inputs=aligned_zeros((len(task.senses), lanes), np.float32),
             outputs=aligned_zeros((len(body.JOINTS), lanes), np.float32),
         )
-        self.cut = np.zeros((len(assignment.senses), lanes), bool)
-        self.cut[assignment.cut] = True
-        self._chance = np.array([one.chance for one in entrants]).T
+        self.cut = np.zeros((len(task.senses), lanes), bool)
+        self.cut[task.cut] = True
+        self._chance = np.array([one.chance for one in individuals]).T
         self._shared = engine == "pybullet" and self.count > 1
-        pose = self._starting_pose(entrants, self._places(scenario, entrants, spacing))
+        pose = self._starting_pose(individuals, self._places(scenario, individuals, spacing))
         self.origin = pose[:3] * np.array([[1], [0], [1]], np.float32)
         self.arena = self._make_arena(scenario, pose)
         self._frames = aligned_zeros((self._steps + 1 if keeps else 2, FRAME_ROWS, lanes), np.float32)
-        self._observer = Observer(
+        self._sensors = Sensors(
             lanes=lanes,
             speed_gain=1 / scenario.body.full_speed,
             rate_gain=scenario.body.rate_gain,
-            limit_gain=0.0 if rig.lenient else 1 / speed_limit(scenario.arena.gravity, assignment.scenery),
+            limit_gain=0.0 if evaluator.lenient else 1 / speed_limit(scenario.arena.gravity, task.scenery),
             pose=self.arena.pose,
             origin=self.origin,
             senses=self.signals.inputs,
             frames=self._frames.reshape(-1, lanes),
         )
-        observe(self._observer, 0, 0)
+        sense(self._sensors, 0, 0)
 
-    def _places(self, scenario: SpiderScenario, entrants: Sequence[Entrant], spacing: float | None) -> np.ndarray:
+    def _places(self, scenario: SpiderScenario, individuals: Sequence[Individual], spacing: float | None) -> np.ndarray:
         if spacing is None and self._shared and scenario.dynamics_version > 1:
             # The first heading is drawn from the seed, and tells this deme and generation from all others.
-            return demes.scattered(self.count, demes.stream(scenario.seed or 0, f"places/{entrants[0].heading}", 0))
+            return breeding.scattered(self.count, breeding.stream(scenario.seed or 0, f"places/{individuals[0].heading}", 0))
         if spacing is None:
-            spacing = demes.ELBOW_ROOM if self._shared else 0
+            spacing = breeding.START_SPACING if self._shared else 0
         side = math.ceil(math.sqrt(self.count))
         return (np.array(np.divmod(np.arange(self.count), side)) - (side - 1) / 2) * spacing
 
-    def _starting_pose(self, entrants: Sequence[Entrant], places: np.ndarray) -> np.ndarray:
+    def _starting_pose(self, individuals: Sequence[Individual], places: np.ndarray) -> np.ndarray:
         lanes = padded(self.count)
         pose = np.zeros((body.POSE_ROWS, lanes), np.float32)
         pose[[0, 2], : self.count] = places
         pose[1] = body.STANDING_HEIGHT
-        if self._assignment.scenery.heights is not None:
-            pose[1] += [self._assignment.scenery.height_near(x, z, body.SPAN / 2) for x, z in pose[[0, 2]].T]
-        headings = [one.heading for one in entrants] + [0.0] * (lanes - self.count)
+        if self._task.scenery.heights is not None:
+            pose[1] += [self._task.scenery.height_near(x, z, body.SPAN / 2) for x, z in pose[[0, 2]].T]
+        headings = [one.heading for one in individuals] + [0.0] * (lanes - self.count)
         pose[body.ORIENTATION : body.VELOCITY] = body.turned(np.array(headings))
         return pose
 
@@ -152,7 +153,7 @@ class Trial:
         if self.engine == "pybullet":
             from spider.engines.bullet import BulletArena
 
-            return BulletArena(scenario, pose, self.signals.outputs, self.count, self._assignment.scenery)
+            return BulletArena(scenario, pose, self.signals.outputs, self.count, self._task.scenery)
         from spider.engines.batched import BatchedArena
 
         return BatchedArena(scenario, pose, self.signals.outputs)
@@ -174,14 +175,14 @@ class Trial:
 
     def step(self, cuts: bool = True) -> None:
         """Think on what was last sensed, move, and sense again."""
-        if len(self._assignment.senses) > len(body.SENSES):
-            self.signals.inputs[len(body.SENSES) :, : self.count] = self._assignment.added_senses(self.moment)
+        if len(self._task.senses) > len(body.SENSES):
+            self.signals.inputs[len(body.SENSES) :, : self.count] = self._task.added_senses(self.moment)
         if cuts:
             self.signals.inputs[self.cut] = 0
         self.brains.think(self.signals, self.step_count)
         self.arena.step()
         self.step_count += 1
-        observe(self._observer, self.step_count % len(self._frames), (self.step_count - 1) % len(self._frames))
+        sense(self._sensors, self.step_count % len(self._frames), (self.step_count - 1) % len(self._frames))
         if self._shared:
             for spider in np.flatnonzero(self.exploded).tolist():
                 # Held high and apart, a wreck cannot knock the others about.
@@ -192,7 +193,7 @@ class Trial:
         cuts = bool(self.cut.any())
         while self.step_count < self._steps:
             if self.step_count % 16 == 0 and interrupted():
-                raise AbandonedError
+                raise TrialInterruptedError
             self.step(cuts)
         self._frames[..., np.flatnonzero(self.exploded)] = np.nan
         return Trajectory(*self._frames[1:, :, : self.count].transpose(1, 0, 2), self._chance)  # type: ignore[call-arg]
@@ -206,7 +207,7 @@ class Trial:
         pose[body.ORIENTATION : body.VELOCITY] = body.turned(
             math.atan2(now.z_front[spider], now.x_front[spider]) + radians
         )
-        pose[1] = self._assignment.scenery.height_near(pose[0], pose[2], body.SPAN / 2) + body.STANDING_HEIGHT + 0.2
+        pose[1] = self._task.scenery.height_near(pose[0], pose[2], body.SPAN / 2) + body.STANDING_HEIGHT + 0.2
         pose[body.VELOCITY :] = 0
         self.arena.place(spider, pose)
 

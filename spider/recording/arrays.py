@@ -7,31 +7,31 @@ import numpy as np
 
 from neurogeny.runs.protocol import Arrays
 from spider.grammars import Genotype
-from spider.trials import Entrant
+from spider.trials.trial import Individual
 
 
 def _slices(sizes: np.ndarray) -> list[slice]:
     return [slice(*ends) for ends in itertools.pairwise([0, *np.cumsum(sizes).tolist()])]
 
 
-def entrants_to_arrays(entrants: Sequence[Entrant]) -> Arrays:
+def individuals_to_arrays(individuals: Sequence[Individual]) -> Arrays:
     """Each distinct part of a genotype is kept once."""
     places: dict[bytes, int] = {}
-    indices = [places.setdefault(part, len(places)) for one in entrants for part in one.genotype]
+    indices = [places.setdefault(part, len(places)) for one in individuals for part in one.genotype]
     return {
         "parts": np.frombuffer(b"".join(places), np.uint8),
         "part_sizes": np.array(list(map(len, places)), np.int64),
         "genotypes": np.array(indices, np.int32),
-        "genotype_sizes": np.array([len(one.genotype) for one in entrants], np.int32),
-        "seeds": np.array([one.seed for one in entrants], np.int64),
-        "draws": np.array([(one.heading, *one.chance) for one in entrants]),
+        "genotype_sizes": np.array([len(one.genotype) for one in individuals], np.int32),
+        "seeds": np.array([one.seed for one in individuals], np.int64),
+        "draws": np.array([(one.heading, *one.chance) for one in individuals]),
     }
 
 
-def entrants_from_arrays(arrays: Arrays) -> list[Entrant]:
+def individuals_from_arrays(arrays: Arrays) -> list[Individual]:
     text = arrays["parts"].tobytes()
     parts = [text[span] for span in _slices(arrays["part_sizes"])]
     listed = [parts[index] for index in arrays["genotypes"].tolist()]
     genotypes: list[Genotype] = [tuple(listed[span]) for span in _slices(arrays["genotype_sizes"])]
     rows = zip(genotypes, arrays["seeds"].tolist(), arrays["draws"].tolist(), strict=True)
-    return [Entrant(genotype, seed, heading, tuple(chance)) for genotype, seed, (heading, *chance) in rows]
+    return [Individual(genotype, seed, heading, tuple(chance)) for genotype, seed, (heading, *chance) in rows]
