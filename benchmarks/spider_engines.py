@@ -10,7 +10,7 @@ from harness import Row, cost_row, run_command, status_of, timed
 from neurogeny.runs.protocol import Resources
 from neurogeny.runs.scenarios import scenario_from
 from spider import body
-from spider.tasks.loading import has_pybullet
+from spider.engines import has_pybullet
 from spider.engines.urdf import urdf
 from spider.evolution.generations import Evolution
 from spider.simulator import SIMULATOR

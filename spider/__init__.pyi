@@ -1,4 +1,5 @@
+from .engines.scenery import Scenery
 from .run import evolve, open_run
-from .tasks import Scenery, Trajectory, task
+from .tasks import Trajectory, task
 
 __all__ = ["Scenery", "Trajectory", "evolve", "open_run", "task"]

@@ -52,7 +52,7 @@ def joint_limits(hip_swing: float) -> np.ndarray:
     return np.array([(-0.589, 0.393), (-hip_swing, hip_swing), (-0.393, 0.2)])
 
 
-def turned(heading: np.ndarray | float) -> np.ndarray:
+def upright(heading: np.ndarray | float) -> np.ndarray:
     """The quaternion of an upright body that faces this many radians east of north."""
     half = np.asarray(heading) / 2
     return np.array([0 * half, -np.sin(half), 0 * half, np.cos(half)])

@@ -16,21 +16,25 @@ from neurogeny.runs.reader import Run
 from neurogeny.runs.replay import require_same_plugins
 from neurogeny.runs.scenarios import scenario_from, seeded
 from neurogeny.values import as_path, whole
-from spider.evolution import breeding
-from spider.grammars import Grammar, grammar_for
+from spider.body import SHIN
+from spider.grammars import Grammar
+from spider.grammars.loading import grammar_for
+from spider.recording.arrays import individuals_from_arrays
 from spider.scenario import SpiderScenario
 from spider.simulator import SIMULATOR
 from spider.tasks import CHANCE_ROWS, Trajectory
+from spider.trials.individuals import Individual
+from spider.trials.streams import random_stream
 
 if TYPE_CHECKING:
     import networkx as nx
     import pandas as pd
 
-    from spider.trials.trial import Individual, Evaluator
+    from spider.trials.evaluator import Evaluator
 
 
 class SpiderRun(Run):
-    """Whatever is about one moment is about the last generation. For an earlier one, use `run.at(generation)`."""
+    """The champion and its trials are those of the last generation. For an earlier one, use `run.at(generation)`."""
 
     @functools.cached_property
     def series(self) -> "pd.DataFrame":
@@ -52,10 +56,8 @@ class SpiderRun(Run):
         return pd.DataFrame(rows, columns=["generation", "deme", "mean_score"])
 
     @functools.cached_property
-    def champion(self) -> "Individual":
+    def champion(self) -> Individual:
         """The generation's best spider, with the development seed and the start that it had."""
-        from spider.recording.arrays import individuals_from_arrays
-
         self.require_started()
         row = self._row("champions") or {}
         if row and row.get("champion") is None:
@@ -77,19 +79,19 @@ class SpiderRun(Run):
         return self.grammar.graph(self.champion.genotype, self.champion.seed)
 
     def evaluator(self, **settings: Any) -> "Evaluator":
-        """The run's task and grammar, with each spider alone and any changed settings."""
-        from spider.trials.trial import Evaluator
+        """An evaluator for the run's scenario that tries each spider alone. Keywords change settings."""
+        from spider.trials.evaluator import Evaluator
 
         made = self.as_made()
         require_same_plugins(made.segment, self.clock)
         return Evaluator(scenario_from(SIMULATOR, made.scenario, {"together": False, **settings}, continuing=True))
 
-    def champion_copies(self, count: int) -> "list[Individual]":
-        """At evenly spaced headings, each with its own chances for the task."""
-        chance, count = breeding.stream(self.as_made().scenario.seed, "copies", 0).random, whole(count, "count", 1)
+    def champion_copies(self, count: int) -> list[Individual]:
+        """Copies of the champion at evenly spaced headings, each with its own random numbers for the task."""
+        rng, count = random_stream(self.as_made().scenario.seed, "copies", 0), whole(count, "count", 1)
         return [
             self.champion._replace(
-                heading=2 * math.pi * (n + 0.5) / count, chance=tuple(chance() for _ in range(CHANCE_ROWS))
+                heading=2 * math.pi * (n + 0.5) / count, chance=tuple(rng.random() for _ in range(CHANCE_ROWS))
             )
             for n in range(count)
         ]
@@ -125,11 +127,8 @@ class SpiderRun(Run):
 
     def footfalls(self, steps: int = 480) -> np.ndarray:
         """For the champion's first steps and each leg, whether its foot is on the ground."""
-        from spider.body import SHIN
-        from spider.trials.trial import Trial
-
         evaluator, down = self.evaluator(), []
-        with contextlib.closing(Trial(evaluator, [self.champion], evaluator.task.engine, keeps_trajectory=False)) as trial:
+        with contextlib.closing(evaluator.trial([self.champion], keeps_trajectory=False)) as trial:
             for _ in range(whole(steps, "steps", 1)):
                 trial.step()
                 if trial.exploded[0]:

@@ -110,15 +110,24 @@ class SpiderScenario(Scenario):
     def stop_at(self) -> int:
         return self.generations
 
+    @property
+    def isolates_task(self) -> bool:
+        """Whether what a task writes to its arguments is kept out of the run. In dynamics version 1 it was not."""
+        return self.dynamics_version > 1
+
+    @property
+    def physics(self) -> Physics:
+        body, arena = self.body, self.arena
+        return Physics(
+            body.stiffness, body.damping, body.hip_swing, arena.rate, arena.gravity, arena.friction, arena.steps
+        )
+
     @model_validator(mode="after")
     def _is_stable(self) -> Self:
         body, arena, step = self.body, self.arena, 1 / self.arena.rate
         if self.dynamics_version == 1 and 70 * step * (body.damping + body.stiffness * step / 2) <= 2:
             return self  # Version 1 asked no more than this, and its runs must still open.
-        physics = Physics(
-            body.stiffness, body.damping, body.hip_swing, arena.rate, arena.gravity, arena.friction, arena.steps
-        )
-        if physics.fault:
+        if (physics := self.physics).fault:
             remedy = " or ".join(physics.remedies()) or "a weaker spring"
             raise ValueError(
                 f"{physics.fault} at an arena.rate of {arena.rate}, so spiders could explode: try {remedy}"

@@ -5,18 +5,19 @@ from typing import TYPE_CHECKING, Any
 from neurogeny.errors import InputError
 from neurogeny.machine import require_memory
 from neurogeny.runs.protocol import Arrays, PluginFacts, Resources
-from spider.tasks.loading import INSTALL_PYBULLET, LoadedTask, has_pybullet
+from spider.engines import INSTALL_PYBULLET, has_pybullet
 from spider.grammars.files import read_genotype
-from spider.grammars import grammar_for
+from spider.grammars.loading import grammar_for
 from spider.scenario import SpiderScenario
 from spider.tasks import FRAME_ROWS
+from spider.tasks.loading import LoadedTask
 
 if TYPE_CHECKING:
     from spider.evolution.generations import Evolution
 
 
 def _memory_needed(scenario: SpiderScenario) -> int:
-    """Two generations' genotypes and a checkpoint's copies of one; and the paths of a deme that is tried together."""
+    """Bytes for two generations of genotypes, a checkpoint's copies, and the paths of a deme that shares an arena."""
     brain, evolution = scenario.brain, scenario.evolution
     genotype = brain.genotype_bits if brain.grammar == "geb" else brain.rules * (8 * brain.tokens + 60)
     paths = 4 * FRAME_ROWS * scenario.arena.steps * evolution.deme_size * scenario.arena.together

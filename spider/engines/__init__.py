@@ -1,11 +1,20 @@
-"""The two physics engines. Each moves bodies toward joint targets, and knows nothing of brains or tasks."""
+"""The two physics engines. Each moves bodies toward joint targets, and knows nothing of brains or tasks.
 
+`batched` is ours, built from `state`, `dynamics`, `contacts` and `lanes`. `bullet` is PyBullet, which loads `urdf`.
+"""
+
+import importlib.util
 from typing import Protocol
 
 import numpy as np
 
 LANE_COUNT = 16
 """Arrays have a column for each spider, padded to a multiple of this."""
+INSTALL_PYBULLET = "pip install 'neurogeny[bullet]'"
+
+
+def has_pybullet() -> bool:
+    return importlib.util.find_spec("pybullet") is not None
 
 
 def padded(count: int) -> int:
@@ -13,6 +22,8 @@ def padded(count: int) -> int:
 
 
 class Arena(Protocol):
+    """Some spiders' bodies and the ground that they stand on, in one of the engines."""
+
     pose: np.ndarray
     """Rows as `body` lists them, brought up to date in place by `step`."""
 

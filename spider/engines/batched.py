@@ -24,7 +24,7 @@ from spider.engines.dynamics import (
     unbalance_head,
 )
 from spider.engines.lanes import Triple, along, cross, dot, get, get3, plus, read, read3, times, world_axes, write3
-from spider.scenario import SpiderScenario
+from spider.engines.stability import Physics
 
 
 @inline
@@ -71,19 +71,19 @@ def _step(batch: Batch) -> None:
 
 
 class BatchedArena:
-    def __init__(self, scenario: SpiderScenario, pose: np.ndarray, commands: np.ndarray) -> None:
+    def __init__(self, physics: Physics, pose: np.ndarray, commands: np.ndarray) -> None:
         state = aligned_zeros((IMPULSES + 3 * CONTACTS, pose.shape[1]), np.float32)
         self.pose = state[:POSE_ROWS]
         self.pose[:] = pose
         self._batch = Batch(
             lanes=pose.shape[1],
-            substeps=scenario.arena.rate // CONTROL_RATE,
-            interval=1 / scenario.arena.rate,
-            gravity=scenario.arena.gravity,
-            friction=scenario.arena.friction,
-            stiffness=scenario.body.stiffness,
-            damping=scenario.body.damping,
-            limits=joint_limits(scenario.body.hip_swing),
+            substeps=physics.rate // CONTROL_RATE,
+            interval=1 / physics.rate,
+            gravity=physics.gravity,
+            friction=physics.friction,
+            stiffness=physics.stiffness,
+            damping=physics.damping,
+            limits=joint_limits(physics.hip_swing),
             commands=commands,
             state=state,
             head=aligned_zeros(HEAD_SIZE * LANE_COUNT, np.float32),

@@ -15,9 +15,9 @@ import numpy as np
 
 from neurogeny.errors import require
 from spider.body import CONTROL_RATE, JOINTS, LEGS, ORIENTATION, VELOCITY, joint_limits
+from spider.engines.scenery import Scenery
+from spider.engines.stability import Physics
 from spider.engines.urdf import LEG_ORDER, urdf
-from spider.scenario import SpiderScenario
-from spider.tasks import Scenery
 
 _JOINTS = [3 * leg + LEG_ORDER.index(axis) for leg in range(len(LEGS)) for axis in range(3)]
 """PyBullet's number for each of the body's joints."""
@@ -28,8 +28,8 @@ def load_pybullet() -> Any:
     """Import it without the banner that it writes straight to stderr."""
     saved = os.dup(2)
     try:
-        with Path(os.devnull).open("w") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
+        with Path(os.devnull).open("w") as null:
+            os.dup2(null.fileno(), 2)
             return require("pybullet", "bullet", "the PyBullet arena")
     finally:
         os.dup2(saved, 2)
@@ -42,19 +42,17 @@ def _disconnect(client: int) -> None:
 
 
 class BulletArena:
-    def __init__(
-        self, scenario: SpiderScenario, pose: np.ndarray, commands: np.ndarray, count: int, scenery: Scenery
-    ) -> None:
+    def __init__(self, physics: Physics, pose: np.ndarray, commands: np.ndarray, count: int, scenery: Scenery) -> None:
         """The first `count` columns are spiders, all in one world."""
         self._bullet = bullet = load_pybullet()
         self._client = client = bullet.connect(bullet.DIRECT)
         self.close = weakref.finalize(self, _disconnect, client)
-        self._scenario, self._commands, self.pose = scenario, commands[:, :count].T, pose.astype(np.float32)
-        low, high = np.tile(joint_limits(scenario.body.hip_swing).T, len(LEGS))
-        self._rest, self._range = scenario.body.stiffness * (high + low) / 2, scenario.body.stiffness * (high - low) / 2
-        bullet.setGravity(0, -scenario.arena.gravity, 0, physicsClientId=client)
+        self._physics, self._commands, self.pose = physics, commands[:, :count].T, pose.astype(np.float32)
+        low, high = np.tile(joint_limits(physics.hip_swing).T, len(LEGS))
+        self._rest, self._range = physics.stiffness * (high + low) / 2, physics.stiffness * (high - low) / 2
+        bullet.setGravity(0, -physics.gravity, 0, physicsClientId=client)
         bullet.setPhysicsEngineParameter(
-            fixedTimeStep=1 / scenario.arena.rate,
+            fixedTimeStep=1 / physics.rate,
             solverResidualThreshold=1e-4,
             enableConeFriction=1,
             contactBreakingThreshold=0.1,
@@ -65,7 +63,7 @@ class BulletArena:
         self._solids = self._add_scenery(scenery)
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "spider.urdf")
-            path.write_text(urdf(scenario.body.hip_swing))
+            path.write_text(urdf(physics.hip_swing))
             self._bodies = [self._add_spider(str(path), pose[:, spider].tolist()) for spider in range(count)]
 
     def _add_body(self, kind: int, mass: float, centre: Any, turn: Any = (0, 0, 0, 1), **shape: Any) -> int:
@@ -102,7 +100,7 @@ class BulletArena:
         body = bullet.loadURDF(
             path, pose[:ORIENTATION], pose[ORIENTATION:VELOCITY], flags=flags, physicsClientId=client
         )
-        friction = self._scenario.arena.friction
+        friction = self._physics.friction
         for link in range(-1, len(JOINTS)):
             bullet.changeDynamics(
                 body, link, lateralFriction=friction, linearDamping=0, angularDamping=0, physicsClientId=client
@@ -112,10 +110,10 @@ class BulletArena:
         return body
 
     def step(self) -> None:
-        bullet, client, body_settings = self._bullet, self._client, self._scenario.body
-        stiffness, damping = body_settings.stiffness, body_settings.damping
+        bullet, client = self._bullet, self._client
+        stiffness, damping = self._physics.stiffness, self._physics.damping
         pulls = (self._commands * self._range + self._rest).tolist()
-        for _ in range(self._scenario.arena.rate // CONTROL_RATE):
+        for _ in range(self._physics.rate // CONTROL_RATE):
             for body, pull in zip(self._bodies, pulls, strict=True):
                 states = zip(pull, bullet.getJointStates(body, _JOINTS, client), strict=True)
                 torques = [wanted - stiffness * state[0] - damping * state[1] for wanted, state in states]

@@ -81,7 +81,9 @@ def _set_row(batch: Batch, first: int, contact: int, row: int, point: Triple, di
         dot(hinge, at_knee) * (contact < 6),
     )
     rates, on_leg = read3(batch.state, RATES + 3 * (contact % 6), first), balanced(leg, lift, swing, knee)
-    speed = dot(moment, read3(batch.state, SPIN, first)) + lift * rates[LIFT] + swing * rates[SWING] + knee * rates[KNEE]
+    speed = (
+        dot(moment, read3(batch.state, SPIN, first)) + lift * rates[LIFT] + swing * rates[SWING] + knee * rates[KNEE]
+    )
     put3(space, row, moment)
     put3(space, row + 3, direction)
     take_leg_part(leg, on_leg, space, row)
@@ -121,7 +123,9 @@ def _settle(motion: Motion, space: Space, row: int, impulse: Vector) -> Motion:
 
 
 @inline
-def _begin_contact(batch: Batch, first: int, contact: int, axes: tuple[Triple, Triple, Triple], velocity: Triple) -> bool:
+def _begin_contact(
+    batch: Batch, first: int, contact: int, axes: tuple[Triple, Triple, Triple], velocity: Triple
+) -> bool:
     """Set up a contact with last step's impulses. False if it is far from the ground in every lane."""
     (north, up, east), space, leg = axes, batch.contacts[contact], batch.legs[contact % 6]
     centre, radius = _sphere(batch, contact, up)

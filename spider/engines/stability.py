@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from spider.body import CONTROL_RATE
-from spider.tasks import Scenery
+from spider.engines.scenery import Scenery
 
 MOST_RATE = 1920
 _TOP_SPEED = 40.0
@@ -16,13 +16,15 @@ _TOP_SPEED = 40.0
 
 
 def speed_limit(gravity: float, scenery: Scenery) -> float:
-    """A head that passes this has exploded. It may fall off the terrain, or be knocked away by what falls."""
+    """The head speed past which a spider has exploded, allowing for a fall from the terrain or a blow from a solid."""
     ground = 0.0 if scenery.heights is None else scenery.heights.max()
     loose = max([0.0, *(solid.centre[1] + max(solid.size) for solid in scenery.solids if solid.mass)])
     return _TOP_SPEED + math.sqrt(2 * gravity * ground) + 2 * math.sqrt(2 * gravity * loose)
 
 
 class Physics(NamedTuple):
+    """The settings that an engine needs, under the names that a scenario gives them."""
+
     stiffness: float
     damping: float
     hip_swing: float
@@ -35,15 +37,16 @@ class Physics(NamedTuple):
     def fault(self) -> str | None:
         """Why spiders could explode, if they could."""
         stiffness, damping, hip_swing, rate, gravity, friction, steps = self
-        # The spring is explicit, so it must not reverse the lightest joint in a step. Softening it makes no more room.
+        # The spring is explicit, so it must not reverse the lightest joint in a step.
+        # A stiffness below 60 allows no more damping than 60 does.
         if damping + max(stiffness, 60) / rate / 2 > rate / 55 + 0.62:
             return "body.damping and body.stiffness are too strong"
-        # Roughly how fast a joint crosses its range. PyBullet cuts joints' speeds at about three times the top here.
-        briskness = stiffness / (damping + math.sqrt(0.17 * stiffness))
-        if briskness > min(math.sqrt(1.5 * rate), 30):
+        # Roughly how fast a joint crosses its range. PyBullet caps joint speeds at about three times our bound.
+        joint_speed = stiffness / (damping + math.sqrt(0.17 * stiffness))
+        if joint_speed > min(math.sqrt(1.5 * rate), 30):
             return "body.stiffness is too high for body.damping"
         # Each step's error adds a little spin to a flailing body. The ground must brake it, or the trial end first.
-        drift = briskness**2 * max(briskness, 10) * (hip_swing + 0.2) / rate
+        drift = joint_speed**2 * max(joint_speed, 10) * (hip_swing + 0.2) / rate
         if drift > gravity * min(2 * friction, 1) + 1200 / steps:
             return (
                 "arena.gravity and arena.friction grip too little for body.stiffness, body.damping and body.hip_swing"

@@ -1,10 +1,8 @@
-"""The grammars that can grow a spider's brain. Each wires one of the core's to the body."""
+"""The grammars that can grow a spider's brain. Each connects a grammar from `neurogeny` to senses and joints."""
 
 from collections.abc import Iterable, Sequence
 from random import Random
 from typing import TYPE_CHECKING, Protocol
-
-from spider.scenario import BrainSettings
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -12,7 +10,7 @@ if TYPE_CHECKING:
     from neurogeny.neurons.signals import Brains
 
 Genotype = tuple[bytes, ...]
-"""Parts that relatives may share."""
+"""A sequence of parts, such as rules. Relatives share the parts that they have in common."""
 
 
 class Grammar(Protocol):
@@ -32,13 +30,3 @@ class Grammar(Protocol):
 
     def check(self, parts: Iterable[bytes]) -> None:
         """Raise `InputError` unless these parts can be a genotype under the present settings."""
-
-
-def grammar_for(settings: BrainSettings, senses: Sequence[str]) -> Grammar:
-    if settings.grammar == "geb":
-        from spider.grammars.bitstring import BitStringGrammar
-
-        return BitStringGrammar(settings, senses)
-    from spider.grammars.lbrain import LBrainGrammar
-
-    return LBrainGrammar(settings, senses)

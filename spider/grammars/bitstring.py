@@ -15,16 +15,16 @@ from spider.scenario import BrainSettings
 if TYPE_CHECKING:
     import networkx as nx
 
-_THIRDS = ("00", "01", "1")
+_ONE_OF_THREE = ("00", "01", "1")
 _JOINT_LABELS: list[Sides] = [
-    (f"{side}{axis}0{leg}", f"{side}{axis}1{leg}") for side in "01" for leg in _THIRDS for axis in _THIRDS
+    (f"{side}{axis}0{leg}", f"{side}{axis}1{leg}") for side in "01" for leg in _ONE_OF_THREE for axis in _ONE_OF_THREE
 ]
-"""The body's side, the axis, the direction, and then the leg."""
+"""Two labels for each joint, one for each direction. Their bits give the side, the axis, the direction and the leg."""
 
 
 def _sense_labels(count: int) -> list[Sides]:
-    """The body's nine by group and member, and then a task's; the sign comes last."""
-    stems = [f"{group:02b}{member}" for group in range(3) for member in _THIRDS]
+    """Two labels for each sense, whose last bit is the sign. The body's come first, in three groups, then a task's."""
+    stems = [f"{group:02b}{member}" for group in range(3) for member in _ONE_OF_THREE]
     added = count - len(stems)
     stems += [f"11{place:0{(added - 1).bit_length()}b}" for place in range(added)]
     return [(f"{stem}0", f"{stem}1") for stem in stems]

@@ -32,7 +32,10 @@ _INPUT_PLACES = [
 
 
 class LBrainGrammar(Breeder):
-    """Types run: cells, the nine senses, the three axes, a task's senses. So a genotype means the same in any task."""
+    """Types are numbered in this order: cells, the body's nine senses, the three joint axes, and a task's senses.
+
+    A task's come last so that a genotype means the same in any task.
+    """
 
     def __init__(self, settings: BrainSettings, senses: Sequence[str]) -> None:
         super().__init__(settings, sum(settings.type_counts) + len(senses) + len(AXES))
@@ -50,7 +53,7 @@ class LBrainGrammar(Breeder):
         ]
         outputs = []
         for place, name in enumerate(JOINTS):
-            bearing, axis = BEARINGS[place // 3], place % 3
+            bearing, axis = BEARINGS[place // len(AXES)], place % len(AXES)
             position = -_PLANE, _RADII[axis] * math.cos(bearing), _RADII[axis] * math.sin(bearing)
             outputs.append(Terminal(name, self._cell_types + len(SENSES) + axis, position))
         return BrainGrower(self._settings, inputs, outputs)

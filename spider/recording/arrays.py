@@ -7,7 +7,7 @@ import numpy as np
 
 from neurogeny.runs.protocol import Arrays
 from spider.grammars import Genotype
-from spider.trials.trial import Individual
+from spider.trials.individuals import Individual
 
 
 def _slices(sizes: np.ndarray) -> list[slice]:

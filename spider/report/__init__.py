@@ -1,1 +1,1 @@
-"""The pictures and pages that tell how spiders evolved."""
+"""What is written out from a run: report `pages`, their `charts`, and `exports`."""

@@ -26,7 +26,7 @@ _MOST_DEMES = 100
 
 
 def core_figure(brain: nx.MultiDiGraph, title: str = "") -> Figure:
-    """Only what can move a joint."""
+    """The functional core: the neurons that can move a joint."""
     return draw_brain(functional_core(brain), title)
 
 

@@ -103,10 +103,10 @@ def run_report(run: SpiderRun) -> str:
     run.require_started()
     settings = run.as_made().scenario
     subject = f"This population of {settings.evolution.population:,} spiders, scored on {settings.task.name},"
-    story, champion = _champion_sections(run)
+    findings, champion = _champion_sections(run)
     scores = picture(charts.scores_figure(run.series, run.demes()), "The champion is each generation's best spider.")
     sections = [Section("Evolution", [scores]), *champion, page.about(run)]
-    lead = [page.opening(run, subject), story + _explosions_sentence(run.series)]
+    lead = [page.opening(run, subject), findings + _explosions_sentence(run.series)]
     return page.render(f"Spiders: {run.name}", lead, sections)
 
 

@@ -1,11 +1,7 @@
-"""Spiders in an arena: sensing, thinking and moving, step by step, in either engine."""
+"""One trial: spiders that sense, think and move, step by step, in either engine."""
 
-import contextlib
-import functools
 import math
-import threading
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,115 +9,63 @@ from neurogeny.compiled.structs import aligned_zeros
 from neurogeny.neurons.signals import Signals
 from neurogeny.runs.protocol import never
 from spider import body
-from spider.evolution import breeding
-from spider.tasks.loading import LoadedTask
 from spider.engines import Arena, padded
 from spider.engines.stability import speed_limit
-from spider.grammars import Genotype, grammar_for
+from spider.grammars import Grammar
 from spider.scenario import SpiderScenario
+from spider.tasks import FRAME_ROWS, Trajectory
+from spider.tasks.loading import LoadedTask
+from spider.trials import placement
+from spider.trials.individuals import Individual
 from spider.trials.senses import Sensors, sense
-from spider.tasks import CHANCE_ROWS, FRAME_ROWS, Trajectory
-
-
-class Individual(NamedTuple):
-    genotype: Genotype
-    seed: int
-    """Of its development."""
-    heading: float
-    """At the start, in radians east of north."""
-    chance: tuple[float, ...] = (0.5,) * CHANCE_ROWS
-    """For the task."""
-
-
-class Outcome(NamedTuple):
-    """An array of each, by spider. All three are nan for one that exploded."""
-
-    scores: np.ndarray
-    north: np.ndarray
-    east: np.ndarray
-
-    @property
-    def exploded(self) -> np.ndarray:
-        return np.isnan(self.scores)
+from spider.trials.streams import random_stream
 
 
 class TrialInterruptedError(Exception):
-    """A trial was interrupted."""
-
-
-class Evaluator:
-    """A scenario's task and grammar, ready for trials. If it is `lenient`, no finite speed counts as an explosion."""
-
-    def __init__(self, scenario: SpiderScenario, lenient: bool = False) -> None:
-        self.scenario, self.task, self.lenient = scenario, LoadedTask(scenario), lenient
-        # In version 1, what a task wrote to its arguments was part of the run.
-        self.guarded = scenario.dynamics_version > 1
-        self.grammar = grammar_for(scenario.brain, self.task.senses)
-
-    def paths(
-        self, individuals: Sequence[Individual], engine: str | None = None, interrupted: Callable[[], bool] = never
-    ) -> Trajectory:
-        """Try spiders: all together if the scenario says so, and otherwise each alone. One that explodes is all nan."""
-        engine = engine or self.task.engine
-        alone = engine == "pybullet" and not self.scenario.arena.together
-        paths = []
-        for group in [[individual] for individual in individuals] if alone else [individuals]:
-            with contextlib.closing(Trial(self, group, engine)) as trial:
-                paths.append(trial.run(interrupted))
-        return paths[0] if len(paths) == 1 else Trajectory(*map(np.hstack, zip(*paths, strict=True)))
-
-    def outcome(
-        self, individuals: Sequence[Individual], engine: str | None = None, interrupted: Callable[[], bool] = never
-    ) -> Outcome:
-        path = self.paths(individuals, engine, interrupted)
-        ends = path.x[-1], path.z[-1]
-        if self.guarded:
-            ends = ends[0].copy(), ends[1].copy()
-        # numpy adds up a lone column in another order, so a lone spider is scored as one of a pair.
-        scored = path if len(individuals) > 1 else Trajectory(*(np.repeat(part, 2, axis=1) for part in path))
-        return Outcome(self.task.scores(scored)[: len(individuals)], ends[0].astype(float), ends[1].astype(float))
-
-
-@functools.lru_cache(maxsize=8)
-def _evaluator_of(scenario: str, thread: int) -> Evaluator:
-    return Evaluator(SpiderScenario.model_validate_json(scenario))
-
-
-def outcome_of(scenario: str, individuals: Sequence[Individual]) -> Outcome:
-    """A worker's job. A evaluator has working space, so each thread has its own."""
-    return _evaluator_of(scenario, threading.get_ident()).outcome(individuals)
+    """The run was asked to stop before a trial had finished."""
 
 
 class Trial:
-    """Unless it `keeps` its trajectory, it can go on for ever.
+    """Grows the individuals' brains and stands their bodies in an arena. `Evaluator.trial` makes one.
 
-    Spiders that can meet start at random in a square; or given a `spacing`, on a lattice.
+    Unless it `keeps_trajectory`, it can be stepped for ever. Spiders that can meet start at random in a square, or on
+    a lattice if a `spacing` is given. Without `limits_speed`, no finite speed counts as an explosion.
     """
 
     def __init__(
-        self, evaluator: Evaluator, individuals: Sequence[Individual], engine: str, keeps: bool = True, spacing: float | None = None
+        self,
+        scenario: SpiderScenario,
+        task: LoadedTask,
+        grammar: Grammar,
+        individuals: Sequence[Individual],
+        engine: str,
+        *,
+        keeps_trajectory: bool,
+        spacing: float | None,
+        limits_speed: bool,
     ) -> None:
-        scenario, task, lanes = evaluator.scenario, evaluator.task, padded(len(individuals))
-        self._task, self.count, self.step_count, self.engine = task, len(individuals), 0, engine
-        self._steps, self._guarded = scenario.arena.steps, evaluator.guarded
-        self.brains = evaluator.grammar.grow([one.genotype for one in individuals], [one.seed for one in individuals])
+        self._scenario, self._task, self.engine = scenario, task, engine
+        self.count, self.step_count, lanes = len(individuals), 0, padded(len(individuals))
+        self._steps, self._copies_moments = scenario.arena.steps, scenario.isolates_task
+        self.brains = grammar.grow([one.genotype for one in individuals], [one.seed for one in individuals])
         self.signals = Signals(
             inputs=aligned_zeros((len(task.senses), lanes), np.float32),
             outputs=aligned_zeros((len(body.JOINTS), lanes), np.float32),
         )
         self.cut = np.zeros((len(task.senses), lanes), bool)
-        self.cut[task.cut] = True
+        self.cut[task.cut_senses] = True
         self._chance = np.array([one.chance for one in individuals]).T
-        self._shared = engine == "pybullet" and self.count > 1
-        pose = self._starting_pose(individuals, self._places(scenario, individuals, spacing))
+        self._can_meet = engine == "pybullet" and self.count > 1
+        headings = [one.heading for one in individuals]
+        pose = placement.standing_poses(self._places(headings, spacing), headings, task.scenery)
         self.origin = pose[:3] * np.array([[1], [0], [1]], np.float32)
-        self.arena = self._make_arena(scenario, pose)
-        self._frames = aligned_zeros((self._steps + 1 if keeps else 2, FRAME_ROWS, lanes), np.float32)
+        self.arena = self._make_arena(pose)
+        self._frames = aligned_zeros((self._steps + 1 if keeps_trajectory else 2, FRAME_ROWS, lanes), np.float32)
         self._sensors = Sensors(
             lanes=lanes,
             speed_gain=1 / scenario.body.full_speed,
             rate_gain=scenario.body.rate_gain,
-            limit_gain=0.0 if evaluator.lenient else 1 / speed_limit(scenario.arena.gravity, task.scenery),
+            limit_gain=1 / speed_limit(scenario.arena.gravity, task.scenery) if limits_speed else 0.0,
             pose=self.arena.pose,
             origin=self.origin,
             senses=self.signals.inputs,
@@ -129,34 +73,22 @@ class Trial:
         )
         sense(self._sensors, 0, 0)
 
-    def _places(self, scenario: SpiderScenario, individuals: Sequence[Individual], spacing: float | None) -> np.ndarray:
-        if spacing is None and self._shared and scenario.dynamics_version > 1:
-            # The first heading is drawn from the seed, and tells this deme and generation from all others.
-            return breeding.scattered(self.count, breeding.stream(scenario.seed or 0, f"places/{individuals[0].heading}", 0))
+    def _places(self, headings: Sequence[float], spacing: float | None) -> np.ndarray:
+        if spacing is None and self._can_meet and self._scenario.dynamics_version > 1:
+            # The first heading is a random draw, so it gives each deme in each generation a stream of its own.
+            return placement.scattered(self.count, random_stream(self._scenario.seed or 0, f"places/{headings[0]}", 0))
         if spacing is None:
-            spacing = breeding.START_SPACING if self._shared else 0
-        side = math.ceil(math.sqrt(self.count))
-        return (np.array(np.divmod(np.arange(self.count), side)) - (side - 1) / 2) * spacing
+            spacing = placement.START_SPACING if self._can_meet else 0
+        return placement.lattice(self.count, spacing)
 
-    def _starting_pose(self, individuals: Sequence[Individual], places: np.ndarray) -> np.ndarray:
-        lanes = padded(self.count)
-        pose = np.zeros((body.POSE_ROWS, lanes), np.float32)
-        pose[[0, 2], : self.count] = places
-        pose[1] = body.STANDING_HEIGHT
-        if self._task.scenery.heights is not None:
-            pose[1] += [self._task.scenery.height_near(x, z, body.SPAN / 2) for x, z in pose[[0, 2]].T]
-        headings = [one.heading for one in individuals] + [0.0] * (lanes - self.count)
-        pose[body.ORIENTATION : body.VELOCITY] = body.turned(np.array(headings))
-        return pose
-
-    def _make_arena(self, scenario: SpiderScenario, pose: np.ndarray) -> Arena:
+    def _make_arena(self, pose: np.ndarray) -> Arena:
         if self.engine == "pybullet":
             from spider.engines.bullet import BulletArena
 
-            return BulletArena(scenario, pose, self.signals.outputs, self.count, self._task.scenery)
+            return BulletArena(self._scenario.physics, pose, self.signals.outputs, self.count, self._task.scenery)
         from spider.engines.batched import BatchedArena
 
-        return BatchedArena(scenario, pose, self.signals.outputs)
+        return BatchedArena(self._scenario.physics, pose, self.signals.outputs)
 
     @property
     def _frame(self) -> np.ndarray:
@@ -164,7 +96,8 @@ class Trial:
 
     @property
     def moment(self) -> Trajectory:
-        if self._guarded:
+        """The present step, as a task sees it."""
+        if self._copies_moments:
             return Trajectory(*self._frame.copy(), self._chance.copy("K"))  # type: ignore[call-arg]
         return Trajectory(*self._frame, self._chance)  # type: ignore[call-arg]
 
@@ -183,10 +116,10 @@ class Trial:
         self.arena.step()
         self.step_count += 1
         sense(self._sensors, self.step_count % len(self._frames), (self.step_count - 1) % len(self._frames))
-        if self._shared:
+        if self._can_meet:
             for spider in np.flatnonzero(self.exploded).tolist():
-                # Held high and apart, a wreck cannot knock the others about.
-                self.arena.place(spider, np.array([0, 1e6 + 1e3 * spider, 0, *body.turned(0), 0, 0, 0]))
+                # Hold an exploded spider far above the arena, where it cannot hit the others.
+                self.arena.place(spider, np.array([0, 1e6 + 1e3 * spider, 0, *body.upright(0), 0, 0, 0]))
 
     def run(self, interrupted: Callable[[], bool] = never) -> Trajectory:
         """Go on to the end of the trial."""
@@ -204,7 +137,7 @@ class Trial:
     def turn(self, spider: int, radians: float) -> None:
         """Pick a spider up, and set it down upright and turned to the right."""
         pose, now = self.arena.pose[:, spider].copy(), self.moment
-        pose[body.ORIENTATION : body.VELOCITY] = body.turned(
+        pose[body.ORIENTATION : body.VELOCITY] = body.upright(
             math.atan2(now.z_front[spider], now.x_front[spider]) + radians
         )
         pose[1] = self._task.scenery.height_near(pose[0], pose[2], body.SPAN / 2) + body.STANDING_HEIGHT + 0.2

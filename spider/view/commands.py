@@ -1,4 +1,4 @@
-"""`run --view`, `view` and `film`."""
+"""The commands that show spiders: `run --view`, `view` and `film`."""
 
 import threading
 from collections.abc import Callable

@@ -19,7 +19,9 @@ class SpiderControls(Controls):
         commands = [
             Command((pygame.K_LEFT,), "left", "turn the spider to its left", lambda: playback.turn(-90)),
             Command((pygame.K_RIGHT,), "right", "turn the spider to its right", lambda: playback.turn(90), "Turn"),
-            Command((pygame.K_UP,), "up", "shove it away from you", lambda: playback.shove(scene.camera.bearing), "Shove"),
+            Command(
+                (pygame.K_UP,), "up", "shove it away from you", lambda: playback.shove(scene.camera.bearing), "Shove"
+            ),
             Command((pygame.K_TAB, pygame.K_n), "N", "follow the next spider", playback.choose_next),
             Command((pygame.K_x,), "X", "cut or restore the senses", playback.toggle_senses),
             Command((pygame.K_e,), "E", "switch engine", switch_engine),

@@ -10,8 +10,8 @@ from neurogeny.view.brain_panel import BrainPanel
 from neurogeny.view.chrome import Chrome
 from neurogeny.view.pen import Pen
 from spider.body import CONTROL_RATE
-from spider.view.scene import Scene
 from spider.view.playback import Playback
+from spider.view.scene import Scene
 
 
 class SpiderPainter:
@@ -25,16 +25,14 @@ class SpiderPainter:
 
     def draw(self, surface: Surface) -> None:
         pen, playback, now = Pen(surface), self.playback, self.playback.trial.moment
-        status = (
-            f"champion of generation {playback.shown.clock:,}    {'PyBullet' if playback.engine == 'pybullet' else 'batched'}"
-        )
+        status = f"champion of generation {playback.shown.clock:,}    {'PyBullet' if playback.engine == 'pybullet' else 'batched'}"
         status += f"    {playback.speed}" * self.chrome.interactive
         room, gap = self.chrome.begin(pen, playback.run.name, status, playback.speed.paused), pen.px(8)
         arena = Rect(room.topleft, (round(0.6 * room.width), room.height))
         self.scene.draw(pen, arena, playback)
         north, east = now.x[playback.chosen], now.z[playback.chosen]
         figures = [f"{playback.trial.step_count / CONTROL_RATE:.1f} s", f"{math.hypot(north, east):.1f} m out"]
-        figures += [f"{north:.1f} m north", *["senses cut"] * playback.blind]
+        figures += [f"{north:.1f} m north", *["senses cut"] * playback.senses_cut]
         pen.text("    ".join(figures), 12, topleft=(arena.left + gap, arena.top + gap))
 
         chart = Rect(arena.right + gap, room.top, room.right - arena.right - gap, pen.px(125))
@@ -53,5 +51,9 @@ class SpiderPainter:
         )
         state = "evolving; " * (playback.run.state == "running")
         self.chrome.finish(
-            pen, playback.shown.clock, playback.run.clock, f"{state}the run has {playback.run.clock:,} generations", True
+            pen,
+            playback.shown.clock,
+            playback.run.clock,
+            f"{state}the run has {playback.run.clock:,} generations",
+            True,
         )

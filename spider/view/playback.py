@@ -1,4 +1,4 @@
-"""A champion on the move, for a viewer or a film. It draws nothing and knows no keys."""
+"""The trial that a viewer or a film shows, and the ways to change it. Drawing and input are in other modules."""
 
 import math
 import time
@@ -8,10 +8,9 @@ import numpy as np
 
 from neurogeny.graphs import functional_core
 from neurogeny.view.speed import PlaybackSpeed
-from spider.tasks.loading import has_pybullet
 from spider.body import CONTROL_RATE
+from spider.engines import has_pybullet
 from spider.run import SpiderRun
-from spider.trials.trial import Trial
 
 SPIDERS = 4
 _SPEEDS = (3, 6, 15, 30, CONTROL_RATE, 120, 240)
@@ -30,7 +29,7 @@ class Playback:
             generation is None,
         )
         self.engine = "pybullet" if has_pybullet() else "batched"
-        self.series, self._looked, self.blind = run.series, time.monotonic(), False
+        self.series, self._last_reopened, self.senses_cut = run.series, time.monotonic(), False
         self._show(run.at(generation))
 
     def _show(self, shown: SpiderRun) -> None:
@@ -38,7 +37,9 @@ class Playback:
         self.restart()
 
     def restart(self) -> None:
-        self.trial = Trial(self.evaluator, self.shown.champion_copies(SPIDERS), self.engine, keeps_trajectory=False, spacing=_SPACING)
+        self.trial = self.evaluator.trial(
+            self.shown.champion_copies(SPIDERS), self.engine, keeps_trajectory=False, spacing=_SPACING
+        )
         self.trails: deque[np.ndarray] = deque(maxlen=240)
         self._apply_cuts()
 
@@ -59,8 +60,8 @@ class Playback:
                 self.trails.append(self.trial.arena.pose[:3, :SPIDERS].T.copy())
 
     def work(self, elapsed: float, budget: float) -> bool:
-        if time.monotonic() - self._looked > 1:
-            self._looked, latest = time.monotonic(), self.run.reopened()
+        if time.monotonic() - self._last_reopened > 1:
+            self._last_reopened, latest = time.monotonic(), self.run.reopened()
             self.series = latest.series if latest.clock > self.run.clock else self.series
             self.run = latest
             if self.follows_latest and latest.clock > self.shown.clock and self.trial.step_count > _SHORTEST_SHOWING:
@@ -82,12 +83,12 @@ class Playback:
         self.trial.shove(self.chosen, (4 * math.cos(bearing), 2.5, 4 * math.sin(bearing)))
 
     def toggle_senses(self) -> None:
-        self.blind = not self.blind
+        self.senses_cut = not self.senses_cut
         self._apply_cuts()
 
     def _apply_cuts(self) -> None:
-        self.trial.cut[:] = self.blind
-        self.trial.cut[self.evaluator.task.cut] = True
+        self.trial.cut[:] = self.senses_cut
+        self.trial.cut[self.evaluator.task.cut_senses] = True
 
     def switch_engine(self) -> bool:
         if switches := has_pybullet() and not self.evaluator.task.needs_pybullet:

@@ -30,7 +30,7 @@ _FACES = [(0, 1, 3, 2), (4, 5, 7, 6), (0, 1, 5, 4), (2, 3, 7, 6), (0, 2, 6, 4), 
 
 
 class Camera:
-    """It circles a point that trails the chosen spider."""
+    """A camera that orbits a point, which follows the chosen spider with a lag."""
 
     def __init__(self) -> None:
         self.bearing, self.tilt, self.distance = 0.6, 0.5, 7.5
@@ -54,12 +54,12 @@ class Camera:
             np.array([right, np.cross(forward, right), forward]),
             self.centre - self.distance * forward,
         )
-        self._middle, self.focus = np.divide(size, 2), 1.25 * min(size)
+        self._middle, self.focal_length = np.divide(size, 2), 1.25 * min(size)
 
     def project(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Places on the surface, and depths."""
         seen = (points - self._eye) @ self._axes.T
-        return self._middle + self.focus * seen[..., :2] / np.maximum(seen[..., 2:], _NEAREST), seen[..., 2]
+        return self._middle + self.focal_length * seen[..., :2] / np.maximum(seen[..., 2:], _NEAREST), seen[..., 2]
 
 
 def _capsule(surface: Surface, colour: Color, start: Vector2, end: Vector2, radii: tuple[float, float]) -> None:
@@ -73,7 +73,7 @@ def _capsule(surface: Surface, colour: Color, start: Vector2, end: Vector2, radi
 
 class Scene:
     def __init__(self, smooth: bool) -> None:
-        """A smooth scene is drawn at twice the size and shrunk. Any other is too, if it is small."""
+        """A scene that is `smooth`, or small, is drawn at twice the size and then shrunk."""
         self.camera, self.area, self._smooth, self._canvas = Camera(), Rect(), smooth, Surface((1, 1))
         self.heads = np.zeros((0, 2))
         """Where each spider is on the screen."""
@@ -139,7 +139,9 @@ class Scene:
             (foot, top), depths = self.camera.project(np.array([[x, 0, z], [x, 2, z]]))
             if depths.min() > _NEAREST:
                 pygame.draw.line(self._canvas, INK, foot, top, 2 * scale)
-                pygame.draw.circle(self._canvas, _COLOURS[playback.chosen], top, 0.25 * self.camera.focus / depths[1])
+                pygame.draw.circle(
+                    self._canvas, _COLOURS[playback.chosen], top, 0.25 * self.camera.focal_length / depths[1]
+                )
 
     def _solid_faces(self, playback: Playback) -> list[tuple[float, Color, list, float]]:
         """Each with its depth and colour, and either corners or a centre and a radius."""
@@ -147,7 +149,7 @@ class Scene:
         for solid, pose in zip(playback.evaluator.task.scenery.solids, playback.trial.arena.solids(), strict=True):
             points, depths = self.camera.project(rotated(_CORNERS * solid.size, pose[3:]) + pose[:3])
             if depths.min() > _NEAREST and solid.shape == "sphere":
-                radius = solid.size[0] / 2 * self.camera.focus / depths.mean()
+                radius = solid.size[0] / 2 * self.camera.focal_length / depths.mean()
                 faces.append((depths.mean(), Color(palette.ORANGE), points.mean(axis=0).tolist(), radius))
             elif depths.min() > _NEAREST:
                 for place, face in enumerate(map(list, _FACES)):
@@ -163,7 +165,7 @@ class Scene:
             if min(near, far) > 1:
                 colour = Color(_FRONT_LEGS if is_front else _COLOURS[spider])
                 ends = Vector2(points[spider][first]), Vector2(points[spider][second])
-                radii = radius * self.camera.focus / near, radius * self.camera.focus / far
+                radii = radius * self.camera.focal_length / near, radius * self.camera.focal_length / far
                 parts.append(((near + far) / 2, colour, ends, radii))
         for depth, colour, shape, size in sorted(parts, key=lambda part: -part[0]):
             if as_shadows:

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import numpy as np
 
-from spider.trials.trial import Individual, Trial
+from spider.trials.individuals import Individual
 
 
 def brainless(evaluator, count):
@@ -25,7 +25,7 @@ def commands(count, steps, seed):
 
 def explosions(evaluator, engine, count, seed=0):
     """How many explode in a whole trial."""
-    with closing(Trial(evaluator, brainless(evaluator, count), engine, keeps_trajectory=False, spacing=1000)) as trial:
+    with closing(evaluator.trial(brainless(evaluator, count), engine, keeps_trajectory=False, spacing=1000)) as trial:
         for row in commands(count, evaluator.scenario.arena.steps, seed):
             trial.signals.outputs[:, :count] = row
             trial.step()

@@ -11,7 +11,7 @@ from neurogeny.runs.scenarios import scenario_from
 from samples.flailing import explosions
 from spider.engines.stability import Physics
 from spider.simulator import SIMULATOR
-from spider.trials.trial import Evaluator, Trial
+from spider.trials.evaluator import Evaluator
 
 pytestmark = pytest.mark.slow
 pytest.importorskip("pybullet")
@@ -30,7 +30,9 @@ def replicates(folder, scenario, column, goal):
 def kept_scores(run):
     """The champion's share of its score in PyBullet, and the share of that at 480 Hz."""
     settings = {}, {"engine": "pybullet"}, {"engine": "pybullet", "rate": 480}
-    batched, bullet, fine = (run.evaluator(**changes).outcome(run.champion_copies(4)).scores.mean() for changes in settings)
+    batched, bullet, fine = (
+        run.evaluator(**changes).outcome(run.champion_copies(4)).scores.mean() for changes in settings
+    )
     return bullet / batched, fine / bullet
 
 
@@ -41,7 +43,7 @@ def steering(run):
         ["xFront", "zFront", "xFrontVel", "zFrontVel", "velX", "velZ"],
     )
     intact, cut = (run.evaluator(cut_senses=senses).outcome(spiders).north.mean() for senses in ([], compass))
-    with closing(Trial(run.evaluator(), spiders, "batched", keeps_trajectory=False)) as trial:
+    with closing(run.evaluator().trial(spiders, "batched", keeps_trajectory=False)) as trial:
         for step in range(3600):
             if step == 600:
                 for number in range(len(spiders)):

@@ -9,23 +9,24 @@ from PIL import Image
 import spider
 from commands import call, records, saved_clock, start, status, wait_for
 from neurogeny.graphs import read_graph
-from spider.evolution import breeding
-from spider.tasks.loading import has_pybullet
+from spider.engines import has_pybullet
+from spider.evolution.migration import migrate
+from spider.evolution.selection import choose_parents
 from spider.scenario import EvolutionSettings
 
 TABLES = "series", "demes", "champions"
 
 
 def test_selection_is_in_proportion_to_positive_scores():
-    counts = Counter(breeding.choose_parents([3.0, -5.0, 1.0, 0.0], 4000, Random(1)))
+    counts = Counter(choose_parents([3.0, -5.0, 1.0, 0.0], 4000, Random(1)))
     assert (counts[0], counts[1], counts[3]) == (pytest.approx(3000, abs=100), 0, 0)
-    assert set(breeding.choose_parents([0.0, -1.0, 0.0], 50, Random(1))) == {0, 1, 2}
+    assert set(choose_parents([0.0, -1.0, 0.0], 50, Random(1))) == {0, 1, 2}
 
 
 def test_migrants_change_places_with_other_demes():
     homes = [place // 50 for place in range(16_000)]
     moved = list(homes)
-    breeding.migrate(moved, EvolutionSettings(demes=320), Random(1))
+    migrate(moved, EvolutionSettings(demes=320), Random(1))
     assert sorted(moved) == homes
     assert sum(a != b for a, b in zip(homes, moved, strict=True)) == pytest.approx(160, abs=50)
 

@@ -13,7 +13,7 @@ from neurogeny.grammars.lbrain.rules import TOKENS, Rule, parse_condition
 from neurogeny.neurons.signals import Signals
 from spider.body import SENSES
 from spider.grammars.files import genotype_text, read_genotype
-from spider.grammars import grammar_for
+from spider.grammars.loading import grammar_for
 from spider.scenario import BrainSettings
 from twins import lbrain as twin
 

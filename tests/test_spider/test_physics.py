@@ -9,9 +9,10 @@ import spider
 from neurogeny.errors import InputError
 from neurogeny.runs.scenarios import scenario_from
 from spider import body
-from spider.tasks.loading import has_pybullet
+from spider.engines import has_pybullet
 from spider.simulator import SIMULATOR
-from spider.trials.trial import Individual, Evaluator, Trial
+from spider.trials.evaluator import Evaluator
+from spider.trials.individuals import Individual
 
 needs_pybullet = pytest.mark.skipif(not has_pybullet(), reason="PyBullet is not installed")
 ENGINES = ["batched", pytest.param("pybullet", marks=needs_pybullet)]
@@ -25,7 +26,7 @@ def puppets(engine, count=1, heading=0.0, name="go-far", **changes):
     """Spiders with no neurons, whose joints obey `signals.outputs`."""
     made = evaluator(name, **changes)
     individuals = [Individual((made.grammar.read("0 -> 0 0 if false"),), 0, heading)] * count
-    return closing(Trial(made, individuals, engine, keeps_trajectory=False, spacing=30 * (count > 1)))
+    return closing(made.trial(individuals, engine, keeps_trajectory=False, spacing=30 * (count > 1)))
 
 
 def lowest_points(trial):
@@ -126,7 +127,7 @@ def test_a_score_depends_on_neither_lane_nor_company(random_spiders, engine):
 @needs_pybullet
 def test_spiders_that_share_an_arena_start_apart_and_collide():
     made = evaluator(together=True)
-    with closing(Trial(made, [Individual((made.grammar.read("0 -> 0 0 if false"),), 0, 0.5)] * 4, "pybullet")) as trial:
+    with closing(made.trial([Individual((made.grammar.read("0 -> 0 0 if false"),), 0, 0.5)] * 4, "pybullet")) as trial:
         ways = trial.origin[:, 1:4].T - trial.origin[:, 0]
         nearest = np.linalg.norm(ways, axis=1).argmin()
         way = ways[nearest] / np.linalg.norm(ways[nearest])

@@ -18,13 +18,16 @@ from neurogeny.runs.protocol import Resources
 from neurogeny.runs.scenarios import scenario_from
 from samples.flailing import brainless, explosions
 from spider import body
-from spider.evolution import breeding
-from spider.trials import trial as trial_module
-from spider.tasks.loading import TASKS, has_pybullet
+from spider.engines import has_pybullet
+from spider.evolution.breeding import next_generation
+from spider.evolution.migration import migrate
 from spider.report.pages import run_report
 from spider.scenario import EvolutionSettings
 from spider.simulator import SIMULATOR
-from spider.trials.trial import Evaluator, Trial
+from spider.tasks.loading import TASKS
+from spider.trials import trial as trial_module
+from spider.trials.evaluator import Evaluator
+from spider.trials.placement import scattered
 
 needs_pybullet = pytest.mark.skipif(not has_pybullet(), reason="PyBullet is not installed")
 ENGINES = ["batched", pytest.param("pybullet", marks=needs_pybullet)]
@@ -95,7 +98,7 @@ def test_pybullets_finite_explosions_get_no_score(tmp_path):
 @pytest.mark.parametrize("engine", ENGINES)
 def test_one_impossible_moment_spoils_a_trial_and_no_other(engine):
     evaluator = Evaluator(scenario(together=engine == "pybullet"))
-    with closing(Trial(evaluator, brainless(evaluator, 2), engine, spacing=3)) as trial:
+    with closing(evaluator.trial(brainless(evaluator, 2), engine, spacing=3)) as trial:
         standing = trial.arena.pose[:, 0].copy()
         trial.shove(0, (0, 0, 80))  # At its neighbour.
         for _ in range(5):
@@ -110,7 +113,7 @@ def test_one_impossible_moment_spoils_a_trial_and_no_other(engine):
 def test_a_long_fall_is_no_explosion(use_task):
     use_task(spider.task(scenery=lambda scenery: scenery.terrain(np.full((2, 2), 150.0), 0.1))(lambda path: path.y[0]))
     evaluator = Evaluator(scenario(steps=360))
-    with closing(Trial(evaluator, brainless(evaluator, 1), "pybullet")) as trial:
+    with closing(evaluator.trial(brainless(evaluator, 1), "pybullet")) as trial:
         trial.shove(0, (5, 3, 0))
         assert trial.run().vel_y.min() < -50
 
@@ -142,7 +145,7 @@ def test_explosions_are_counted_and_never_seen_scored_or_bred(use_task, caplog, 
 def test_a_deme_that_has_all_exploded_is_settled_from_the_others():
     grammar, settings = Evaluator(scenario(mutation_rate=0)).grammar, EvolutionSettings(demes=2, deme_size=2)
     parents = [grammar.random(Random(seed)) for seed in range(4)]
-    assert breeding.next_generation(parents, [np.nan, np.nan, np.nan, -1], settings, grammar, 1, 1) == parents[3:] * 4
+    assert next_generation(parents, [np.nan, np.nan, np.nan, -1], settings, grammar, 1, 1) == parents[3:] * 4
 
 
 def test_a_run_goes_on_when_every_spider_explodes(monkeypatch, tmp_path):
@@ -198,7 +201,7 @@ def test_version_1_migrates_and_stands_on_its_lattice_as_it_did(tmp_path):
     evolution.advance(3)
     children = repr([one.genotype for one in evolution.individuals]).encode()
     assert hashlib.sha256(children).hexdigest()[:16] == "9fc1496abe5f7b7a"
-    with closing(Trial(evolution.evaluator, evolution.individuals[:4], "pybullet")) as trial:
+    with closing(evolution.evaluator.trial(evolution.individuals[:4], "pybullet")) as trial:
         assert trial.origin[[0, 2], :4] == pytest.approx(0.85 * np.array([[-1, -1, 1, 1], [-1, 1, -1, 1]]))
 
 
@@ -208,7 +211,7 @@ def test_the_share_that_changes_deme_is_the_setting(migration, count, size):
     settings, rng = EvolutionSettings(demes=count, deme_size=size, migration=migration), Random(1)
     homes, moves = [place // size for place in range(count * size)], Counter()
     for _ in range(20_000 // len(homes)):
-        breeding.migrate(moved := list(homes), settings, rng)
+        migrate(moved := list(homes), settings, rng)
         assert sorted(moved) == homes
         moves.update(zip(moved, homes, strict=True))
     share = sum(number for (start, end), number in moves.items() if start != end) / moves.total()
@@ -218,7 +221,7 @@ def test_the_share_that_changes_deme_is_the_setting(migration, count, size):
 
 @pytest.mark.parametrize("count", [2, 50, 500])
 def test_a_deme_is_scattered_in_a_small_square_with_no_two_touching(count):
-    places = breeding.scattered(count, Random(count))
+    places = scattered(count, Random(count))
     assert pdist(places.T).min() > body.SPAN
     assert np.abs(places).max() < 1.2 * count**0.5
     assert len(np.unique(places)) == 2 * count
@@ -231,7 +234,7 @@ def test_places_follow_from_the_seed_and_differ_by_deme_and_generation():
         for generation in 0, 1:
             evolution.advance(generation)
             for deme in evolution.individuals[:2], evolution.individuals[2:]:
-                with closing(Trial(evolution.evaluator, deme, "pybullet")) as trial:
+                with closing(evolution.evaluator.trial(deme, "pybullet")) as trial:
                     yield trial.origin.tobytes()
 
     assert len({*places(1), *places(1), *places(2)}) == 8
