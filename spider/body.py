@@ -14,12 +14,12 @@ CONTROL_RATE = 60
 class Capsule(NamedTuple):
     radius: float
     length: float
-    """Of its cylinder."""
+    """The length of its cylinder, without the caps."""
     mass: float
 
     @property
     def inertias(self) -> tuple[float, float]:
-        """As a solid: about its axis, and across it through its centre."""
+        """Its moments of inertia as a solid: about its axis, and across that through its centre."""
         radius, length, mass = self
         caps = mass * 4 * radius / (4 * radius + 3 * length)
         tube = mass - caps
@@ -36,15 +36,62 @@ SPAN = 2 * (HIP_RADIUS + THIGH.length + THIGH.radius)
 
 LEGS = ("R0", "R1", "R2", "L0", "L1", "L2")
 BEARINGS = tuple(math.radians(degrees) for degrees in (30, 90, 150, -30, -90, -150))
-"""Of each leg, from the front toward the right."""
+"""The direction of each leg, from the front toward the right."""
+OUTWARD = tuple((math.cos(bearing), 0.0, math.sin(bearing)) for bearing in BEARINGS)
+"""The same, as unit vectors in the body's frame."""
+HIPS = tuple((HIP_RADIUS * x, 0.0, HIP_RADIUS * z) for x, _, z in OUTWARD)
 AXES = ("j0a0", "j0a1", "j1a0")
 LIFT, SWING, KNEE = range(3)
-"""The hip turns down, the hip swings to the left as seen along the leg, and the knee turns inward."""
+"""A positive angle turns the thigh down, swings the leg to the left as seen along it, or turns the shin inward."""
 JOINTS = tuple(leg + axis for leg in LEGS for axis in AXES)
 SENSES = ("velX", "velY", "velZ", "xFront", "zFront", "yUp", "xFrontVel", "zFrontVel", "yUpVel")
 
 POSITION, ORIENTATION, VELOCITY, POSE_ROWS = 0, 3, 7, 10
 """Rows of a pose: the head's position, its quaternion (x, y, z, w) and its velocity. Each column is a spider."""
+
+
+class Segment(NamedTuple):
+    """A part of a leg, hinged to the end of the part before."""
+
+    name: str
+    capsule: Capsule
+    axis: int
+    """The joint that pitches it, and all that follows it, within the leg's upright plane."""
+    direction: tuple[int, int]
+    """The way that it points when all angles are 0: (outward, up)."""
+
+
+SEGMENTS = (Segment("thigh", THIGH, LIFT, (1, 0)), Segment("shin", SHIN, KNEE, (0, -1)))
+"""Every leg, from its hip to its foot. `SWING` turns the whole of it about an upright axis through the hip.
+
+The skeleton, the viewer's bones and PyBullet's model are built from this. The batched engine takes its sizes from here,
+but `engines.dynamics` has the equations for this one chain written out.
+"""
+
+
+class Bone(NamedTuple):
+    """A capsule between two points of a skeleton."""
+
+    start: int
+    end: int
+    radius: float
+    leg: int | None
+    """None for the head."""
+
+
+# A skeleton has the two ends of the head's axis, and then for each leg its hip and the end of each segment.
+_HIP_POINTS = [2 + leg * (1 + len(SEGMENTS)) for leg in range(len(LEGS))]
+FEET = [hip + len(SEGMENTS) for hip in _HIP_POINTS]
+FOOT_RADIUS = SEGMENTS[-1].capsule.radius
+BONES = [
+    Bone(0, 1, HEAD.radius, None),
+    *(
+        Bone(hip + number, hip + number + 1, segment.capsule.radius, leg)
+        for leg, hip in enumerate(_HIP_POINTS)
+        for number, segment in enumerate(SEGMENTS)
+    ),
+]
+FRONT_LEGS = (LEGS.index("R0"), LEGS.index("L0"))
 
 
 def joint_limits(hip_swing: float) -> np.ndarray:
@@ -64,16 +111,16 @@ def rotated(points: np.ndarray, quaternion: np.ndarray) -> np.ndarray:
 
 
 def skeletons(poses: np.ndarray, angles: np.ndarray) -> np.ndarray:
-    """For each column, points in the world: the two ends of the head's axis, then each leg's hip, knee and foot."""
-    lift, swing, knee = (angles[axis::3].T[..., None] for axis in (LIFT, SWING, KNEE))
-
-    def level(bearing: np.ndarray) -> np.ndarray:
-        return np.concatenate([np.cos(bearing), 0 * bearing, np.sin(bearing)], axis=-1)
-
-    bearings, up = np.array(BEARINGS)[:, None], np.array([0, 1, 0])
-    hips, outward = HIP_RADIUS * level(bearings + 0 * swing), level(bearings - swing)
-    knees = hips + THIGH.length * (outward * np.cos(lift) - up * np.sin(lift))
-    feet = knees - SHIN.length * (outward * np.sin(lift + knee) + up * np.cos(lift + knee))
-    head = np.broadcast_to([-up * HEAD.length / 2, up * HEAD.length / 2], (len(hips), 2, 3))
-    points = np.concatenate([head, np.stack([hips, knees, feet], axis=2).reshape(len(hips), -1, 3)], axis=1)
-    return rotated(points, poses[ORIENTATION:VELOCITY].T[:, None]) + poses[:3].T[:, None]
+    """Points in the world, by spider, point and coordinate. `BONES` and `FEET` say which point is which."""
+    by_axis = [angles[axis :: len(AXES)].T[..., None] for axis in range(len(AXES))]
+    bearings, up = np.array(BEARINGS)[:, None] - by_axis[SWING], np.array([0, 1, 0])
+    outward = np.concatenate([np.cos(bearings), 0 * bearings, np.sin(bearings)], axis=-1)
+    ends, pitch = [np.broadcast_to(HIPS, outward.shape)], np.zeros_like(by_axis[SWING])
+    for segment in SEGMENTS:
+        pitch = pitch + by_axis[segment.axis]
+        (out, rise), sine, cosine = segment.direction, np.sin(pitch), np.cos(pitch)
+        direction = outward * (out * cosine + rise * sine) + up * (rise * cosine - out * sine)
+        ends.append(ends[-1] + segment.capsule.length * direction)
+    head = np.broadcast_to([-up * HEAD.length / 2, up * HEAD.length / 2], (len(outward), 2, 3))
+    points = np.concatenate([head, np.stack(ends, axis=2).reshape(len(outward), -1, 3)], axis=1)
+    return rotated(points, poses[ORIENTATION:VELOCITY].T[:, None]) + poses[POSITION:ORIENTATION].T[:, None]

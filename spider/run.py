@@ -16,7 +16,7 @@ from neurogeny.runs.reader import Run
 from neurogeny.runs.replay import require_same_plugins
 from neurogeny.runs.scenarios import scenario_from, seeded
 from neurogeny.values import as_path, whole
-from spider.body import SHIN
+from spider.body import FEET, FOOT_RADIUS
 from spider.grammars import Grammar
 from spider.grammars.loading import grammar_for
 from spider.recording.arrays import individuals_from_arrays
@@ -133,8 +133,8 @@ class SpiderRun(Run):
                 trial.step()
                 if trial.exploded[0]:
                     raise InputError(f"the champion of generation {self.clock:,} of {self.name} explodes when tried")
-                feet = trial.skeletons()[0, 4::3]
-                down.append([y - SHIN.radius - evaluator.task.scenery.height_at(x, z) < 0.015 for x, y, z in feet])
+                feet = trial.skeletons()[0, FEET]
+                down.append([y - FOOT_RADIUS - evaluator.task.scenery.height_at(x, z) < 0.015 for x, y, z in feet])
         return np.array(down)
 
 

@@ -14,12 +14,12 @@ from typing import Any
 import numpy as np
 
 from neurogeny.errors import require
-from spider.body import CONTROL_RATE, JOINTS, LEGS, ORIENTATION, VELOCITY, joint_limits
+from spider.body import AXES, CONTROL_RATE, JOINTS, LEGS, ORIENTATION, VELOCITY, joint_limits
 from spider.engines.scenery import Scenery
 from spider.engines.stability import Physics
 from spider.engines.urdf import LEG_ORDER, urdf
 
-_JOINTS = [3 * leg + LEG_ORDER.index(axis) for leg in range(len(LEGS)) for axis in range(3)]
+_JOINTS = [len(AXES) * leg + LEG_ORDER.index(axis) for leg in range(len(LEGS)) for axis in range(len(AXES))]
 """PyBullet's number for each of the body's joints."""
 
 

@@ -1,11 +1,17 @@
-"""The body in the format that PyBullet loads."""
+"""The body in the format that PyBullet loads. In a leg's frame, X is outward and Y is up."""
 
 import math
 
-from spider.body import BEARINGS, HEAD, HIP_RADIUS, KNEE, LEGS, LIFT, SHIN, SWING, THIGH, Capsule, joint_limits
+import numpy as np
 
-LEG_ORDER = (SWING, LIFT, KNEE)
+from spider.body import BEARINGS, HEAD, HIPS, LEGS, SEGMENTS, SWING, Capsule, joint_limits
+
+LEG_ORDER = (SWING, *(segment.axis for segment in SEGMENTS))
 """A hip is two hinges with a light link between, so in the file each leg's swing comes before its lift."""
+
+
+def _xyz(*coordinates: float) -> str:
+    return " ".join(str(value or 0) for value in coordinates)
 
 
 def _inertial(centre: str, mass: float, x: float, y: float, z: float) -> str:
@@ -27,16 +33,20 @@ def _hinge(parent: str, child: str, origin: str, axis: str, limits: tuple[float,
     return f'<joint name="to_{child}" type="revolute">{ends}<origin {origin}/><axis xyz="{axis}"/>{limit}</joint>'
 
 
+def _leg(name: str, bearing: float, hip: tuple[float, ...], limits: np.ndarray) -> list[str]:
+    parent, parent_end = f"{name}_hip", _xyz(0, 0, 0)
+    links = [f'<link name="{parent}">{_inertial("0 0 0", 0.001, 1e-6, 1e-6, 1e-6)}</link>']
+    hinges = [_hinge("head", parent, f'xyz="{_xyz(*hip)}" rpy="0 {-bearing} 0"', "0 1 0", limits[SWING])]
+    for segment in SEGMENTS:
+        link, (x, y) = f"{name}_{segment.name}", (segment.capsule.length * part for part in segment.direction)
+        links.append(_capsule(link, segment.capsule, _xyz(x / 2, y / 2, 0), upright=not x))
+        hinges.append(_hinge(parent, link, f'xyz="{parent_end}"', "0 0 -1", limits[segment.axis]))
+        parent, parent_end = link, _xyz(x, y, 0)
+    return links + hinges
+
+
 def urdf(hip_swing: float) -> str:
-    limits, parts = joint_limits(hip_swing), [_capsule("head", HEAD, "0 0 0", upright=True)]
-    for leg, bearing in zip(LEGS, BEARINGS, strict=True):
-        hip = f'xyz="{HIP_RADIUS * math.cos(bearing)} 0 {HIP_RADIUS * math.sin(bearing)}" rpy="0 {-bearing} 0"'
-        parts += [
-            f'<link name="{leg}_hip">{_inertial("0 0 0", 0.001, 1e-6, 1e-6, 1e-6)}</link>',
-            _capsule(f"{leg}_thigh", THIGH, f"{THIGH.length / 2} 0 0", upright=False),
-            _capsule(f"{leg}_shin", SHIN, f"0 {-SHIN.length / 2} 0", upright=True),
-            _hinge("head", f"{leg}_hip", hip, "0 1 0", limits[SWING]),
-            _hinge(f"{leg}_hip", f"{leg}_thigh", 'xyz="0 0 0"', "0 0 -1", limits[LIFT]),
-            _hinge(f"{leg}_thigh", f"{leg}_shin", f'xyz="{THIGH.length} 0 0"', "0 0 -1", limits[KNEE]),
-        ]
+    parts = [_capsule("head", HEAD, "0 0 0", upright=True)]
+    for name, bearing, hip in zip(LEGS, BEARINGS, HIPS, strict=True):
+        parts += _leg(name, bearing, hip, joint_limits(hip_swing))
     return '<robot name="spider">\n' + "\n".join(parts) + "\n</robot>\n"

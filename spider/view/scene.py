@@ -9,22 +9,14 @@ from pygame import Color, Rect, Surface, Vector2
 
 from neurogeny import palette
 from neurogeny.view.pen import INK, Pen
-from spider.body import HEAD, SHIN, THIGH, rotated
+from spider.body import BONES, FRONT_LEGS, rotated
 from spider.view.playback import Playback
 
 _SKY, _TILES, _SHADOW = Color("#e3edf5"), (Color("#ddd5c2"), Color("#d0c7b1")), Color("#aaa28e")
 _COLOURS = palette.VERMILION, palette.BLUE, palette.GREEN, palette.PURPLE
-_FRONT_LEGS = "#fafafa"
+_FRONT_LEG_COLOUR = "#fafafa"
+"""White, as in the paper."""
 _NEAREST, _TILES_OUT = 0.3, 13
-_BONES = [
-    (0, 1, HEAD.radius, False),
-    *(
-        (2 + 3 * leg + part, 3 + 3 * leg + part, radius, leg % 3 == 0)
-        for leg in range(6)
-        for part, radius in enumerate((THIGH.radius, SHIN.radius))
-    ),
-]
-"""Two points of a skeleton, a radius, and whether it belongs to a front leg, which the paper paints white."""
 _CORNERS = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
 _FACES = [(0, 1, 3, 2), (4, 5, 7, 6), (0, 1, 5, 4), (2, 3, 7, 6), (0, 2, 6, 4), (1, 3, 7, 5)]
 
@@ -160,10 +152,10 @@ class Scene:
     def _draw_bodies(self, playback: Playback, skeletons: np.ndarray, as_shadows: bool) -> None:
         points, depths = (part.tolist() for part in self.camera.project(skeletons))
         parts: list[tuple] = [] if as_shadows else self._solid_faces(playback)
-        for spider, (first, second, radius, is_front) in itertools.product(range(len(points)), _BONES):
+        for spider, (first, second, radius, leg) in itertools.product(range(len(points)), BONES):
             near, far = depths[spider][first], depths[spider][second]
             if min(near, far) > 1:
-                colour = Color(_FRONT_LEGS if is_front else _COLOURS[spider])
+                colour = Color(_FRONT_LEG_COLOUR if leg in FRONT_LEGS else _COLOURS[spider])
                 ends = Vector2(points[spider][first]), Vector2(points[spider][second])
                 radii = radius * self.camera.focal_length / near, radius * self.camera.focal_length / far
                 parts.append(((near + far) / 2, colour, ends, radii))

@@ -98,6 +98,19 @@ def test_the_engines_agree_in_the_air():
     assert poses[0] == pytest.approx(poses[1], abs=0.01)
 
 
+@needs_pybullet
+def test_the_skeleton_is_where_pybullet_has_the_links():
+    with puppets("pybullet", heading=0.4) as trial:
+        trial.signals.outputs[:, 0] = np.sin(np.arange(18) ** 2)
+        for _ in range(20):
+            trial.step()
+        arena, points = trial.arena, trial.skeletons()[0]
+        links = [link for link in range(18) if link % 3]  # Each leg's first link is inside its hip.
+        states = arena._bullet.getLinkStates(arena._bodies[0], links, 0, 1, arena._client)
+        middles = np.array([(points[bone.start] + points[bone.end]) / 2 for bone in body.BONES[1:]])
+        assert middles == pytest.approx(np.array([state[0] for state in states]), abs=1e-5)
+
+
 def test_most_random_spiders_stand_still(random_spiders):
     _, north, east = evaluator(steps=2000).outcome(random_spiders)
     assert 0.02 < np.mean(np.hypot(north, east) > 1) < 0.25
@@ -144,7 +157,7 @@ def test_a_spider_stands_on_the_terrain_that_is_drawn():
     with puppets("pybullet", 4, name="rough-ground", **{"task.height": 1.0, "task.spacing": 6.0}) as trial:
         for _ in range(120):
             trial.step()
-        x, y, z = np.moveaxis(trial.skeletons()[:, 4::3], -1, 0)
+        x, y, z = np.moveaxis(trial.skeletons()[:, body.FEET], -1, 0)
         assert y - body.SHIN.radius == pytest.approx(trial._task.scenery.height_at(x, z), abs=0.15)
 
 
