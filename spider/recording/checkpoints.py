@@ -46,6 +46,6 @@ class Checkpoint(NamedTuple):
         if self.grammar_name != scenario.brain.grammar:
             raise InputError("brain.grammar: a population keeps the grammar that it evolved in")
         # Compiled code checks no bounds, and a fork may have fewer cell types.
-        grammar.check(max((one.genotype for one in self.individuals), key=len))
+        grammar.check(max(self.individuals, key=lambda one: len(one.genotype)).genotype)
         for part in {part for one in self.individuals for part in one.genotype}:
             grammar.check([part])

@@ -25,7 +25,8 @@ class SpiderPainter:
 
     def draw(self, surface: Surface) -> None:
         pen, playback, now = Pen(surface), self.playback, self.playback.trial.moment
-        status = f"champion of generation {playback.shown.clock:,}    {'PyBullet' if playback.engine == 'pybullet' else 'batched'}"
+        engine = "PyBullet" if playback.engine == "pybullet" else "batched"
+        status = f"champion of generation {playback.shown.clock:,}    {engine}"
         status += f"    {playback.speed}" * self.chrome.interactive
         room, gap = self.chrome.begin(pen, playback.run.name, status, playback.speed.paused), pen.px(8)
         arena = Rect(room.topleft, (round(0.6 * room.width), room.height))
