@@ -1,5 +1,9 @@
 """Feet, knees and head against flat ground: warm-started projected Gauss-Seidel, with a friction cone.
 
+Each contact is a sphere, with three constraints: up, north and east. `meet_ground` starts them from the last step's
+impulses, and then sweeps over them. A sweep gives each the impulse that would stop it, except that the ground may only
+push, and friction is at most its coefficient times that push. All this is in the balanced coordinates of `dynamics`.
+
 A contact that is far from the ground in every lane is skipped. In any one lane, a far contact gives exactly no impulse,
 so a spider moves the same whatever its neighbours in the batch do.
 """
@@ -9,177 +13,210 @@ import numpy as np
 from neurogeny.compiled.kernels import inline, routine
 from neurogeny.compiled.vectors import Vector, bits_of, maximum, minimum, multiply_add, where
 from neurogeny.compiled.words import lowest_bit
-from spider.body import HEAD, KNEE, LIFT, POSITION, SHIN, SWING, THIGH
-from spider.engines.dynamics import (
-    CHANGE,
-    FOOT,
-    HEAD_CHANGE,
-    HINGE,
-    HIP,
-    IMPULSES,
-    KNEE_POINT,
-    RATES,
-    SPIN,
-    Batch,
-    balance_head,
-    balanced,
-    take_leg_part,
-)
+from spider import body
+from spider.body import FOOT_RADIUS, KNEE, LIFT, POSITION, SWING
+from spider.engines.dynamics import balance_head, balance_leg, subtract_coupling
 from spider.engines.lanes import (
     Space,
     Triple,
+    add,
     along,
     cross,
     dot,
     every,
     get,
     get3,
+    part,
     plus,
     put,
     put3,
-    read,
     read3,
     write3,
 )
-
-CONTACTS = 13
-"""Six feet, six knees and the head."""
-_LEG_PART, _OFFSET, _RESPONSE, _IMPULSE, _ROW_SIZE = 6, 9, 10, 11, 12
-"""A contact has a row for up, north and east. Each starts with the balanced direction of its impulse on the head."""
-_UP, _NORTH, _EAST = 0, _ROW_SIZE, 2 * _ROW_SIZE
-CONTACT_SIZE = 3 * _ROW_SIZE
+from spider.engines.state import (
+    CONSTRAINT,
+    CONTACT,
+    CONTACT_COUNT,
+    HEAD,
+    LEG,
+    LEG_COUNT,
+    STATE,
+    Batch,
+    impulses_row,
+    rates_row,
+)
 
 _SWEEPS = 6
 _NEAR = 0.1
+"""Metres from the ground within which a contact is solved."""
 _RECOVERY = 0.2
 """The share of any overlap with the ground that is undone in a step."""
-_FOOT_RADIUS, _KNEE_RADIUS, _HEAD_RADIUS, _HEAD_LENGTH = SHIN.radius, THIGH.radius, HEAD.radius, HEAD.length
+_FIRST_KNEE, _HEAD_CONTACT = LEG_COUNT, 2 * LEG_COUNT
+_KNEE_RADIUS, _HEAD_RADIUS, _HEAD_LENGTH = body.THIGH.radius, body.HEAD.radius, body.HEAD.length
 
 Motion = tuple[Triple, Triple, Triple]
 """Balanced changes in the head's spin and speed, and in one leg's joint rates."""
 
 
 @inline
+def _leg_of(contact: int) -> int:
+    """The head's contact is given the first leg, on whose joints it has no effect."""
+    return contact % LEG_COUNT
+
+
+@inline
+def _constraints(batch: Batch, contact: int) -> tuple[Space, Space, Space]:
+    space = batch.contacts[contact]
+    return part(space, CONTACT.up), part(space, CONTACT.north), part(space, CONTACT.east)
+
+
+@inline
 def _sphere(batch: Batch, contact: int, up: Triple) -> tuple[Triple, float]:
-    if contact < 6:
-        return get3(batch.legs[contact], FOOT), _FOOT_RADIUS
-    if contact < 12:
-        return get3(batch.legs[contact - 6], KNEE_POINT), _KNEE_RADIUS
+    """A contact's centre and radius. The head's is at whichever end of its capsule is lower."""
+    if contact < _FIRST_KNEE:
+        return get3(batch.legs[contact], LEG.foot), FOOT_RADIUS
+    if contact < _HEAD_CONTACT:
+        return get3(batch.legs[contact - _FIRST_KNEE], LEG.knee), _KNEE_RADIUS
     return (every(0), where(up[1] > 0, every(-_HEAD_LENGTH / 2), _HEAD_LENGTH / 2), every(0)), _HEAD_RADIUS
 
 
 @routine
-def _set_row(batch: Batch, first: int, contact: int, row: int, point: Triple, direction: Triple) -> None:
-    """Fill in a row's balanced direction, its response to its own impulse, and its speed from spin and joints."""
-    space, leg = batch.contacts[contact], batch.legs[contact % 6]
-    hinge, moment = get3(leg, HINGE), cross(point, direction)
-    at_hip = plus(moment, cross(direction, get3(leg, HIP)))
-    at_knee = plus(moment, cross(direction, get3(leg, KNEE_POINT)))
-    lift, swing, knee = (
-        dot(hinge, at_hip) * (contact < 12),
-        at_hip[1] * (contact < 12),
-        dot(hinge, at_knee) * (contact < 6),
-    )
-    rates, on_leg = read3(batch.state, RATES + 3 * (contact % 6), first), balanced(leg, lift, swing, knee)
-    speed = (
-        dot(moment, read3(batch.state, SPIN, first)) + lift * rates[LIFT] + swing * rates[SWING] + knee * rates[KNEE]
-    )
-    put3(space, row, moment)
-    put3(space, row + 3, direction)
-    take_leg_part(leg, on_leg, space, row)
-    balance_head(batch.head, space, row)
-    put3(space, row + _LEG_PART, on_leg)
-    put(space, row + _OFFSET, speed)
-    put(space, row + _RESPONSE, _speed_from(space, row, (get3(space, row), get3(space, row + 3), on_leg)))
+def _set_constraint(
+    batch: Batch, first: int, contact: int, constraint: Space, point: Triple, direction: Triple
+) -> None:
+    """Fill in what a unit impulse at a point does, and the point's speed from the spin and the joints."""
+    leg = batch.legs[_leg_of(contact)]
+    hinge, moment = get3(leg, LEG.hinge), cross(point, direction)
+    at_hip = plus(moment, cross(direction, get3(leg, LEG.hip)))
+    at_knee = plus(moment, cross(direction, get3(leg, LEG.knee)))
+    is_on_leg, is_foot = contact < _HEAD_CONTACT, contact < _FIRST_KNEE
+    lift, swing, knee = dot(hinge, at_hip) * is_on_leg, at_hip[1] * is_on_leg, dot(hinge, at_knee) * is_foot
+    spin, rates = read3(batch.state, STATE.spin, first), read3(batch.state, rates_row(_leg_of(contact)), first)
+    speed = dot(moment, spin) + lift * rates[LIFT] + swing * rates[SWING] + knee * rates[KNEE]
+    on_joints, on_head = balance_leg(leg, lift, swing, knee), part(constraint, CONSTRAINT.on_spin)
+    put3(constraint, CONSTRAINT.on_spin, moment)
+    put3(constraint, CONSTRAINT.on_speed, direction)
+    subtract_coupling(leg, on_joints, on_head)
+    balance_head(batch.head, on_head)
+    put3(constraint, CONSTRAINT.on_joints, on_joints)
+    put(constraint, CONSTRAINT.initial_speed, speed)
 
 
 @inline
-def _speed_from(space: Space, row: int, motion: Motion) -> Vector:
-    on_head = dot(get3(space, row), motion[0]) + dot(get3(space, row + 3), motion[1])
-    return on_head + dot(get3(space, row + _LEG_PART), motion[2])
+def _speed_change(constraint: Space, motion: Motion) -> Vector:
+    """What a motion adds to the point's speed in the constraint's direction."""
+    spin, speed, joints = motion
+    of_head = dot(get3(constraint, CONSTRAINT.on_spin), spin) + dot(get3(constraint, CONSTRAINT.on_speed), speed)
+    return of_head + dot(get3(constraint, CONSTRAINT.on_joints), joints)
 
 
 @inline
-def _pushed(motion: Motion, space: Space, row: int, impulse: Vector) -> Motion:
+def _inverse_mass(constraint: Space) -> Vector:
+    """What a unit impulse adds to the point's speed."""
+    spin, speed = get3(constraint, CONSTRAINT.on_spin), get3(constraint, CONSTRAINT.on_speed)
+    return _speed_change(constraint, (spin, speed, get3(constraint, CONSTRAINT.on_joints)))
+
+
+@inline
+def _pushed(motion: Motion, constraint: Space, impulse: Vector) -> Motion:
+    spin, speed, joints = motion
     return (
-        along(motion[0], get3(space, row), impulse),
-        along(motion[1], get3(space, row + 3), impulse),
-        along(motion[2], get3(space, row + _LEG_PART), impulse),
+        along(spin, get3(constraint, CONSTRAINT.on_spin), impulse),
+        along(speed, get3(constraint, CONSTRAINT.on_speed), impulse),
+        along(joints, get3(constraint, CONSTRAINT.on_joints), impulse),
     )
 
 
 @inline
-def _wanted(space: Space, row: int, motion: Motion) -> Vector:
-    """The impulse that would stop a row."""
-    speed = _speed_from(space, row, motion) + get(space, row + _OFFSET)
-    return multiply_add(-speed, get(space, row + _RESPONSE), get(space, row + _IMPULSE))
+def _stopping_impulse(constraint: Space, motion: Motion) -> Vector:
+    """The whole impulse that would leave the point no speed in the constraint's direction."""
+    speed = _speed_change(constraint, motion) + get(constraint, CONSTRAINT.initial_speed)
+    return multiply_add(-speed, get(constraint, CONSTRAINT.effective_mass), get(constraint, CONSTRAINT.impulse))
 
 
 @inline
-def _settle(motion: Motion, space: Space, row: int, impulse: Vector) -> Motion:
-    change = impulse - get(space, row + _IMPULSE)
-    put(space, row + _IMPULSE, impulse)
-    return _pushed(motion, space, row, change)
+def _set_impulse(motion: Motion, constraint: Space, impulse: Vector) -> Motion:
+    """Replace a constraint's impulse, and return the motion that results."""
+    change = impulse - get(constraint, CONSTRAINT.impulse)
+    put(constraint, CONSTRAINT.impulse, impulse)
+    return _pushed(motion, constraint, change)
 
 
 @inline
 def _begin_contact(
     batch: Batch, first: int, contact: int, axes: tuple[Triple, Triple, Triple], velocity: Triple
 ) -> bool:
-    """Set up a contact with last step's impulses. False if it is far from the ground in every lane."""
-    (north, up, east), space, leg = axes, batch.contacts[contact], batch.legs[contact % 6]
+    """Set up a contact with the last step's impulses. False if it is far from the ground in every lane."""
+    (north, up, east), head, leg = axes, batch.head, batch.legs[_leg_of(contact)]
     centre, radius = _sphere(batch, contact, up)
-    gap = read(batch.state, POSITION + 1, first) + dot(centre, up) - radius
+    _, height, _ = read3(batch.state, POSITION, first)
+    gap = height + dot(centre, up) - radius
     near = gap < _NEAR
     if not bits_of(near):
-        write3(batch.state, IMPULSES + 3 * contact, first, (every(0), every(0), every(0)))
+        write3(batch.state, impulses_row(contact), first, (every(0), every(0), every(0)))
         return False
     point = along(centre, up, -radius)
-    allowed = where(gap > 0, gap, gap * _RECOVERY) * (1 / batch.interval)
-    directions, speeds = (up, north, east), (velocity[1] + allowed, velocity[0], velocity[2])
-    motion = get3(batch.head, HEAD_CHANGE), get3(batch.head, HEAD_CHANGE + 3), get3(leg, CHANGE)
+    may_sink = where(gap > 0, gap, gap * _RECOVERY) * (1 / batch.interval)
+    constraints, directions = _constraints(batch, contact), (up, north, east)
+    head_speeds = velocity[1] + may_sink, velocity[0], velocity[2]
     for index in range(3):
-        row = index * _ROW_SIZE
-        _set_row(batch, first, contact, row, point, directions[index])
-        put(space, row + _OFFSET, get(space, row + _OFFSET) + speeds[index])
-        put(space, row + _IMPULSE, where(near, read(batch.state, IMPULSES + 3 * contact + index, first), 0))
-        motion = _pushed(motion, space, row, get(space, row + _IMPULSE))
-    # One response for both sliding directions keeps friction against the slide, whichever way that is.
-    sliding = where(near, 1 / maximum(get(space, _NORTH + _RESPONSE), get(space, _EAST + _RESPONSE)), 0)
-    put(space, _UP + _RESPONSE, where(near, 1 / get(space, _UP + _RESPONSE), 0))
-    put(space, _NORTH + _RESPONSE, sliding)
-    put(space, _EAST + _RESPONSE, sliding)
-    put3(batch.head, HEAD_CHANGE, motion[0])
-    put3(batch.head, HEAD_CHANGE + 3, motion[1])
-    put3(leg, CHANGE, motion[2])
+        _set_constraint(batch, first, contact, constraints[index], point, directions[index])
+    motion = get3(head, HEAD.spin_change), get3(head, HEAD.speed_change), get3(leg, LEG.change)
+    last_impulses = read3(batch.state, impulses_row(contact), first)
+    for index in range(3):
+        constraint, impulse = constraints[index], where(near, last_impulses[index], 0)
+        add(constraint, CONSTRAINT.initial_speed, head_speeds[index])
+        put(constraint, CONSTRAINT.impulse, impulse)
+        motion = _pushed(motion, constraint, impulse)
+    upward, northward, eastward = constraints
+    # One mass for both sliding directions keeps friction against the slide, whichever way that is.
+    sliding_mass = where(near, 1 / maximum(_inverse_mass(northward), _inverse_mass(eastward)), 0)
+    put(upward, CONSTRAINT.effective_mass, where(near, 1 / _inverse_mass(upward), 0))
+    put(northward, CONSTRAINT.effective_mass, sliding_mass)
+    put(eastward, CONSTRAINT.effective_mass, sliding_mass)
+    put3(head, HEAD.spin_change, motion[0])
+    put3(head, HEAD.speed_change, motion[1])
+    put3(leg, LEG.change, motion[2])
     return True
+
+
+@inline
+def _solve_contact(batch: Batch, contact: int, spin: Triple, speed: Triple) -> tuple[Triple, Triple]:
+    """Update one contact's impulses and its leg's change. Takes and returns the head's balanced change."""
+    (upward, northward, eastward), leg = _constraints(batch, contact), batch.legs[_leg_of(contact)]
+    motion = spin, speed, get3(leg, LEG.change)
+    support = maximum(_stopping_impulse(upward, motion), 0)
+    motion = _set_impulse(motion, upward, support)
+    north, east = _stopping_impulse(northward, motion), _stopping_impulse(eastward, motion)
+    grip = minimum(support * batch.friction / np.sqrt(multiply_add(north, north, east * east + 1e-20)), 1)
+    motion = _set_impulse(motion, northward, north * grip)
+    spin, speed, joints = _set_impulse(motion, eastward, east * grip)
+    put3(leg, LEG.change, joints)
+    return spin, speed
+
+
+@inline
+def _keep_impulses(batch: Batch, first: int, contact: int) -> None:
+    """Store a contact's impulses in the state, for the next step to start from."""
+    upward, northward, eastward = _constraints(batch, contact)
+    impulses = get(upward, CONSTRAINT.impulse), get(northward, CONSTRAINT.impulse), get(eastward, CONSTRAINT.impulse)
+    write3(batch.state, impulses_row(contact), first, impulses)
 
 
 @routine
 def meet_ground(batch: Batch, first: int, axes: tuple[Triple, Triple, Triple], velocity: Triple) -> None:
-    """Add the ground's impulses to a batch's balanced changes. `velocity` is the head's, with this step's fall."""
-    touching = 0
-    for contact in range(CONTACTS):
+    """Add the ground's impulses to the balanced changes. `velocity` is the head's, after this step's gravity."""
+    touching = 0  # A bit for each contact. `bits &= bits - 1` clears the lowest.
+    for contact in range(CONTACT_COUNT):
         touching |= _begin_contact(batch, first, contact, axes, velocity) << contact
-    spin, speed = get3(batch.head, HEAD_CHANGE), get3(batch.head, HEAD_CHANGE + 3)
+    spin, speed = get3(batch.head, HEAD.spin_change), get3(batch.head, HEAD.speed_change)
     for _ in range(_SWEEPS):
-        left = touching
-        while left:
-            contact = lowest_bit(left)
-            space, leg = batch.contacts[contact], batch.legs[contact % 6]
-            motion = spin, speed, get3(leg, CHANGE)
-            support = maximum(_wanted(space, _UP, motion), 0)
-            motion = _settle(motion, space, _UP, support)
-            north, east = _wanted(space, _NORTH, motion), _wanted(space, _EAST, motion)
-            grip = minimum(support * batch.friction / np.sqrt(multiply_add(north, north, east * east + 1e-20)), 1)
-            spin, speed, joints = _settle(_settle(motion, space, _NORTH, north * grip), space, _EAST, east * grip)
-            put3(leg, CHANGE, joints)
-            left &= left - 1
-    put3(batch.head, HEAD_CHANGE, spin)
-    put3(batch.head, HEAD_CHANGE + 3, speed)
+        remaining = touching
+        while remaining:
+            spin, speed = _solve_contact(batch, lowest_bit(remaining), spin, speed)
+            remaining &= remaining - 1
+    put3(batch.head, HEAD.spin_change, spin)
+    put3(batch.head, HEAD.speed_change, speed)
     while touching:
-        contact = lowest_bit(touching)
-        space = batch.contacts[contact]
-        impulses = get(space, _UP + _IMPULSE), get(space, _NORTH + _IMPULSE), get(space, _EAST + _IMPULSE)
-        write3(batch.state, IMPULSES + 3 * contact, first, impulses)
+        _keep_impulses(batch, first, lowest_bit(touching))
         touching &= touching - 1

@@ -1,6 +1,11 @@
-"""Geometry for sixteen spiders at once. A number is a vector with a lane for each, and a point is three numbers."""
+"""Geometry for sixteen spiders at once. A number is a vector with a lane for each, and a point is three numbers.
 
-from typing import Any
+`read` and `write` reach a table that has a column for every spider. `get` and `put` reach the working space of the
+sixteen that are being stepped, at a field that `layout` has placed.
+"""
+
+import itertools
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -13,6 +18,19 @@ LANES = vector_type(np.float32, LANE_COUNT)
 Triple = tuple[Vector, Vector, Vector]
 Space = Array[np.float32]
 """Working space, indexed in whole vectors."""
+Fields = TypeVar("Fields", bound=tuple[int, ...])
+
+
+def layout(widths: Fields) -> Fields:
+    """Lay a named tuple's fields end to end: from the width of each, where it starts.
+
+    Compiled code sees the result as constants, so a name costs nothing.
+
+    >>> from collections import namedtuple
+    >>> layout(namedtuple("Ball", "centre radius size")(3, 1, 0))
+    Ball(centre=0, radius=3, size=4)
+    """
+    return type(widths)(*itertools.accumulate(widths[:-1], initial=0))  # type: ignore[arg-type]
 
 
 @inline
@@ -28,6 +46,22 @@ def get(space: Space, index: int) -> Vector:
 @inline
 def put(space: Space, index: int, value: Vector) -> None:
     store(space, LANE_COUNT * index, value)
+
+
+@inline
+def add(space: Space, index: int, value: Any) -> None:
+    put(space, index, get(space, index) + value)
+
+
+@inline
+def subtract(space: Space, index: int, value: Vector) -> None:
+    put(space, index, get(space, index) - value)
+
+
+@inline
+def part(space: Space, index: int) -> Space:
+    """The working space that starts at a field."""
+    return space[LANE_COUNT * index :]
 
 
 @inline
@@ -54,10 +88,27 @@ def read3(table: Rows[np.float32], row: int, first: int) -> Triple:
 
 
 @inline
+def write(table: Rows[np.float32], row: int, first: int, value: Vector) -> None:
+    store(table[row], first, value)
+
+
+@inline
 def write3(table: Rows[np.float32], row: int, first: int, value: Triple) -> None:
-    store(table[row], first, value[0])
-    store(table[row + 1], first, value[1])
-    store(table[row + 2], first, value[2])
+    write(table, row, first, value[0])
+    write(table, row + 1, first, value[1])
+    write(table, row + 2, first, value[2])
+
+
+@inline
+def read_quaternion(table: Rows[np.float32], row: int, first: int) -> tuple[Triple, Vector]:
+    """Its (x, y, z), and its w."""
+    return read3(table, row, first), read(table, row + 3, first)
+
+
+@inline
+def write_quaternion(table: Rows[np.float32], row: int, first: int, vector: Triple, w: Vector) -> None:
+    write3(table, row, first, vector)
+    write(table, row + 3, first, w)
 
 
 @inline
@@ -106,9 +157,9 @@ def sine_and_cosine(angle: Vector) -> tuple[Vector, Vector]:
 
 
 @inline
-def world_axes(vector: Triple, w: Vector) -> tuple[Triple, Triple, Triple]:
+def world_axes(quaternion: tuple[Triple, Vector]) -> tuple[Triple, Triple, Triple]:
     """North, up and east, in the frame of a body with this quaternion: the rows of its rotation matrix."""
-    x, y, z = vector
+    (x, y, z), w = quaternion
     return (
         (1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w)),
         (2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w)),

@@ -1,0 +1,155 @@
+"""The batched engine's memory: each spider's state, and the working space for stepping sixteen of them.
+
+Each class below gives its fields' widths, in vectors, and `layout` turns those into places. So `get3(leg, LEG.foot)` is
+the position of a leg's foot. `dynamics` explains *balanced* coordinates and the factors of the mass matrix.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from neurogeny.compiled.kernels import inline
+from neurogeny.compiled.structs import Array, Constant, Rows, Struct
+from spider.body import AXES, LEGS, POSE_ROWS
+from spider.engines.lanes import layout
+
+LEG_COUNT, LEG_JOINTS = len(LEGS), len(AXES)
+FREEDOMS = 6
+"""The head's degrees of freedom: three of spin, and then three of speed."""
+CONTACT_COUNT = 2 * LEG_COUNT + 1
+"""The spheres that can touch the ground, in order: the feet, the knees and the head."""
+
+
+class StateFields(NamedTuple):
+    """The rows of `Batch.state`, which is all that lasts from one step to the next."""
+
+    pose: int = POSE_ROWS
+    """This comes first, so `body`'s `POSITION`, `ORIENTATION` and `VELOCITY` are rows of the state too."""
+    spin: int = 3
+    """The head's angular velocity, in its own frame."""
+    angles: int = LEG_COUNT * LEG_JOINTS
+    rates: int = LEG_COUNT * LEG_JOINTS
+    impulses: int = CONTACT_COUNT * 3
+    """The ground's last impulse at each contact: up, north and east."""
+    size: int = 0
+
+
+class HeadFields(NamedTuple):
+    """The head's working space."""
+
+    matrix: int = FREEDOMS * FREEDOMS
+    """The lower triangle of its block of the mass matrix, and later of its Cholesky factor. See `matrix_entry`."""
+    spin_change: int = 3
+    speed_change: int = 3
+    """These two are this step's change in its velocity: first an impulse, then balanced, and at last plain."""
+    size: int = 0
+
+
+class LegFields(NamedTuple):
+    """A leg's working space. Points and directions are in the head's frame."""
+
+    hip: int = 3
+    knee: int = 3
+    foot: int = 3
+    hinge: int = 3
+    """The direction of the lift's axis, which is also the knee's."""
+    lift_factor: int = 1
+    swing_factor: int = 1
+    knee_factor: int = 1
+    """These three are the inverted diagonal of the Cholesky factor of the leg's block of the mass matrix."""
+    shared_factor: int = 1
+    """That factor's only other entry, which joins the lift to the knee."""
+    coupling: int = FREEDOMS * LEG_JOINTS
+    """The momentum that each balanced joint rate gives the whole spider. See `coupling_row`."""
+    change: int = LEG_JOINTS
+    """This step's change in the leg's balanced velocity."""
+    size: int = 0
+
+
+class ConstraintFields(NamedTuple):
+    """The working space for one direction, such as up, of one contact."""
+
+    on_spin: int = 3
+    on_speed: int = 3
+    on_joints: int = LEG_JOINTS
+    """These three are the change in balanced velocity that a unit impulse makes."""
+    initial_speed: int = 1
+    """The point's speed in this direction before this step's changes. Upward, the speed that it may sink is added."""
+    effective_mass: int = 1
+    """The impulse that changes the point's speed by 1."""
+    impulse: int = 1
+    """The impulse that has been applied so far."""
+    size: int = 0
+
+
+STATE, HEAD, LEG = layout(StateFields()), layout(HeadFields()), layout(LegFields())
+CONSTRAINT = layout(ConstraintFields())
+
+
+class ContactFields(NamedTuple):
+    """A contact's working space: a constraint for each direction."""
+
+    up: int = CONSTRAINT.size
+    north: int = CONSTRAINT.size
+    east: int = CONSTRAINT.size
+    size: int = 0
+
+
+CONTACT = layout(ContactFields())
+
+
+class Batch(Struct):
+    """Spiders that never meet. They are stepped sixteen at a time, and each sixteen reuses the working space."""
+
+    lanes: Constant
+    """The number of spiders, padded to a multiple of sixteen."""
+    substeps: Constant
+    """Physics steps in a control step."""
+    interval: float
+    """Seconds in a physics step."""
+    gravity: float
+    friction: float
+    stiffness: float
+    damping: float
+    limits: Rows[np.float64]
+    """For each of a leg's joints, its least and greatest angle."""
+    commands: Rows[np.float32]
+    """A row for each joint and a column for each spider."""
+    state: Rows[np.float32]
+    """The rows of `STATE`, and a column for each spider."""
+    head: Array[np.float32]
+    """The fields of `HEAD`."""
+    legs: Rows[np.float32]
+    """For each leg, the fields of `LEG`."""
+    contacts: Rows[np.float32]
+    """For each contact, the fields of `CONTACT`."""
+
+
+@inline
+def angles_row(leg: int) -> int:
+    """The first of a leg's three angles in the state."""
+    return STATE.angles + LEG_JOINTS * leg
+
+
+@inline
+def rates_row(leg: int) -> int:
+    """The first of a leg's three joint rates in the state."""
+    return STATE.rates + LEG_JOINTS * leg
+
+
+@inline
+def impulses_row(contact: int) -> int:
+    """The first of a contact's three impulses in the state."""
+    return STATE.impulses + 3 * contact
+
+
+@inline
+def matrix_entry(row: int, column: int) -> int:
+    """Where the head's working space has an entry of its matrix."""
+    return HEAD.matrix + FREEDOMS * row + column
+
+
+@inline
+def coupling_row(freedom: int) -> int:
+    """Where a leg's working space has the three joints' coupling to one of the head's freedoms."""
+    return LEG.coupling + LEG_JOINTS * freedom
