@@ -30,6 +30,7 @@ from spider.engines.lanes import (
     plus,
     put,
     put3,
+    read,
     read3,
     write3,
 )
@@ -100,6 +101,8 @@ def _set_constraint(
     balance_head(batch.head, on_head)
     put3(constraint, CONSTRAINT.on_joints, on_joints)
     put(constraint, CONSTRAINT.initial_speed, speed)
+    unit_motion = get3(constraint, CONSTRAINT.on_spin), get3(constraint, CONSTRAINT.on_speed), on_joints
+    put(constraint, CONSTRAINT.response, _speed_change(constraint, unit_motion))
 
 
 @inline
@@ -108,13 +111,6 @@ def _speed_change(constraint: Space, motion: Motion) -> Vector:
     spin, speed, joints = motion
     of_head = dot(get3(constraint, CONSTRAINT.on_spin), spin) + dot(get3(constraint, CONSTRAINT.on_speed), speed)
     return of_head + dot(get3(constraint, CONSTRAINT.on_joints), joints)
-
-
-@inline
-def _inverse_mass(constraint: Space) -> Vector:
-    """What a unit impulse adds to the point's speed."""
-    spin, speed = get3(constraint, CONSTRAINT.on_spin), get3(constraint, CONSTRAINT.on_speed)
-    return _speed_change(constraint, (spin, speed, get3(constraint, CONSTRAINT.on_joints)))
 
 
 @inline
@@ -157,42 +153,26 @@ def _begin_contact(
         return False
     point = along(centre, up, -radius)
     may_sink = where(gap > 0, gap, gap * _RECOVERY) * (1 / batch.interval)
-    constraints, directions = _constraints(batch, contact), (up, north, east)
-    head_speeds = velocity[1] + may_sink, velocity[0], velocity[2]
-    for index in range(3):
-        _set_constraint(batch, first, contact, constraints[index], point, directions[index])
+    directions, head_speeds = (up, north, east), (velocity[1] + may_sink, velocity[0], velocity[2])
     motion = get3(head, HEAD.spin_change), get3(head, HEAD.speed_change), get3(leg, LEG.change)
-    last_impulses = read3(batch.state, impulses_row(contact), first)
     for index in range(3):
-        constraint, impulse = constraints[index], where(near, last_impulses[index], 0)
+        constraint = part(batch.contacts[contact], index * CONSTRAINT.size)
+        _set_constraint(batch, first, contact, constraint, point, directions[index])
         add(constraint, CONSTRAINT.initial_speed, head_speeds[index])
+        impulse = where(near, read(batch.state, impulses_row(contact) + index, first), 0)
         put(constraint, CONSTRAINT.impulse, impulse)
         motion = _pushed(motion, constraint, impulse)
-    upward, northward, eastward = constraints
+    upward, northward, eastward = _constraints(batch, contact)
     # One mass for both sliding directions keeps friction against the slide, whichever way that is.
-    sliding_mass = where(near, 1 / maximum(_inverse_mass(northward), _inverse_mass(eastward)), 0)
-    put(upward, CONSTRAINT.effective_mass, where(near, 1 / _inverse_mass(upward), 0))
+    sliding_response = maximum(get(northward, CONSTRAINT.response), get(eastward, CONSTRAINT.response))
+    sliding_mass = where(near, 1 / sliding_response, 0)
+    put(upward, CONSTRAINT.effective_mass, where(near, 1 / get(upward, CONSTRAINT.response), 0))
     put(northward, CONSTRAINT.effective_mass, sliding_mass)
     put(eastward, CONSTRAINT.effective_mass, sliding_mass)
     put3(head, HEAD.spin_change, motion[0])
     put3(head, HEAD.speed_change, motion[1])
     put3(leg, LEG.change, motion[2])
     return True
-
-
-@inline
-def _solve_contact(batch: Batch, contact: int, spin: Triple, speed: Triple) -> tuple[Triple, Triple]:
-    """Update one contact's impulses and its leg's change. Takes and returns the head's balanced change."""
-    (upward, northward, eastward), leg = _constraints(batch, contact), batch.legs[_leg_of(contact)]
-    motion = spin, speed, get3(leg, LEG.change)
-    support = maximum(_stopping_impulse(upward, motion), 0)
-    motion = _set_impulse(motion, upward, support)
-    north, east = _stopping_impulse(northward, motion), _stopping_impulse(eastward, motion)
-    grip = minimum(support * batch.friction / np.sqrt(multiply_add(north, north, east * east + 1e-20)), 1)
-    motion = _set_impulse(motion, northward, north * grip)
-    spin, speed, joints = _set_impulse(motion, eastward, east * grip)
-    put3(leg, LEG.change, joints)
-    return spin, speed
 
 
 @inline
@@ -212,8 +192,17 @@ def meet_ground(batch: Batch, first: int, axes: tuple[Triple, Triple, Triple], v
     spin, speed = get3(batch.head, HEAD.spin_change), get3(batch.head, HEAD.speed_change)
     for _ in range(_SWEEPS):
         remaining = touching
-        while remaining:
-            spin, speed = _solve_contact(batch, lowest_bit(remaining), spin, speed)
+        while remaining:  # With its body in a helper, LLVM would make a copy of this loop for each sweep.
+            contact = lowest_bit(remaining)
+            (upward, northward, eastward), leg = _constraints(batch, contact), batch.legs[_leg_of(contact)]
+            motion = spin, speed, get3(leg, LEG.change)
+            support = maximum(_stopping_impulse(upward, motion), 0)
+            motion = _set_impulse(motion, upward, support)
+            north, east = _stopping_impulse(northward, motion), _stopping_impulse(eastward, motion)
+            grip = minimum(support * batch.friction / np.sqrt(multiply_add(north, north, east * east + 1e-20)), 1)
+            motion = _set_impulse(motion, northward, north * grip)
+            spin, speed, joints = _set_impulse(motion, eastward, east * grip)
+            put3(leg, LEG.change, joints)
             remaining &= remaining - 1
     put3(batch.head, HEAD.spin_change, spin)
     put3(batch.head, HEAD.speed_change, speed)

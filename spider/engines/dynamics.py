@@ -80,6 +80,7 @@ class _Link(NamedTuple):
 
 
 _HEAD, _THIGH, _SHIN = (_Link(one.length, one.mass, *one.inertias) for one in (body.HEAD, body.THIGH, body.SHIN))
+_FORWARD, _, _RIGHTWARD = zip(*OUTWARD, strict=True)
 _SPIN, _SPEED = 0, 3
 """The first of each among the head's six freedoms."""
 _LIMIT_STIFFNESS = 50_000.0
@@ -170,7 +171,7 @@ def _prepare_leg(batch: Batch, first: int, number: int) -> None:
     """Place a leg, factor its mass matrix, and add its inertia and its reaction to the head's."""
     leg, head, zero = batch.legs[number], batch.head, every(0)
     angles, rates = read3(batch.state, angles_row(number), first), read3(batch.state, rates_row(number), first)
-    (forward, _, rightward), up = OUTWARD[number], (zero, every(1), zero)
+    forward, rightward, up = _FORWARD[number], _RIGHTWARD[number], (zero, every(1), zero)
 
     # Where the leg is: `body.SEGMENTS`, written out. `thigh` and `shin` are directions.
     sine, cosine = sine_and_cosine(angles[SWING])
@@ -281,16 +282,6 @@ def unbalance_head(head: Space) -> None:
 
 
 @inline
-def _eliminate_leg(head: Space, leg: Space) -> None:
-    """Subtract a leg's `C C'` from the head's block."""
-    for row in range(FREEDOMS):
-        for column in range(row + 1):
-            subtract(
-                head, matrix_entry(row, column), dot(get3(leg, coupling_row(row)), get3(leg, coupling_row(column)))
-            )
-
-
-@inline
 def _factor_head(head: Space) -> None:
     """Cholesky's factorisation, in place. The diagonal is kept inverted, so that substitution needs no division."""
     for row in range(FREEDOMS):
@@ -317,6 +308,10 @@ def prepare(batch: Batch, first: int) -> None:
         _prepare_leg(batch, first, number)
         leg = batch.legs[number]
         subtract_coupling(leg, get3(leg, LEG.change), on_head)
-        _eliminate_leg(head, leg)
+        # Subtract the leg's `C C'`. With this in a helper, LLVM unrolls the legs and the code is four times as long.
+        for row in range(FREEDOMS):
+            for column in range(row + 1):
+                product = dot(get3(leg, coupling_row(row)), get3(leg, coupling_row(column)))
+                subtract(head, matrix_entry(row, column), product)
     _factor_head(head)
     balance_head(head, on_head)

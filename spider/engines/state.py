@@ -75,8 +75,10 @@ class ConstraintFields(NamedTuple):
     """These three are the change in balanced velocity that a unit impulse makes."""
     initial_speed: int = 1
     """The point's speed in this direction before this step's changes. Upward, the speed that it may sink is added."""
+    response: int = 1
+    """The change in the point's speed that a unit impulse makes."""
     effective_mass: int = 1
-    """The impulse that changes the point's speed by 1."""
+    """The inverse of the response, as the solver uses it. It is 0 for a contact that is far from the ground."""
     impulse: int = 1
     """The impulse that has been applied so far."""
     size: int = 0
