@@ -13,7 +13,8 @@ from geb.view.playback import Playback
 from neurogeny.errors import InputError
 from neurogeny.view.display import require_display
 from neurogeny.view.window import pygame, run_window
-from spider.view import controls, painter, stage
+from spider.view import controls, painter
+from spider.view.playback import Playback as SpiderPlayback
 
 SEED, SECONDS = 24, 4
 
@@ -70,5 +71,5 @@ def measure(options):
     yield Row("Geb's window, flat out", f"{share:.0%} of headless; keys answer in {1000 * wait:.0f} ms", "80%; 100 ms")
 
     run = spider.evolve("quick", options.scratch / "spiders", generations=5, seed=SEED)
-    rate, _ = frames(controls.SpiderControls(painter.Painter(stage.Stage(run))))
+    rate, _ = frames(controls.SpiderControls(painter.SpiderPainter(SpiderPlayback(run))))
     yield Row("The spider's window", f"{rate:.0f} frames/s")

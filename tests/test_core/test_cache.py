@@ -81,7 +81,7 @@ def test_the_spiders_kernel_depends_on_the_body(monkeypatch):
 
 
 def test_every_kernel_of_ours_can_be_cached():
-    for name in "geb.run", "geb.world", "spider.engines.batched", "spider.trials", "spider.grammars.bitstring":
+    for name in "geb.run", "geb.world", "spider.engines.batched", "spider.trials.trial", "spider.grammars.bitstring":
         importlib.import_module(name)
     importlib.import_module("geb").World("push", length=5)
     compiled = [one for one in gc.get_objects() if type(one) is numba.core.registry.CPUDispatcher]

@@ -2,7 +2,7 @@ import geb
 from neurogeny.grammars.bitstring import Brain, Rule
 from neurogeny.graphs import functional_core
 from spider.body import SENSES
-from spider.grammars import grammar_for
+from spider.grammars.loading import grammar_for
 from spider.scenario import BrainSettings
 
 
