@@ -173,7 +173,8 @@ def _prepare_leg(batch: Batch, first: int, number: int) -> None:
     angles, rates = read3(batch.state, angles_row(number), first), read3(batch.state, rates_row(number), first)
     forward, rightward, up = _FORWARD[number], _RIGHTWARD[number], (zero, every(1), zero)
 
-    # Where the leg is: `body.SEGMENTS`, written out. `thigh` and `shin` are directions.
+    # Where the leg is: `body.SEGMENTS`, written out. `thigh` and `shin` are directions, and offsets such as
+    # `hip_to_thigh` end at a segment's centre.
     sine, cosine = sine_and_cosine(angles[SWING])
     outward = (forward * cosine + rightward * sine, zero, rightward * cosine - forward * sine)
     hinge, hip = (outward[2], zero, -outward[0]), (every(HIP_RADIUS * forward), zero, every(HIP_RADIUS * rightward))
@@ -181,18 +182,15 @@ def _prepare_leg(batch: Batch, first: int, number: int) -> None:
     thigh = (outward[0] * cosine, -sine, outward[2] * cosine)
     sine, cosine = sine_and_cosine(angles[LIFT] + angles[KNEE])
     shin = (-outward[0] * sine, -cosine, -outward[2] * sine)
-    thigh_arm, knee_arm, lower_arm = (
-        times(thigh, _THIGH.length / 2),
-        times(thigh, _THIGH.length),
-        times(shin, _SHIN.length / 2),
-    )
-    shin_arm = plus(knee_arm, lower_arm)
+    hip_to_thigh, hip_to_knee = times(thigh, _THIGH.length / 2), times(thigh, _THIGH.length)
+    knee_to_shin = times(shin, _SHIN.length / 2)
+    hip_to_shin = plus(hip_to_knee, knee_to_shin)
     put3(leg, LEG.hip, hip)
-    put3(leg, LEG.knee, plus(hip, knee_arm))
-    put3(leg, LEG.foot, along(plus(hip, knee_arm), shin, _SHIN.length))
+    put3(leg, LEG.knee, plus(hip, hip_to_knee))
+    put3(leg, LEG.foot, along(plus(hip, hip_to_knee), shin, _SHIN.length))
     put3(leg, LEG.hinge, hinge)
-    _add_mass(head, plus(hip, thigh_arm), thigh, _THIGH)
-    _add_mass(head, plus(hip, shin_arm), shin, _SHIN)
+    _add_mass(head, plus(hip, hip_to_thigh), thigh, _THIGH)
+    _add_mass(head, plus(hip, hip_to_shin), shin, _SHIN)
 
     # Newton and Euler: the force and the moment about the hip that the present motion needs.
     spin = read3(batch.state, STATE.spin, first)
@@ -201,38 +199,32 @@ def _prepare_leg(batch: Batch, first: int, number: int) -> None:
     shin_spin = along(thigh_spin, hinge, rates[KNEE])
     thigh_spin_rate = along(times(cross(spin, up), rates[SWING]), cross(swung, hinge), rates[LIFT])
     shin_spin_rate = along(thigh_spin_rate, cross(thigh_spin, hinge), rates[KNEE])
-    at_hip, at_knee = cross(spin, cross(spin, hip)), _end_acceleration(knee_arm, thigh_spin, thigh_spin_rate)
+    at_hip, at_knee = cross(spin, cross(spin, hip)), _end_acceleration(hip_to_knee, thigh_spin, thigh_spin_rate)
     thigh_force = times(along(at_hip, at_knee, 0.5), _THIGH.mass)
-    shin_force = times(plus(plus(at_hip, at_knee), _end_acceleration(lower_arm, shin_spin, shin_spin_rate)), _SHIN.mass)
-    knee_moment = plus(_torque(shin, _SHIN, shin_spin, shin_spin_rate), cross(lower_arm, shin_force))
+    at_shin = plus(plus(at_hip, at_knee), _end_acceleration(knee_to_shin, shin_spin, shin_spin_rate))
+    shin_force = times(at_shin, _SHIN.mass)
+    knee_moment = plus(_torque(shin, _SHIN, shin_spin, shin_spin_rate), cross(knee_to_shin, shin_force))
     hip_moment = plus(knee_moment, _torque(thigh, _THIGH, thigh_spin, thigh_spin_rate))
-    hip_moment = plus(hip_moment, cross(knee_arm, along(shin_force, thigh_force, 0.5)))
+    hip_moment = plus(hip_moment, cross(hip_to_knee, along(shin_force, thigh_force, 0.5)))
     force = plus(thigh_force, shin_force)
-    put3(
-        head,
-        HEAD.spin_change,
-        along(get3(head, HEAD.spin_change), plus(hip_moment, cross(hip, force)), -batch.interval),
-    )
+    moment = plus(hip_moment, cross(hip, force))
+    put3(head, HEAD.spin_change, along(get3(head, HEAD.spin_change), moment, -batch.interval))
     put3(head, HEAD.speed_change, along(get3(head, HEAD.speed_change), force, -batch.interval))
 
-    # The momentum, and its moment about the hip, from a unit rate of each joint.
-    centre = along(times(thigh_arm, _THIGH.mass), shin_arm, _SHIN.mass)
-    knee_momentum, lift_rate_momentum, swing_rate_momentum = (
-        times(cross(hinge, lower_arm), _SHIN.mass),
-        cross(hinge, centre),
-        cross(up, centre),
-    )
-    thigh_inertia, shin_distance = (
-        _THIGH.across + _THIGH.mass * _THIGH.length**2 / 4,
-        _SHIN.mass * dot(shin_arm, shin_arm),
-    )
-    lift_inertia = shin_distance + (thigh_inertia + _SHIN.across)
-    shared_inertia = _SHIN.mass * dot(shin_arm, lower_arm) + _SHIN.across
-    swing_rate_moment = plus(
+    # The linear and angular momentum from a unit rate of each joint.
+    mass_moment = along(times(hip_to_thigh, _THIGH.mass), hip_to_shin, _SHIN.mass)
+    lift_momentum, swing_momentum = cross(hinge, mass_moment), cross(up, mass_moment)
+    knee_momentum = times(cross(hinge, knee_to_shin), _SHIN.mass)
+    thigh_inertia = _THIGH.across + _THIGH.mass * _THIGH.length**2 / 4
+    shin_offset_inertia = _SHIN.mass * dot(hip_to_shin, hip_to_shin)
+    lift_inertia = shin_offset_inertia + (thigh_inertia + _SHIN.across)
+    shared_inertia = _SHIN.mass * dot(hip_to_shin, knee_to_shin) + _SHIN.across
+    swing_angular = plus(
         _angular_momentum(thigh, _THIGH.about, thigh_inertia, up),
         _angular_momentum(shin, _SHIN.about, _SHIN.across, up),
     )
-    swing_rate_moment = along(along(swing_rate_moment, up, shin_distance), shin_arm, -_SHIN.mass * shin_arm[1])
+    swing_angular = along(swing_angular, up, shin_offset_inertia)
+    swing_angular = along(swing_angular, hip_to_shin, -_SHIN.mass * hip_to_shin[1])
 
     # Factor the leg's block, and find the change that its springs and its own motion make.
     lift_torque, lift_extra = _spring(batch, first, number, LIFT, angles[LIFT], rates[LIFT])
@@ -242,13 +234,13 @@ def _prepare_leg(batch: Batch, first: int, number: int) -> None:
     shared = shared_inertia * lift_factor
     knee_factor = 1 / np.sqrt(knee_extra + (_SHIN.across + _SHIN.mass * _SHIN.length**2 / 4) - shared * shared)
     put(leg, LEG.lift_factor, lift_factor)
-    put(leg, LEG.swing_factor, 1 / np.sqrt(swing_rate_moment[1] + swing_extra))
+    put(leg, LEG.swing_factor, 1 / np.sqrt(swing_angular[1] + swing_extra))
     put(leg, LEG.knee_factor, knee_factor)
     put(leg, LEG.shared_factor, shared)
-    lift_rate_moment = along(cross(hip, lift_rate_momentum), hinge, lift_inertia)
-    knee_rate_moment = along(cross(hip, knee_momentum), hinge, shared_inertia)
-    _couple(leg, _SPIN, lift_rate_moment, plus(cross(hip, swing_rate_momentum), swing_rate_moment), knee_rate_moment)
-    _couple(leg, _SPEED, lift_rate_momentum, swing_rate_momentum, knee_momentum)
+    lift_angular = along(cross(hip, lift_momentum), hinge, lift_inertia)
+    knee_angular = along(cross(hip, knee_momentum), hinge, shared_inertia)
+    _couple(leg, _SPIN, lift_angular, plus(cross(hip, swing_momentum), swing_angular), knee_angular)
+    _couple(leg, _SPEED, lift_momentum, swing_momentum, knee_momentum)
     torques = lift_torque - dot(hinge, hip_moment), swing_torque - hip_moment[1], knee_torque - dot(hinge, knee_moment)
     put3(leg, LEG.change, times(balance_leg(leg, torques[0], torques[1], torques[2]), batch.interval))
 

@@ -1,1 +1,1 @@
-"""What a run stores: `tables` makes the rows for each generation, and `arrays` encodes spiders."""
+"""What a run stores: rows for its `tables`, and `checkpoints`. Both encode spiders with `arrays`."""

@@ -16,12 +16,8 @@ from spider.view.scene import Scene
 
 class SpiderPainter:
     def __init__(self, playback: Playback, interactive: bool = True) -> None:
-        self.playback, self.chrome, self.brain, self.scene = (
-            playback,
-            Chrome(interactive),
-            BrainPanel(),
-            Scene(not interactive),
-        )
+        self.playback, self.chrome = playback, Chrome(interactive)
+        self.brain, self.scene = BrainPanel(), Scene(smooth=not interactive)
 
     def draw(self, surface: Surface) -> None:
         pen, playback, now = Pen(surface), self.playback, self.playback.trial.moment

@@ -22,12 +22,8 @@ class Playback:
     """Copies of one generation's champion. They run in PyBullet, the reference physics, if that is installed."""
 
     def __init__(self, run: SpiderRun, generation: int | None = None) -> None:
-        self.run, self.speed, self.chosen, self.follows_latest = (
-            run,
-            PlaybackSpeed(_SPEEDS, CONTROL_RATE),
-            0,
-            generation is None,
-        )
+        self.run, self.speed, self.chosen = run, PlaybackSpeed(_SPEEDS, CONTROL_RATE), 0
+        self.follows_latest = generation is None
         self.engine = "pybullet" if has_pybullet() else "batched"
         self.series, self._last_reopened, self.senses_cut = run.series, time.monotonic(), False
         self._show(run.at(generation))

@@ -11,6 +11,8 @@ from neurogeny.runs.scenarios import scenario_from
 from spider import body
 from spider.engines import has_pybullet
 from spider.simulator import SIMULATOR
+from spider.tasks import FRAME_ROWS
+from spider.trials import senses
 from spider.trials.evaluator import Evaluator
 from spider.trials.individuals import Individual
 
@@ -165,3 +167,7 @@ def test_an_unstable_spring_is_refused():
     with pytest.raises(InputError, match="explode"):
         evaluator(damping=4.0)
     assert evaluator(damping=4.0, rate=240)
+
+
+def test_a_frame_has_a_row_for_each_array_of_a_trajectory():
+    assert senses._FRAME.size == FRAME_ROWS == len(spider.Trajectory._fields) - 1
