@@ -5,18 +5,19 @@ from typing import TYPE_CHECKING, Any
 from neurogeny.errors import InputError
 from neurogeny.machine import require_memory
 from neurogeny.runs.protocol import Arrays, PluginFacts, Resources
-from spider.assignment import INSTALL_PYBULLET, Assignment, has_pybullet
-from spider.genotype_files import read_genotype
-from spider.grammars import grammar_for
+from spider.engines import INSTALL_PYBULLET, has_pybullet
+from spider.grammars.files import read_genotype
+from spider.grammars.loading import grammar_for
 from spider.scenario import SpiderScenario
 from spider.tasks import FRAME_ROWS
+from spider.tasks.loading import LoadedTask
 
 if TYPE_CHECKING:
-    from spider.evolution import Evolution
+    from spider.evolution.generations import Evolution
 
 
 def _memory_needed(scenario: SpiderScenario) -> int:
-    """Two generations' genotypes and a checkpoint's copies of one; and the paths of a deme that is tried together."""
+    """Bytes for two generations of genotypes, a checkpoint's copies, and the paths of a deme that shares an arena."""
     brain, evolution = scenario.brain, scenario.evolution
     genotype = brain.genotype_bits if brain.grammar == "geb" else brain.rules * (8 * brain.tokens + 60)
     paths = 4 * FRAME_ROWS * scenario.arena.steps * evolution.deme_size * scenario.arena.together
@@ -34,30 +35,30 @@ class SpiderSimulator:
     progress: tuple[str, ...] = ("mean_score", "best_score", "pybullet_score", "mean_distance")
 
     def check(self, scenario: SpiderScenario, founding: bool) -> None:
-        assignment = Assignment(scenario)
-        if assignment.engine == "pybullet" and not has_pybullet():
+        task = LoadedTask(scenario)
+        if task.engine == "pybullet" and not has_pybullet():
             raise InputError(f"arena.engine: this scenario needs PyBullet: {INSTALL_PYBULLET}")
         require_memory(_memory_needed(scenario), f"evolution: a population of {scenario.evolution.population:,}")
         if founding and (path := scenario.evolution.founders_file):
             try:
-                read_genotype(grammar_for(scenario.brain, assignment.senses), path)
+                read_genotype(grammar_for(scenario.brain, task.senses), path)
             except InputError as error:
                 raise InputError(f"evolution.founders_file: {error}") from None
 
     def plugins(self, scenario: SpiderScenario) -> dict[str, PluginFacts]:
-        return {scenario.task.name: Assignment(scenario).facts()}
+        return {scenario.task.name: LoadedTask(scenario).facts()}
 
     def notes(self, scenario: SpiderScenario) -> dict[str, Any]:
-        assignment = Assignment(scenario)
-        return {"senses": assignment.senses, "engine": assignment.engine}
+        task = LoadedTask(scenario)
+        return {"senses": task.senses, "engine": task.engine}
 
     def start(self, scenario: SpiderScenario, resources: Resources) -> "Evolution":
-        from spider.evolution import Evolution
+        from spider.evolution.generations import Evolution
 
         return Evolution.start(scenario, resources)
 
     def restore(self, scenario: SpiderScenario, saved: Arrays, resources: Resources) -> "Evolution":
-        from spider.evolution import Evolution
+        from spider.evolution.generations import Evolution
 
         return Evolution.restore(scenario, saved, resources)
 

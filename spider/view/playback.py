@@ -1,4 +1,4 @@
-"""A champion on the move, for a viewer or a film. It draws nothing and knows no keys."""
+"""The trial that a viewer or a film shows, and the ways to change it. Drawing and input are in other modules."""
 
 import math
 import time
@@ -8,10 +8,9 @@ import numpy as np
 
 from neurogeny.graphs import functional_core
 from neurogeny.view.speed import PlaybackSpeed
-from spider.assignment import has_pybullet
 from spider.body import CONTROL_RATE
+from spider.engines import has_pybullet
 from spider.run import SpiderRun
-from spider.trials import Trial
 
 SPIDERS = 4
 _SPEEDS = (3, 6, 15, 30, CONTROL_RATE, 120, 240)
@@ -19,26 +18,24 @@ _SPACING = 3.0
 _SHORTEST_SHOWING = 6 * CONTROL_RATE
 
 
-class Stage:
+class Playback:
     """Copies of one generation's champion. They run in PyBullet, the reference physics, if that is installed."""
 
     def __init__(self, run: SpiderRun, generation: int | None = None) -> None:
-        self.run, self.speed, self.chosen, self.keeps_up = (
-            run,
-            PlaybackSpeed(_SPEEDS, CONTROL_RATE),
-            0,
-            generation is None,
-        )
+        self.run, self.speed, self.chosen = run, PlaybackSpeed(_SPEEDS, CONTROL_RATE), 0
+        self.follows_latest = generation is None
         self.engine = "pybullet" if has_pybullet() else "batched"
-        self.series, self._looked, self.blind = run.series, time.monotonic(), False
+        self.series, self._last_reopened, self.senses_cut = run.series, time.monotonic(), False
         self._show(run.at(generation))
 
     def _show(self, shown: SpiderRun) -> None:
-        self.shown, self.brain, self.rig = shown, functional_core(shown.brain()), shown.rig()
+        self.shown, self.brain, self.evaluator = shown, functional_core(shown.brain()), shown.evaluator()
         self.restart()
 
     def restart(self) -> None:
-        self.trial = Trial(self.rig, self.shown.champion_copies(SPIDERS), self.engine, keeps=False, spacing=_SPACING)
+        self.trial = self.evaluator.trial(
+            self.shown.champion_copies(SPIDERS), self.engine, keeps_trajectory=False, spacing=_SPACING
+        )
         self.trails: deque[np.ndarray] = deque(maxlen=240)
         self._apply_cuts()
 
@@ -59,18 +56,18 @@ class Stage:
                 self.trails.append(self.trial.arena.pose[:3, :SPIDERS].T.copy())
 
     def work(self, elapsed: float, budget: float) -> bool:
-        if time.monotonic() - self._looked > 1:
-            self._looked, latest = time.monotonic(), self.run.reopened()
+        if time.monotonic() - self._last_reopened > 1:
+            self._last_reopened, latest = time.monotonic(), self.run.reopened()
             self.series = latest.series if latest.clock > self.run.clock else self.series
             self.run = latest
-            if self.keeps_up and latest.clock > self.shown.clock and self.trial.step_count > _SHORTEST_SHOWING:
+            if self.follows_latest and latest.clock > self.shown.clock and self.trial.step_count > _SHORTEST_SHOWING:
                 self._show(latest)
         self.advance(self.speed.due(elapsed))
         return False
 
     def seek(self, share: float) -> None:
-        self.keeps_up = share > 0.99
-        self._show(self.run.at(self.run.clock if self.keeps_up else round(share * self.run.clock)))
+        self.follows_latest = share > 0.99
+        self._show(self.run.at(self.run.clock if self.follows_latest else round(share * self.run.clock)))
 
     def choose_next(self) -> None:
         self.chosen = (self.chosen + 1) % SPIDERS
@@ -82,15 +79,15 @@ class Stage:
         self.trial.shove(self.chosen, (4 * math.cos(bearing), 2.5, 4 * math.sin(bearing)))
 
     def toggle_senses(self) -> None:
-        self.blind = not self.blind
+        self.senses_cut = not self.senses_cut
         self._apply_cuts()
 
     def _apply_cuts(self) -> None:
-        self.trial.cut[:] = self.blind
-        self.trial.cut[self.rig.assignment.cut] = True
+        self.trial.cut[:] = self.senses_cut
+        self.trial.cut[self.evaluator.task.cut_senses] = True
 
     def switch_engine(self) -> bool:
-        if switches := has_pybullet() and not self.rig.assignment.needs_pybullet:
+        if switches := has_pybullet() and not self.evaluator.task.needs_pybullet:
             self.engine = "batched" if self.engine == "pybullet" else "pybullet"
             self.restart()
         return switches
