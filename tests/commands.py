@@ -11,6 +11,12 @@ from contextlib import closing
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
+SOURCES = {
+    "neurogeny": "core/neurogeny",
+    "geb": "geb",
+    "spider": "spider",
+    "neurogeny_plugins": "plugins/neurogeny_plugins",
+}
 
 
 def command_line(program, *arguments):

@@ -1,4 +1,4 @@
-"""Bringing organisms into the world."""
+"""Births and founders: breeding a genotype, and putting the new organism in its square."""
 
 from geb.engine.brains.structs import Stage
 from geb.engine.sensing import is_occupied, sense, show_channels, show_place, square_of, sum_outputs
@@ -22,7 +22,10 @@ def new_id(world: WorldState, step: int, rank: int, action: int) -> int:
 
 @routine
 def place_newborn(thread: ThreadState, x: int, y: int, key: int) -> None:
-    """Make an organism of the genotype that an empty square holds. It senses once, and its neurons are updated."""
+    """Start an organism, with the axiom for its brain, in an empty square whose `genotype` has been filled in.
+
+    It senses once, and its neurons are updated. Its genotype is decoded on its first turn, in the next step.
+    """
     world = thread.world
     square = square_of(world, x, y)
     child, stage = world.organisms[square], at(Stage, thread.cache.axiom)
@@ -68,7 +71,7 @@ def give_birth(thread: ThreadState, key: int) -> None:
     child = world.organisms[square]
     child.id, child.actor_parent, child.mate_parent = event.child, event.actor, event.other
     child.landmark = event.actor_landmark
-    child.genotype, thread.spare_genotype = row, child.genotype
+    child.genotype, thread.spare_genotype = row, child.genotype  # The empty square's row becomes the spare.
     place_newborn(thread, x, y, key)
 
 

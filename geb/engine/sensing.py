@@ -1,5 +1,8 @@
 """What organisms show their neighbours, and what they sense of them.
 
+Each organism writes its position, and its outputs summed by channel (see `brains/wiring.py`), into `world.planes`: one
+grid for each. An input neuron sums one channel over the neighbours on its side, each weighted by gain over distance.
+
 A sensed value is a sum of whole numbers, `weight * output`. It is added up in floats, which are exact below 2**24;
 and as any sum from there up saturates a neuron, the order of adding never matters.
 """

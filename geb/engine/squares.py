@@ -67,7 +67,7 @@ def kill(turn: TurnState, square: int) -> bool:
 
 
 @routine
-def _carry(world: WorldState, old: int, new: int) -> None:
+def _move_state(world: WorldState, old: int, new: int) -> None:
     """Take all that belongs to an organism to an empty square."""
     free_row = world.organisms[new].genotype
     store(world.organisms, new, load(_ORGANISM, world.organisms, old))
@@ -95,7 +95,7 @@ def move_to(turn: TurnState, square: int, x: int, y: int) -> bool:
     organism.x, organism.y = x, y
     show_place(world, x, y, True)
     if target != square:
-        _carry(world, square, target)
+        _move_state(world, square, target)
         if square == turn.actor:
             turn.actor = target
     return True

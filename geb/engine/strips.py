@@ -14,7 +14,7 @@ from neurogeny.compiled.structs import aligned_zeros
 from neurogeny.compiled.words import publish, published
 
 _FEWEST_ROWS = 32
-_PATIENCE = 100_000
+_MOST_SPINS = 100_000
 _LEFT, _RIGHT, _OWNER = range(3)
 
 
@@ -72,7 +72,7 @@ def may_go(strip: Strip, turn: int) -> bool:
     """Say that a strip's earlier turns are done, and wait a little for whatever this one depends on."""
     scheduled = strip.schedule[turn]
     publish(strip.progress[strip.number], scheduled.rank)
-    for _ in range(_PATIENCE):
+    for _ in range(_MOST_SPINS):
         if scheduled.after < strip.seen_progress[scheduled.partner]:
             return True
         strip.seen_progress[scheduled.partner] = published(strip.progress[scheduled.partner])

@@ -16,7 +16,6 @@ from geb.analysis.species import Tracker
 from geb.model.collecting import FIGURES, FigureLog, picklable
 from geb.model.organism import Organism
 from geb.organisms.population import Population
-from geb.recording.measuring import quick_figures
 from geb.recording.simulation import GebSimulation
 from geb.recording.startup import SIMULATOR
 from geb.run import GebRun
@@ -225,7 +224,7 @@ class World(mesa.Model):
 
     @functools.cached_property
     def _figures(self) -> dict[str, Any]:
-        return quick_figures(self._simulation.engine)
+        return self._simulation.quick_summary()
 
     @property
     def rules(self) -> float | None:

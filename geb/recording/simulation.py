@@ -112,6 +112,9 @@ class GebSimulation:
     def summary(self) -> dict[str, int | float | None]:
         return measuring.series_row(self.engine)
 
+    def quick_summary(self) -> dict[str, int | float | None]:
+        return measuring.quick_figures(self.engine)
+
     def digest(self) -> str:
         return self.engine.digest()
 

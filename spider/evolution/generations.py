@@ -135,6 +135,8 @@ class Evolution:
         statistics = tables.statistics(self.outcome, self._explosions.strict)
         return {**statistics, "pybullet_score": self._rescorer.known_score(self.clock)}
 
+    quick_summary = summary
+
     def save(self) -> Arrays:
         became_strict = self.scenario.dynamics_version == 1 and self._explosions.strict
         grammar = self.scenario.brain.grammar

@@ -144,3 +144,20 @@ def test_threads_give_the_same_world_and_records(threads, actions, monkeypatch):
     alone.advance_to(40), together.advance_to(40)
     assert len(shared) == 40
     assert (alone.digest(), alone.take_records()) == (together.digest(), together.take_records())
+
+
+def test_measuring_a_world_changes_nothing():
+    def memory(engine):
+        host = engine._host
+        return host.world.organisms.tobytes(), host.world.interactions.tobytes(), host.thread.cache.vacancies
+
+    watched, alone = (GebSimulation.start(scenario(length=10, snapshot_every=50)) for _ in range(2))
+    engine = watched.engine
+    for step in range(1990, 2110):
+        watched.advance_to(step)
+        before = memory(engine)
+        watched.summary(), watched.closing_records(), watched.save(), engine.organisms()
+        engine.sensed_squares(int(engine.organisms().squares[0]))
+        assert memory(engine) == before
+    alone.advance_to(2109)
+    assert (watched.digest(), watched.take_records()) == (alone.digest(), alone.take_records())

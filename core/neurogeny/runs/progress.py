@@ -75,6 +75,6 @@ class Pace:
             ends.append((max(0, self._started + self._seconds - now), (now - self._started) / self._seconds))
         parts = [f"{unit} {simulation.clock:,}", f"{figure_text(rate)}/s"]
         parts += [f"{in_words(min(ends)[0])} left"] if ends else []
-        parts.append(figures_line(simulation.summary(), recorder.simulator.progress))
+        parts.append(figures_line(simulation.quick_summary(), recorder.simulator.progress))
         parts += [simulation.state] * (simulation.state != "running")
         return min(ends)[1] if ends else None, ", ".join(parts)

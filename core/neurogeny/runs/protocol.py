@@ -75,6 +75,9 @@ class Simulation(Protocol):
     def summary(self) -> dict[str, int | float | None]:
         """The figures that `status` shows, such as `population`."""
 
+    def quick_summary(self) -> dict[str, int | float | None]:
+        """At least those that the progress line shows, several times a second."""
+
     def digest(self) -> str:
         """A hash of the simulated state and its random streams, and of nothing else."""
 

@@ -42,7 +42,7 @@ def find_entry(cache: BrainCache, genotype: Words, size: int) -> int:
     if words > cache.text_room:
         raise InputError("a genotype's kept rules overlap so much that they are over eight times its length")
     code = hash_words(cache.text, words)
-    # A table listed is an offset into the allocator with the hash's high bits, so that a miss touches no entry.
+    # A slot holds an entry's offset in its low 40 bits. The hash's high bits are above, so a miss reads no entry.
     slot, tag = code & cache.table_mask, code & ~low_bits(40)
     while cache.table[slot]:
         listed = cache.table[slot]

@@ -79,10 +79,8 @@ def attach_brain(cache: BrainCache, organism: OrganismState, pool: Pool) -> bool
     """Give an organism an entry and a stage from this cache, as far as it has come. False if they do not fit."""
     if not has_room(cache, 0):
         return False
-    entry, stage = (
-        find_entry(cache, pool.words[organism.genotype], pool.sizes[organism.genotype]),
-        cache.axiom,
-    )
+    entry = find_entry(cache, pool.words[organism.genotype], pool.sizes[organism.genotype])
+    stage = cache.axiom
     for passes in range(organism.passes):
         if not at(Stage, stage).growing:
             break

@@ -23,8 +23,6 @@ class LabelWiring(Element):
 
 
 class OutputNeuron(Element):
-    """An output neuron."""
-
     node: Int16
     label: Int32
     feeds: Int32

@@ -69,13 +69,8 @@ def _add_input(stage: Stage, wiring: LabelWiring, label: int, node: int) -> None
             group.nodes |= 1 << (node & 31)
             return
     group = stage.input_groups[stage.group_count]
-    group.side, group.channel, group.label, group.block, group.nodes = (
-        wiring.side,
-        wiring.channel,
-        label,
-        node >> 5,
-        1 << (node & 31),
-    )
+    group.side, group.channel, group.label = wiring.side, wiring.channel, label
+    group.block, group.nodes = node >> 5, 1 << (node & 31)
     stage.group_count += 1
 
 

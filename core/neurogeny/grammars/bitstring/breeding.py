@@ -75,13 +75,13 @@ def row_width(bits: int) -> int:
 @inline
 def breed_into(pool: Pool, child: int, mother: int, father: int, key: int) -> None:
     """Fill a row, which is neither parent's, with their child. It is at most `pool.offset` bits longer than they."""
-    chance = draw(key, 0)
-    first, second = (father, mother) if chance & 1 else (mother, father)
+    drawn = draw(key, 0)
+    first, second = (father, mother) if drawn & 1 else (mother, father)
     if pool.keeps_length:
-        cut = resume = below(chance, min(pool.sizes[first], pool.sizes[second]) + 1)
+        cut = resume = below(drawn, min(pool.sizes[first], pool.sizes[second]) + 1)
     else:
-        cut = below(chance, pool.sizes[first] + 1)
-        resume = max(0, min(cut + (pool.offset if chance & 2 else -pool.offset), pool.sizes[second] - 1))
+        cut = below(drawn, pool.sizes[first] + 1)
+        resume = max(0, min(cut + (pool.offset if drawn & 2 else -pool.offset), pool.sizes[second] - 1))
     size = cut + pool.sizes[second] - resume
     words, head, tail = pool.words[child], pool.words[first], pool.words[second]
 

@@ -1,7 +1,20 @@
-"""Finding a genotype's reachable rules, without ever listing all of its rules.
+"""Finding the rules of a genotype that development can reach, without listing all of its rules.
 
 A rule is `11`, three segments and six link bits. A segment writes each symbol `s` of a label as `0s` and ends with `1`.
-Labels stay in that form, as a position and a size, so that they can be of any length.
+Rules may overlap, so the genotype 111011001011100000 holds two:
+
+    start  predecessor  replacement  new node  links
+    11     1            011          001       011100     any -> 1, 0    (from bit 0)
+    11     011          001          011       100000     1 -> 0, 1      (from bit 1)
+
+For each label that development can make, the rule with the longest predecessor that starts that label is kept:
+
+1. The axiom's labels are `01`, `000` and `001`. None starts with `1`, so the first rule is kept.
+2. That rule makes the labels `1` and `0`. For `1`, the second rule is the longer match, and is kept too.
+3. The second rule makes no label that has not been seen, so the search ends.
+
+`keep_reachable` is this loop, and `_keep_best` is the search for one label, which tries 512 starting bits at once.
+Labels are never copied out: each is a position and a size in the genotype, so it can be of any length.
 """
 
 import numpy as np
@@ -30,13 +43,15 @@ AXIOM_LABELS = ("01", "000", "001")
 AXIOM_TEXT = "".join("".join(f"0{symbol}" for symbol in label) + "1" for label in AXIOM_LABELS)
 """The axiom's labels as three segments."""
 
-_NOWHERE = 2**32 - 1
+_NO_POSITION = 2**32 - 1
+_ALL_ONES = 2**32 - 1
 _STOP_BITS = 0x5555555555555555
+"""Every second bit: where a 1 ends a segment."""
 _POSITIONS = _HALF_WORDS = vector_type(np.uint32, 16)
 
 
 class Decoder(Struct):
-    """Finds kept rules, and holds those of the last genotype. Positions leave out a rule's leading `11`."""
+    """The kept rules of the latest genotype, each as the positions where it begins (after its `11`) and ends."""
 
     overlapping: Constant
     axiom: Words
@@ -44,12 +59,12 @@ class Decoder(Struct):
     begins: Array[np.int32]
     ends: Array[np.int32]
     waiting: Array[np.int32]
-    """The begins of rules whose successors are still to be followed."""
+    """Where those rules begin whose own labels have not been looked up yet."""
     order: Array[np.int32]
     """The kept rules in genotype order."""
 
     def __init__(self, bits: int, overlapping: bool) -> None:
-        """Serves genotypes of up to `bits`."""
+        """With room for genotypes of up to `bits`."""
         lists = {name: np.zeros(bits + 32, np.int32) for name in ("begins", "ends", "waiting", "order")}
         super().__init__(overlapping=int(overlapping), axiom=pack(AXIOM_TEXT), **lists)
 
@@ -67,7 +82,7 @@ def segment_end(words: Words, size: int, position: int) -> int:
 
 @inline
 def rule_end(words: Words, size: int, begin: int) -> int:
-    """Past `size` if the rule is not complete."""
+    """The position after a rule's last link bit. It is past `size` if the genotype ends first."""
     word, used = word_at(words, begin), 0
     for _ in range(3):  # Nearly every rule fits in one word, where this needs no branch.
         used += lowest_bit(shift_down(word, min(used, 63)) & _STOP_BITS) + 1
@@ -101,14 +116,14 @@ def _next_block_with(words: Words, size: int, block: int, pattern: int, length: 
         near, far = reinterpret(_HALF_WORDS, low), reinterpret(_HALF_WORDS, ahead)
         for place in range(length):
             differs |= funnel_lanes(near, far, place) ^ -(pattern >> place & 1)
-        if bits_of(differs != _NOWHERE):
+        if bits_of(differs != _ALL_ONES):
             break
         block += BLOCK_BITS
     return block
 
 
 @inline
-def _standing(decoder: Decoder, begin: int, end: int) -> tuple[bool, bool]:
+def _is_kept_or_overlaps(decoder: Decoder, begin: int, end: int) -> tuple[bool, bool]:
     """Whether a rule is kept already, and whether it shares a bit with a kept rule."""
     kept = shares = 0
     for first in range(0, decoder.count, 16):
@@ -119,16 +134,19 @@ def _standing(decoder: Decoder, begin: int, end: int) -> tuple[bool, bool]:
 
 
 @inline
-def _put(positions: Array[np.int32], index: int, position: int) -> None:
-    """Lists are written as they are read, in whole vectors, to spare the processor a wait. The rest is nowhere."""
+def _append(positions: Array[np.int32], index: int, position: int) -> None:
+    """Add a position to the end of a list, and fill the rest of that vector with `_NO_POSITION`.
+
+    A whole vector is stored because the processor stalls if it loads a vector just after storing one of its lanes.
+    """
     lanes, first, place = lane_numbers(_POSITIONS), index & ~15, index & 15
-    later = where(lanes == place, position, splat(_POSITIONS, _NOWHERE))
+    later = where(lanes == place, position, splat(_POSITIONS, _NO_POSITION))
     store(positions, first, where(lanes < place, load(_POSITIONS, positions, first), later))
 
 
 @inline
 def _first_allowed(decoder: Decoder, words: Words, size: int, block: int, starts: Vector) -> tuple[int, int, bool]:
-    """The begin and end of the first of these rules that may be kept, or -1, and whether it is kept already."""
+    """Where the first of these rules that may be kept begins and ends (or -1), and whether it is kept already."""
     lanes = bits_of(starts != 0)
     while lanes:
         word = lowest_bit(lanes)
@@ -136,7 +154,7 @@ def _first_allowed(decoder: Decoder, words: Words, size: int, block: int, starts
         while bits:
             begin = block + 64 * word + lowest_bit(bits) + 2
             end = rule_end(words, size, begin)
-            kept, shares = _standing(decoder, begin, end)
+            kept, shares = _is_kept_or_overlaps(decoder, begin, end)
             if end <= size and (kept or decoder.overlapping or not shares):
                 return begin, end, kept
             bits &= bits - 1
@@ -163,29 +181,29 @@ def _keep_best(decoder: Decoder, words: Words, size: int, text: Words, label: in
             # Only a rule that matches one more symbol can do better, and in a long genotype few blocks have one.
             block = _next_block_with(words, size, block, word_at(text, label) << 2 | 0b11, min(2 * best + 4, 32))
     if not already:
-        _put(decoder.begins, decoder.count, best_begin)
-        _put(decoder.ends, decoder.count, best_end)
-        _put(decoder.waiting, decoder.count, best_begin)
+        _append(decoder.begins, decoder.count, best_begin)
+        _append(decoder.ends, decoder.count, best_end)
+        _append(decoder.waiting, decoder.count, best_begin)
         decoder.count += 1
 
 
 @inline
 def _take_waiting(decoder: Decoder, cursor: int) -> int:
     """The first waiting rule from `cursor` on, going round to the genotype's start if need be."""
-    distance = _NOWHERE
+    distance = _NO_POSITION
     for first in range(0, decoder.count, 16):
         waiting = load(_POSITIONS, decoder.waiting, first)
-        distance = min(distance, least(where(waiting == _NOWHERE, _NOWHERE, waiting - cursor)))
-    begin = (cursor + distance) & _NOWHERE
+        distance = min(distance, least(where(waiting == _NO_POSITION, _NO_POSITION, waiting - cursor)))
+    begin = (cursor + distance) & _ALL_ONES
     for first in range(0, decoder.count, 16):
         waiting = load(_POSITIONS, decoder.waiting, first)
-        store(decoder.waiting, first, where(waiting == begin, _NOWHERE, waiting))
+        store(decoder.waiting, first, where(waiting == begin, _NO_POSITION, waiting))
     return begin
 
 
 @inline
 def _short_label_flag(text: Words, label: int, symbols: int) -> int:
-    """A bit of its own for each label of up to five symbols, and none for a longer one."""
+    """The bit that stands for this label in a set of labels, or 0 if it has over five symbols."""
     return 0 if symbols > 5 else 1 << ((1 << symbols) | leading_symbols(text, label) & ((1 << symbols) - 1))
 
 
@@ -193,12 +211,13 @@ def _short_label_flag(text: Words, label: int, symbols: int) -> int:
 def keep_reachable(decoder: Decoder, words: Words, size: int) -> None:
     """Find the rules that development can reach from the axiom."""
     decoder.count = 0
-    searched = _short_label_flag(words, 0, 0)  # A second search finds nothing new, and an empty successor needs none.
+    # The set of short labels that need no further search. An empty label makes no neuron, so it starts in the set.
+    searched = _short_label_flag(words, 0, 0)
     text, position, labels = decoder.axiom, 0, len(AXIOM_LABELS)
     followed = begin = 0
     while True:
         for _ in range(labels):
-            end = segment_end(text, _NOWHERE, position)
+            end = segment_end(text, _NO_POSITION, position)
             symbols = (end - position) >> 1
             flag = _short_label_flag(text, position, symbols)
             if not flag & searched:
@@ -211,7 +230,7 @@ def keep_reachable(decoder: Decoder, words: Words, size: int) -> None:
         text, position, labels = words, segment_end(words, size, begin), 2
         followed += 1
 
-    for rule in range(decoder.count):
+    for rule in range(decoder.count):  # Sort them, by counting the rules that begin earlier.
         earlier = 0
         for first in range(0, decoder.count, 16):
             earlier += count_bits(bits_of(load(_POSITIONS, decoder.begins, first) < decoder.begins[rule]))
