@@ -8,7 +8,7 @@ from harness import Row, timed
 import geb
 import spider
 from geb.view.controls import GebControls
-from geb.view.painter import Painter
+from geb.view.painter import GebPainter
 from geb.view.playback import Playback
 from neurogeny.errors import InputError
 from neurogeny.view.display import require_display
@@ -60,12 +60,12 @@ def measure(options):
         _, playback = playback_of(length, steps)
         playback.pauses_at_death = False
         playback.follow_oldest()
-        rate, _ = frames(GebControls(Painter(playback)))
+        rate, _ = frames(GebControls(GebPainter(playback)))
         yield Row(f"Geb's window, length {length}, following an organism", f"{rate:.0f} frames/s", target)
 
     (headless, _), (viewed, playback) = playback_of(20, 10_000), playback_of(20, 10_000)
     playback.speed.change(+100)
-    _, wait = frames(GebControls(Painter(playback)))
+    _, wait = frames(GebControls(GebPainter(playback)))
     share = timed(lambda: headless.advance(playback.step - 10_000), time.perf_counter) / SECONDS
     viewed.close()
     yield Row("Geb's window, flat out", f"{share:.0%} of headless; keys answer in {1000 * wait:.0f} ms", "80%; 100 ms")

@@ -8,7 +8,7 @@ from spider.scenario import BrainSettings
 
 def test_a_wired_brain_that_drives_no_action_has_an_empty_core():
     rules = [Rule("01", "000", "", "000000")]
-    assert len(functional_core(geb.World(rng=1).history.wiring.grow(rules).to_networkx())) == 0
+    assert len(functional_core(geb.World(rng=1).history.brain_builder.grow(rules).to_networkx())) == 0
     assert len(functional_core(Brain(rules).develop().to_networkx())) == 3
 
 
