@@ -29,6 +29,15 @@ def _is_library(module: str) -> bool:
     return module.partition(".")[0] in _LIBRARIES or module.startswith(_COMPILER)
 
 
+def _numba_internals() -> Any:
+    """None until something has imported numba: no object can be numba's before that, and the import is slow."""
+    if "numba" not in sys.modules:
+        return None
+    from neurogeny.compiled import internals
+
+    return internals
+
+
 def _codes(code: CodeType) -> Iterator[CodeType]:
     yield code
     for constant in code.co_consts:
@@ -63,6 +72,7 @@ class Fingerprint:
         self.compiled: list[Any] = []
         """The numba functions among them, each after those that it calls."""
         self.arrays: list[np.ndarray] = []
+        self._numba = _numba_internals()
         self._hash, self._seen = hashlib.sha256(), dict[Any, int]()
         self._packages = {root.__module__.partition(".")[0] for root in roots if isinstance(root, FunctionType)}
         try:
@@ -100,13 +110,11 @@ class Fingerprint:
             self.arrays.append(value)
         elif isinstance(value, ModuleType):
             self._add_module(value, names, in_compiled_code)
-        elif isinstance(value, type) and hasattr(value, "_numba_type_"):
-            self._note(str(value._numba_type_))
+        elif self._numba and (kind := self._numba.instance_type(value)) is not None:
+            self._note(str(kind))
         elif isinstance(value, type) and issubclass(value, BaseException):
             self._note(value.__module__, value.__qualname__)
-        elif any(
-            kind.__module__.startswith(("numba.core.types.", "numba.core.typing.")) for kind in type(value).__mro__
-        ):
+        elif self._numba and self._numba.is_type_or_signature(value):
             self._note(str(value))
         elif _is_library_function(value):
             self._note(value.__name__)
@@ -121,13 +129,12 @@ class Fingerprint:
                     self._add(getattr(module, name), names, in_compiled_code)
 
     def _add_object(self, value: Any, names: tuple[str, ...], in_compiled_code: bool) -> None:
-        if hasattr(type(value), "recompile"):
-            options = [pair for pair in sorted(value.targetoptions.items()) if pair[0] != "boundscheck"]
-            self._note(options, value.locals, () if value._can_compile else value.nopython_signatures)
+        if self._numba and self._numba.is_compiled(value):
+            self._note(*self._numba.settings_of(value))
             self._add_function(value.py_func, in_compiled_code=True)
             self.compiled.append(value)
-        elif type(value).__name__ == "_Intrinsic":
-            self._add_function(value.__wrapped__, in_compiled_code=False)
+        elif self._numba and (source := self._numba.intrinsic_source(value)):
+            self._add_function(source, in_compiled_code=False)
         elif type(value) in (dict, list, set):
             parts = value.items() if isinstance(value, dict) else value
             self._add(frozenset(parts) if isinstance(value, set) else tuple(parts), names, in_compiled_code)

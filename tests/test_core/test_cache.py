@@ -65,11 +65,11 @@ def test_an_unusable_home_and_a_large_array_only_go_uncached(lab, tmp_path):
     assert [lab(size, large)[0] for size in (3, 3)] == [3, 3]
 
 
-def test_processors_and_numba_versions_keep_files_of_their_own(lab, tmp_path):
+def test_processors_numba_versions_and_checked_mode_keep_files_of_their_own(lab, tmp_path):
     (tmp_path / "other").mkdir()
     (tmp_path / "other/sitecustomize.py").write_text("import numba\nnumba.__version__ += '+other'")
-    others = [{}, {"NUMBA_CPU_NAME": "generic"}, {"PYTHONPATH": str(tmp_path / "other")}]
-    assert [lab(**env)[1] for env in others * 2] == [True] * 3 + [False] * 3
+    others = [{}, {"NUMBA_CPU_NAME": "generic"}, {"PYTHONPATH": str(tmp_path / "other")}, {"NEUROGENY_CHECKED": "1"}]
+    assert [lab(**env)[1] for env in others * 2] == [True] * 4 + [False] * 4
 
 
 def test_the_spiders_kernel_depends_on_the_body(monkeypatch):

@@ -1,18 +1,17 @@
 """The disk cache of machine code, in place of numba's, which misses an edit to a function's callees or constants.
 
 Each file is named by a hash of all that decides its code, and carries a checksum. Files are never shared between
-versions or processors, and one that cannot be read, for any reason, is compiled again.
+versions, processors or modes, and one that cannot be read, for any reason, is compiled again.
 """
 
 import contextlib
 import functools
 import hashlib
-import itertools
 import logging
-import pickle
 import secrets
 import sys
 import weakref
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -20,15 +19,13 @@ import llvmlite
 import numba
 import numpy as np
 import platformdirs
-from numba.core import bytecode, caching, compiler, serialize
-from numba.core.runtime import rtsys
 
+from neurogeny.compiled import internals
+from neurogeny.compiled.checks import CHECKED
 from neurogeny.fingerprints import Fingerprint
 from neurogeny.values import as_path
 
-# Machine code is linked by name. numba numbers functions from 1 in every process, so two that different processes had
-# cached could share a name, and one would run in place of the other.
-bytecode.FunctionIdentity._unique_ids = itertools.count(secrets.randbits(48))
+internals.number_functions_at_random()
 
 _SETTINGS = "OPT", "BOUNDSCHECK", "LOOP_VECTORIZE", "SLP_VECTORIZE", "DEBUGINFO_DEFAULT", "USING_SVML"
 _TOOLS = sys.version, numba.__version__, llvmlite.__version__, np.__version__
@@ -41,7 +38,7 @@ _compiled_from: weakref.WeakKeyDictionary[Any, str] = weakref.WeakKeyDictionary(
 
 def keep_on_disk(compiled: Any, *also_uses: Any) -> None:
     """Cache a numba function. `also_uses` are those that it calls other than by name, such as methods."""
-    compiled._cache = _DiskCache(compiled, also_uses)
+    _DiskCache(compiled, also_uses)
 
 
 @functools.cache
@@ -63,33 +60,31 @@ def _refresh(callees: list[Any]) -> None:
                 callee.recompile()
 
 
-class _DiskCache(caching.NullCache):
+class _DiskCache(internals.Cache):
     def __init__(self, compiled: Any, also_uses: tuple[Any, ...]) -> None:
+        super().__init__(compiled)
         self._compiled, self._also_uses = compiled, also_uses
         self._names: dict[Any, str] = {}
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
+    def load(self, signature: Any, processor: Any, rebuild: Callable[[bytes], Any]) -> Any:
         function, fingerprint = self._compiled.py_func, Fingerprint(self._compiled, *self._also_uses)
+        self._names.pop(signature, None)
         if fingerprint.decides_machine_code:
             settings = [getattr(numba.config, name, None) for name in _SETTINGS]
-            key = fingerprint.hex, str(signature), context.codegen().magic_tuple(), settings, _TOOLS, _OWN_SOURCE
+            key = fingerprint.hex, str(signature), processor, settings, CHECKED, _TOOLS, _OWN_SOURCE
             name = self._names[signature] = f"{function.__name__}-{hashlib.sha256(repr(key).encode()).hexdigest()[:32]}"
             with contextlib.suppress(Exception):
                 data = (_folder() / f"{name}.nbc").read_bytes()
                 if data[:32] == _checksum(name, data[32:]):
-                    rtsys.initialize(
-                        context
-                    )  # numba's own cache would load all of its compiler, in a third of a second.
-                    return compiler.CompileResult._rebuild(context, *pickle.loads(data[32:]))
+                    return rebuild(data[32:])
             _announce(function.__module__.partition(".")[0])
         _refresh([callee for callee in fingerprint.compiled if callee is not self._compiled])
         return None
 
-    def save_overload(self, signature: Any, result: Any) -> None:
-        # Code that reads a large global array holds its address, which is good only in this process.
-        if (name := self._names.pop(signature, None)) and not result.library.has_dynamic_globals and not result.lifted:
+    def save(self, signature: Any, dump: Callable[[], bytes]) -> None:
+        if name := self._names.pop(signature, None):
             with contextlib.suppress(Exception):  # With a full or unusable cache, the next run compiles again.
-                _write(name, serialize.dumps(result._reduce()))
+                _write(name, dump())
 
 
 def _checksum(name: str, data: bytes) -> bytes:

@@ -9,11 +9,12 @@ from typing import Any, TypeVar
 import numba
 
 from neurogeny.compiled.cache import keep_on_disk
+from neurogeny.compiled.internals import NO_C_WRAPPER, NO_PYTHON_WRAPPER, NO_REFERENCE_COUNTS
 from neurogeny.errors import InputError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+OPTIONS = {"error_model": "numpy", **NO_REFERENCE_COUNTS, **NO_C_WRAPPER}
 
 if numba.config.DISABLE_JIT:
     raise InputError("NUMBA_DISABLE_JIT is set, but the engines run only compiled: unset it")
@@ -28,9 +29,9 @@ def kernel(function: Function) -> Function:
 
 def routine(function: Function) -> Function:
     """Compile a function that only compiled code calls."""
-    return numba.njit(no_cpython_wrapper=True, **OPTIONS)(function)
+    return numba.njit(**NO_PYTHON_WRAPPER, **OPTIONS)(function)
 
 
 def inline(function: Function) -> Function:
     """Compile a small or hot function into each of its compiled callers."""
-    return numba.njit(no_cpython_wrapper=True, forceinline=True, **OPTIONS)(function)
+    return numba.njit(forceinline=True, **NO_PYTHON_WRAPPER, **OPTIONS)(function)
