@@ -9,12 +9,13 @@ from typing import Any, TypeVar
 import numba
 
 from neurogeny.compiled.cache import keep_on_disk
+from neurogeny.compiled.checks import CHECKED
 from neurogeny.compiled.internals import NO_C_WRAPPER, NO_PYTHON_WRAPPER, NO_REFERENCE_COUNTS
 from neurogeny.errors import InputError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-OPTIONS = {"error_model": "numpy", **NO_REFERENCE_COUNTS, **NO_C_WRAPPER}
+OPTIONS = {"error_model": "numpy", "boundscheck": CHECKED, **NO_REFERENCE_COUNTS, **NO_C_WRAPPER}
 
 if numba.config.DISABLE_JIT:
     raise InputError("NUMBA_DISABLE_JIT is set, but the engines run only compiled: unset it")

@@ -61,7 +61,7 @@ def address_of(typing_context: Any, struct_or_span: Any) -> Any:
 
 @intrinsic
 def prefetch(typing_context: Any, address: Any) -> Any:
-    """Ask for an address's cache line. Any address is safe."""
+    """Ask for an address's cache line. Any address is safe, even in checked mode."""
     require_integers(address)
 
     def generate(context: Any, builder: Any, signature: Any, given: Any) -> None:
