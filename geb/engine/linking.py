@@ -1,48 +1,22 @@
 """Turning a plugin's Python functions into addresses that the compiled step can call."""
 
-import ctypes
 import dis
 from collections.abc import Callable
 from typing import Any
 
 import numba
-from numba.core import types
-from numba.extending import intrinsic
 
-from geb.engine.calls import CALLBACK, FAILED, SIGNATURE
+from geb.engine.calls import TURN
 from geb.engine.sensing import is_alive
 from geb.engine.specs import LARGEST_AMOUNT
 from geb.engine.state import TurnState
 from geb.engine.turn import BAD_AMOUNT, METHODS, Turn, state_of
-from neurogeny.compiled.cache import keep_on_disk
-from neurogeny.compiled.structs import SpanType
+from neurogeny.compiled.calling import Entry, checked_inline, compiled_entry, python_entry, tuple_reader
 from neurogeny.errors import InputError
 from neurogeny.fingerprints import Fingerprint
 
 _linked: dict[tuple[Any, ...], Any] = {}
 """Compiled functions live as long as the process, with the arrays that they read, since worlds hold their addresses."""
-
-
-def _parameter_reader(kinds: tuple[type, ...]) -> Any:
-    """An intrinsic that reads a span of floats as a tuple of these types."""
-    result = types.Tuple([numba.typeof(kind()) for kind in kinds])
-
-    @intrinsic
-    def read(typing_context: Any, span: SpanType) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-            floats = builder.bitcast(given[0], context.get_value_type(types.float64).as_pointer())
-            values = [
-                builder.load(builder.gep(floats, [context.get_constant(types.int64, n)])) for n in range(len(kinds))
-            ]
-            return context.make_tuple(
-                builder,
-                result,
-                [context.cast(builder, v, types.float64, k) for v, k in zip(values, result, strict=True)],
-            )
-
-        return result(span), generate
-
-    return read
 
 
 def _acting(function: Any, read: Any) -> Callable[..., None]:
@@ -74,24 +48,15 @@ def compiled_address(name: str, function: Callable[..., Any], parameters: tuple[
     function = getattr(function, "py_func", function)
     kinds, fingerprint = tuple(map(type, parameters)), Fingerprint(function)
     if (key := (function, fingerprint.hex, kinds, each_step)) not in _linked or not fingerprint.is_exact:
-        for helper in fingerprint.compiled:
-            helper.targetoptions["boundscheck"] = True
         try:
-            inner = numba.njit(
-                function, forceinline=True, boundscheck=True, no_cpython_wrapper=True, no_cfunc_wrapper=True
-            )
-            outer = numba.njit(
-                (_updating if each_step else _acting)(inner, _parameter_reader(kinds)), no_cfunc_wrapper=True
-            )
-            keep_on_disk(outer, *METHODS)
-            outer.compile(SIGNATURE)
+            outer = (_updating if each_step else _acting)(checked_inline(function, fingerprint), tuple_reader(kinds))
+            entry = compiled_entry(outer, TURN, *METHODS)
         except Exception as error:  # numba raises many kinds.
             raise InputError(
                 f"numba cannot compile the action {name}. Mend it, or mark it interpreted=True.\n{error}"
             ) from None
-        _linked[key] = outer.overloads[SIGNATURE.args], outer, fingerprint.arrays, _linked.get(key)
-    result = _linked[key][0]
-    return result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
+        _linked[key] = entry, fingerprint.arrays, _linked.get(key)
+    return _linked[key][0].address
 
 
 def may_loop(function: Callable[..., Any]) -> bool:
@@ -110,7 +75,7 @@ class Interpreter:
         """`living` gives the occupied squares."""
         self._state, self._living = state, living
         self.error: BaseException | None = None
-        self._callbacks: list[Any] = []
+        self._callbacks: list[Entry] = []
 
     @property
     def is_used(self) -> bool:
@@ -119,7 +84,7 @@ class Interpreter:
     def address(self, function: Callable[..., Any], parameters: tuple[Any, ...], each_step: bool) -> int:
         world, turn = self._state.world, Turn(self._state.address)
 
-        def call(result: int, exception: int, address: int, value: float) -> int:
+        def call(address: int, value: float) -> bool:
             try:
                 if each_step:
                     amounts = world.amounts[int(value)]
@@ -131,8 +96,8 @@ class Interpreter:
                     function(turn, value, *parameters)
             except BaseException as error:  # ctypes would print it and go on.
                 self.error = error
-                return FAILED
-            return 0
+                return False
+            return True
 
-        self._callbacks.append(CALLBACK(call))
-        return ctypes.cast(self._callbacks[-1], ctypes.c_void_p).value or 0
+        self._callbacks.append(python_entry(call))
+        return self._callbacks[-1].address

@@ -6,7 +6,6 @@ from geb.engine.births import give_birth
 from geb.engine.brains.growth import attach_brain, next_stage
 from geb.engine.brains.landmarks import landmark_of
 from geb.engine.brains.structs import CacheEntry, Stage
-from geb.engine.calls import call_action
 from geb.engine.prefetching import FEWEST_SQUARES, prefetch_turns
 from geb.engine.sensing import INTEGERS, is_alive, is_occupied, sense, show, show_channels, sum_outputs
 from geb.engine.shadow import Shadow, mirror
@@ -30,6 +29,7 @@ from geb.engine.state import (
     WorldState,
 )
 from geb.engine.strips import may_go
+from neurogeny.compiled.calling import call_entry
 from neurogeny.compiled.draws import below, draw, draw_lanes
 from neurogeny.compiled.kernels import inline, kernel, routine
 from neurogeny.compiled.memory import at, holds
@@ -90,7 +90,7 @@ def _act(thread: ThreadState, square: int, fired: int) -> None:
         action, actor = lowest_bit(fired), world.organisms[turn.actor]
         turn.action, turn.draws, turn.mate = action, 0, NOBODY
         turn.column, turn.row = actor.x >> SQUARE_BITS, actor.y >> SQUARE_BITS
-        call_action(world.growth.actions[action].function, turn, world.drives[turn.actor][action] / veto.ONE)
+        call_entry(world.growth.actions[action].function, turn, world.drives[turn.actor][action] / veto.ONE)
         if turn.mate != NOBODY and turn.actor != NOBODY:
             give_birth(thread, draw(turn.key, FIRST_ACTION_DRAW + 2 * action))
         fired &= fired - 1
@@ -181,7 +181,7 @@ def _update_quantities(thread: ThreadState) -> None:
         quantity = world.quantities[index]
         if quantity.each_step:
             thread.turn.action = quantity.action
-            call_action(quantity.each_step, thread.turn, np.float64(index))
+            call_entry(quantity.each_step, thread.turn, np.float64(index))
             thread.turn.action = NOBODY
             for square in range(world.squares if quantity.channels else 0):
                 if is_alive(world, square):

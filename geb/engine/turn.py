@@ -12,6 +12,7 @@ from geb.engine.sensing import is_occupied, show
 from geb.engine.specs import LARGEST_AMOUNT
 from geb.engine.squares import kill, move_to, squares_ahead, stride, wrapped
 from geb.engine.state import FIRST_ACTION_DRAW, FULL_TURN, NOBODY, SQUARE, SQUARE_BITS, OrganismState, TurnState
+from neurogeny.compiled.calling import typed_as
 from neurogeny.compiled.draws import draw, uniform
 from neurogeny.compiled.kernels import OPTIONS, inline, kernel
 from neurogeny.compiled.memory import address_of, at
@@ -118,10 +119,9 @@ def _exposed(method: Callable[..., Any]) -> Any:
     return interpreted
 
 
+@typed_as(TURN)
 class Turn:
     """What an action may see and do. Names of actions and quantities must be written out as strings in its source."""
-
-    _numba_type_ = TURN
 
     def __init__(self, address: int) -> None:
         self.address = address

@@ -62,8 +62,8 @@ def compiled_entry(function: Callable[[Any, float], None], kind: StructType, *al
     return Entry(internals.compile_to_address(compiled, types.none(kind, types.float64)), compiled)
 
 
-def python_entry(function: Callable[[int, float], None]) -> Entry:
-    """The function is given the struct's address. It must not raise."""
+def python_entry(function: Callable[[int, float], bool]) -> Entry:
+    """The function is given the struct's address. It must not raise: if it returns False, its caller does."""
     callback = internals.python_callback(function, ctypes.c_void_p, ctypes.c_double)
     return Entry(ctypes.cast(callback, ctypes.c_void_p).value or 0, callback)
 

@@ -168,6 +168,9 @@ def raise_if(context: Any, builder: Any, condition: Any, error: type[Exception],
 
 # Calling through an address.
 
+_SUCCEEDED, _FAILED = 0, -100
+"""What a Python callback returns. numba gives the second status no meaning."""
+
 
 def compile_to_address(compiled: Any, signature: Any) -> int:
     """Where the machine code starts. It stays there for as long as `compiled` lives and is not compiled again."""
@@ -182,16 +185,17 @@ def call_address(context: Any, builder: Any, address: Any, signature: Any, argum
     kind = convention.get_function_type(signature.return_type, signature.args)
     function = builder.inttoptr(address, kind.as_pointer())
     status, _ = convention.call_function(builder, function, signature.return_type, signature.args, arguments)
+    with builder.if_then(builder.icmp_signed("==", status.code, status.code.type(_FAILED)), likely=False):
+        convention.return_user_exc(builder, RuntimeError, ("an interpreted function failed",))
     with builder.if_then(status.is_error, likely=False):
         convention.return_status_propagate(builder, status)
 
 
-def python_callback(function: Callable[..., None], *argument_types: Any) -> Any:
-    """A ctypes function that `call_address` can call. `function` must not raise."""
+def python_callback(function: Callable[..., bool], *argument_types: Any) -> Any:
+    """A ctypes function that `call_address` can call. `function` must not raise, but says if it succeeded."""
 
     def call(result: int, exception: int, *arguments: Any) -> int:
-        function(*arguments)
-        return 0  # Success.
+        return _SUCCEEDED if function(*arguments) else _FAILED
 
     return ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_void_p, *argument_types)(call)
 
