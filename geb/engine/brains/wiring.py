@@ -8,7 +8,7 @@ input `0100` senses channel 9 of its neighbours on the left, since an input's fi
 from geb.engine.brains.structs import LONG, CacheEntry, InputGroup, LabelWiring, OutputNeuron, Stage
 from geb.engine.state import CHANNEL_SYMBOLS, CHANNELS, BrainCache, GrowthSettings
 from neurogeny.compiled.kernels import inline, kernel
-from neurogeny.compiled.memory import take
+from neurogeny.compiled.memory import free_span, take
 from neurogeny.compiled.words import low_bits
 from neurogeny.grammars.bitstring.bits import Words, leading_symbols
 from neurogeny.grammars.bitstring.development import INPUT, OUTPUT
@@ -79,7 +79,7 @@ def wire_stage(cache: BrainCache, entry: CacheEntry, stage: Stage) -> None:
     """List its output neurons and its groups of inputs."""
     network, stage.group_count = stage.network, 0
     # Lists of unknown length are written in the allocator's free room, and taken once they are whole.
-    stage.output_neurons = take(cache.allocator, OutputNeuron, 0)
+    stage.output_neurons = free_span(cache.allocator, OutputNeuron)
     count = feeds = long_labels = 0
     for place in range(network.count):
         node = network.order[place]
@@ -90,11 +90,11 @@ def wire_stage(cache: BrainCache, entry: CacheEntry, stage: Stage) -> None:
         long_labels |= wiring.long_labels * is_output
         count += is_output
     stage.output_count, stage.feeds, stage.long_labels = count, feeds, long_labels
-    take(cache.allocator, OutputNeuron, count)
+    stage.output_neurons = take(cache.allocator, OutputNeuron, count)
 
-    stage.input_groups = take(cache.allocator, InputGroup, 0)
+    stage.input_groups = free_span(cache.allocator, InputGroup)
     for place in range(network.count):
         node = network.order[place]
         if network.nodes[node].role == INPUT:
             _add_input(stage, entry.wiring[network.nodes[node].label], network.nodes[node].label, node)
-    take(cache.allocator, InputGroup, stage.group_count)
+    stage.input_groups = take(cache.allocator, InputGroup, stage.group_count)
