@@ -253,7 +253,7 @@ DOCUMENTED = re.compile(
     r"lower_builtin|lower_getattr_generic|lower_setattr_generic))?)?"
 )
 PRIVATE_NAMES = re.compile(
-    r"\b(_cache|_nrt|_numba_type_|_can_compile|_Intrinsic|targetoptions|overloads|call_conv|fndesc|"
+    r"\b((?<!self\.)_cache|_nrt|_numba_type_|_can_compile|_Intrinsic|targetoptions|overloads|call_conv|fndesc|"
     r"nopython_signatures|no_cpython_wrapper|no_cfunc_wrapper|numba\.core)\b"
 )
 
