@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from geb.engine import allocation, between_turns, step
+from geb.engine.brains.cache import bytes_left
 from geb.engine.brains.landmarks import choose_landmarks
 from geb.engine.limits import check_memory
 from geb.engine.linking import Interpreter, compiled_address, may_loop
@@ -30,7 +31,7 @@ def _refill(thread: ThreadState) -> bool:
     cache = thread.cache
     allocation.empty_cache(cache)
     fits = between_turns.regrow(thread, thread.strip.first_square, thread.strip.end_square)
-    spare_bytes = (cache.allocator.end - cache.allocator.free) / cache.allocator.size
+    spare_bytes = bytes_left(cache) / cache.allocator.size
     return fits and min(spare_bytes, 2 * cache.vacancies / len(cache.table)) > 0.75
 
 

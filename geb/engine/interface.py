@@ -16,6 +16,7 @@ from neurogeny.neurons.levels import ONE, THRESHOLD
 from neurogeny.runs.protocol import Arrays
 
 _INTERPRETED_COST = 50
+_SHARP_TURN = round(THRESHOLD * ONE)
 
 
 class Engine:
@@ -31,6 +32,7 @@ class Engine:
             self.action_names.index(name) if name in self.action_names else -1 for name in PAPER_ACTIONS[:4]
         ]
         self._is_interpreted = any(one.interpreted for one in host.actions)
+        self._read_counts()
 
     @classmethod
     def founded(cls, scenario: GebScenario, actions: list[ActionSpec], genotypes: Sequence[str], threads: int) -> Self:
@@ -60,7 +62,10 @@ class Engine:
 
     def advance(self, until: int) -> None:
         """Go on to a step, or to extinction."""
-        self._host.advance(until)
+        try:
+            self._host.advance(until)
+        finally:
+            self._read_counts()
 
     def begin_period(self, census: Census) -> np.ndarray:
         """Count interactions afresh, under landmarks from the present census, and reset the shadow.
@@ -69,17 +74,9 @@ class Engine:
         """
         return self._host.begin_period(census)
 
-    @property
-    def step(self) -> int:
-        return self._world.step
-
-    @property
-    def population(self) -> int:
-        return self._world.population
-
-    @property
-    def last_birth(self) -> int:
-        return self._world.last_birth
+    def _read_counts(self) -> None:
+        """`World.step()` reads these many times, and a struct's fields are slow to read from Python."""
+        self.step, self.population, self.last_birth = self._world.step, self._world.population, self._world.last_birth
 
     @property
     def broken(self) -> bool:
@@ -158,11 +155,7 @@ class Engine:
 
     def totals(self) -> dict[str, int]:
         """Counts since step 0, and sums over the living, under the names that the series gives them."""
-        world, tallied = self._world, totals.tally(self._world, round(THRESHOLD * ONE), *self._tallied)
-        counts = {"population": world.population, "births": world.births, "kills": world.kills, "turns": world.turns}
-        return counts | dict(
-            zip(("genotype_bits", "neurons", "mating_only", "fighting", "spinning"), tallied, strict=True)
-        )
+        return dict(zip(totals.NAMES, totals.tally(self._world, _SHARP_TURN, *self._tallied), strict=True))
 
     def total_rules(self) -> int:
         """It takes longer than the other totals, as the newborn have to be decoded."""

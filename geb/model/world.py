@@ -209,7 +209,7 @@ class World(mesa.Model):
         if hasattr(self, "_default_schedule") and mesa_model.time != self.steps:
             from mesa.time import Priority, Schedule
 
-            mesa_model._default_schedule.stop()
+            mesa_model._default_schedule.cancel()
             mesa_model.time = float(self.steps)
             schedule = Schedule(interval=1.0, start=self.steps + 1.0)
             mesa_model._default_schedule = mesa_model.schedule_recurring(mesa_model._do_step, schedule, Priority.HIGH)

@@ -15,8 +15,11 @@ _MEANS = "genotype_bits", "rules", "neurons"
 
 def _with_means(totals: dict[str, int]) -> Figures:
     """An extinct world has none."""
-    count = totals["population"]
-    return {**totals, **{name: totals[name] / count if count else None for name in _MEANS if name in totals}}
+    figures: Figures = dict(totals)
+    for name in _MEANS:
+        if name in totals:
+            figures[name] = totals[name] / totals["population"] if totals["population"] else None
+    return figures
 
 
 def quick_figures(engine: Engine) -> Figures:

@@ -7,6 +7,7 @@ from pathlib import Path
 import geb
 import spider
 from neurogeny.grammars.bitstring import Brain, Rule, breed, kept_rules, read_rules
+from spider.engines import has_pybullet
 
 EDGES = 1, 63, 64, 65, 127, 128, 511, 512, 513, 1023, 1024, 1025
 """Genotypes' lengths: a word has 64 bits and a block 512."""
@@ -16,9 +17,9 @@ ACTIONS = ["reproduce", "fight", "graze", "push", "leap", "turn-anticlockwise", 
 
 
 def genotypes():
-    chance = random.Random(1)
+    rng = random.Random(1)
     plain = [DOUBLING, *(symbol * size for symbol in "01" for size in (64, 512))]
-    return plain + ["".join(chance.choices("01", k=size)) for size in EDGES]
+    return plain + ["".join(rng.choices("01", k=size)) for size in EDGES]
 
 
 def _founders(folder, count):
@@ -88,9 +89,11 @@ def spiders(folder):
     tasks = itertools.cycle(["go-far", "go-north", "go-to-beacon"])
     for seed, (count, brain) in enumerate(itertools.product([1, 17], brains)):
         settings = {"task.name": next(tasks), "demes": 1, "deme_size": count, "steps": 61, "rescore_every": 0, **brain}
-        yield spider.evolve("quick", Path(folder, f"spiders-{seed}"), seed=seed, generations=2, **settings).status()[
-            "digest"
-        ]
+        run = spider.evolve("quick", Path(folder, f"spiders-{seed}"), seed=seed, generations=2, **settings)
+        yield run.status()["digest"]
+    if has_pybullet():
+        settings = {"task.name": "rough-ground", "engine": "pybullet", "demes": 1, "deme_size": 3, "steps": 61}
+        yield spider.evolve("quick", Path(folder, "rough"), seed=1, generations=1, **settings).status()["digest"]
 
 
 def outcomes(folder):

@@ -9,7 +9,7 @@ import numpy as np
 from geb.engine.brains.structs import CacheEntry
 from geb.engine.state import BrainCache
 from neurogeny.compiled.draws import draw
-from neurogeny.compiled.kernels import inline, routine
+from neurogeny.compiled.kernels import inline, kernel, routine
 from neurogeny.compiled.memory import address_of, at, room, take
 from neurogeny.compiled.words import low_bits
 from neurogeny.errors import InputError
@@ -23,6 +23,11 @@ def hash_words(words: Words, count: int) -> int:
     for word in range(count):
         mixed = (mixed ^ mixed >> 29) * 0x2545F4914F6CDD1D + words[word]
     return draw(mixed, 0)
+
+
+@kernel
+def bytes_left(cache: BrainCache) -> int:
+    return room(cache.allocator)
 
 
 @inline

@@ -7,6 +7,8 @@ from neurogeny.compiled.kernels import inline, kernel
 from neurogeny.compiled.memory import at
 from neurogeny.grammars.bitstring.decoding import keep_reachable
 
+NAMES = "population", "births", "kills", "turns", "genotype_bits", "neurons", "mating_only", "fighting", "spinning"
+
 
 @inline
 def _drive(world: WorldState, square: int, action: int) -> int:
@@ -16,11 +18,8 @@ def _drive(world: WorldState, square: int, action: int) -> int:
 @kernel
 def tally(
     world: WorldState, sharp: int, reproduce: int, fight: int, anticlockwise: int, clockwise: int
-) -> tuple[int, int, int, int, int]:
-    """Total genotype bits and neurons; then who mated only, fought, and did both while turning sharply.
-
-    An action that the world lacks is -1.
-    """
+) -> tuple[int, ...]:
+    """The totals in `NAMES`. To spin is to mate and fight while turning sharply. An action that is absent is -1."""
     bits = neurons = mating_only = fighting = spinning = 0
     for square in range(world.squares):
         if is_alive(world, square):
@@ -32,7 +31,7 @@ def tally(
             mating_only += mates & ~fights
             fighting += fights
             spinning += mates & fights & turns
-    return bits, neurons, mating_only, fighting, spinning
+    return world.population, world.births, world.kills, world.turns, bits, neurons, mating_only, fighting, spinning
 
 
 @kernel
