@@ -50,7 +50,7 @@ POSITION, ORIENTATION, VELOCITY, POSE_ROWS = 0, 3, 7, 10
 """Rows of a pose: the head's position, its quaternion (x, y, z, w) and its velocity. Each column is a spider."""
 
 
-class Segment(NamedTuple):
+class LegSegment(NamedTuple):
     """A part of a leg, hinged to the end of the part before."""
 
     name: str
@@ -61,7 +61,7 @@ class Segment(NamedTuple):
     """The way that it points when all angles are 0: (outward, up)."""
 
 
-SEGMENTS = (Segment("thigh", THIGH, LIFT, (1, 0)), Segment("shin", SHIN, KNEE, (0, -1)))
+SEGMENTS = (LegSegment("thigh", THIGH, LIFT, (1, 0)), LegSegment("shin", SHIN, KNEE, (0, -1)))
 """Every leg, from its hip to its foot. `SWING` turns the whole of it about an upright axis through the hip.
 
 The skeleton, the viewer's bones and PyBullet's model are built from this. The batched engine takes its sizes from here,

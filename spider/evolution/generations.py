@@ -14,7 +14,7 @@ from spider.evolution.rescoring import Rescorer
 from spider.grammars import Genotype
 from spider.grammars.files import read_genotype
 from spider.recording import tables
-from spider.recording.checkpoints import Checkpoint
+from spider.recording.checkpoints import SavedGeneration
 from spider.scenario import SpiderScenario
 from spider.tasks import CHANCE_ROWS
 from spider.trials.evaluator import Evaluator
@@ -57,7 +57,7 @@ class Evolution:
 
     @classmethod
     def restore(cls, scenario: SpiderScenario, saved: Arrays, resources: Resources) -> Self:
-        checkpoint = Checkpoint.from_arrays(saved)
+        checkpoint = SavedGeneration.from_arrays(saved)
         evolution = cls(scenario, resources, checkpoint.became_strict)
         checkpoint.check(scenario, evolution.evaluator.grammar)
         evolution.clock = checkpoint.generation
@@ -140,7 +140,7 @@ class Evolution:
     def save(self) -> Arrays:
         became_strict = self.scenario.dynamics_version == 1 and self._explosions.strict
         grammar = self.scenario.brain.grammar
-        return Checkpoint(self.clock, grammar, self.individuals, self.outcome, became_strict).to_arrays()
+        return SavedGeneration(self.clock, grammar, self.individuals, self.outcome, became_strict).to_arrays()
 
     def digest(self) -> str:
         """The seed and the generation decide every random stream, so no stream's state needs hashing."""

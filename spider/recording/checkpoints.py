@@ -12,7 +12,7 @@ from spider.scenario import SpiderScenario
 from spider.trials.individuals import Individual, Outcome
 
 
-class Checkpoint(NamedTuple):
+class SavedGeneration(NamedTuple):
     generation: int
     grammar_name: str
     individuals: list[Individual]
