@@ -7,6 +7,7 @@ from pydantic import Field
 from neurogeny.neurons.levels import NOISE, THRESHOLD
 from neurogeny.runs.settings import MAX_CLOCK, InputFile, Name, Recording, Scenario, SettingsTable
 
+DYNAMICS_VERSION = 2
 PAPER_ACTIONS = ["reproduce", "fight", "turn-anticlockwise", "turn-clockwise", "move"]
 _MOST_SQUARES = 1000**2
 _RULE = r"^(any|[01]+) -> (none|[01]+), (none|[01]+), [01]{6}$"
@@ -76,6 +77,8 @@ class GebRecording(Recording):
 class GebScenario(Scenario):
     simulator: Literal["geb"] = "geb"
     """The command that the scenario is for."""
+    dynamics_version: int = Field(default=DYNAMICS_VERSION, ge=1)
+    """The edition of the model's rules; by default the latest. A run and its forks keep theirs."""
     steps: int | None = Field(default=None, ge=0, le=MAX_CLOCK)
     """The step to stop at, unless `--steps` says otherwise. Left out, a run goes on until it is stopped."""
     world: WorldSettings = WorldSettings()

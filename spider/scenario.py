@@ -11,6 +11,7 @@ from neurogeny.runs.settings import ANY_CASE, MAX_CLOCK, InputFile, Name, Record
 from spider.body import CONTROL_RATE
 from spider.engines.stability import MOST_RATE, Physics
 
+DYNAMICS_VERSION = 2
 MOST_SPIDERS = 100_000
 _MOST_TOGETHER = 500
 _MOST_TOKENS = 2 * 10**8
@@ -95,6 +96,8 @@ class SpiderRecording(Recording):
 class SpiderScenario(Scenario):
     simulator: Literal["spider"] = "spider"
     """The command that the scenario is for."""
+    dynamics_version: int = Field(default=DYNAMICS_VERSION, ge=1)
+    """The edition of the model's rules; by default the latest. A run and its forks keep theirs."""
     generations: int = Field(default=1000, ge=0, le=MAX_CLOCK)
     """The generation to stop at, unless `--generations` says otherwise."""
     task: TaskSettings = TaskSettings()

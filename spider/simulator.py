@@ -8,7 +8,7 @@ from neurogeny.runs.protocol import Arrays, PluginFacts, Resources
 from spider.engines import INSTALL_PYBULLET, has_pybullet
 from spider.grammars.files import read_genotype
 from spider.grammars.loading import grammar_for
-from spider.scenario import SpiderScenario
+from spider.scenario import DYNAMICS_VERSION, SpiderScenario
 from spider.tasks import FRAME_ROWS
 from spider.tasks.loading import LoadedTask
 
@@ -27,7 +27,7 @@ def _memory_needed(scenario: SpiderScenario) -> int:
 class SpiderSimulator:
     name = "spider"
     unit = "generation"
-    dynamics_version = 2
+    dynamics_version = DYNAMICS_VERSION
     plugin_noun = "task"
     depends_on_processor = True
     scenario_type = SpiderScenario

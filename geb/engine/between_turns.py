@@ -1,6 +1,6 @@
 """Work on every organism between turns: founding a world, growing its brains again, and assigning landmarks."""
 
-from geb.engine.births import found
+from geb.engine.births import place_founder
 from geb.engine.brains.growth import attach_brain, open_cache
 from geb.engine.brains.landmarks import landmark_of
 from geb.engine.prefetching import fetch_genotype
@@ -17,7 +17,7 @@ def add_founders(thread: ThreadState) -> None:
     world = thread.world
     for square in range(world.squares):
         if world.pool.sizes[square]:
-            found(thread, square, draw(step_key(world.seed, TURN_STREAM, 0), square))
+            place_founder(thread, square, draw(step_key(world.seed, TURN_STREAM, 0), square))
     world.population, thread.log.population_change = thread.log.population_change, 0
 
 

@@ -24,7 +24,7 @@ def new_id(world: WorldState, step: int, rank: int, action: int) -> int:
 def place_newborn(thread: ThreadState, x: int, y: int, key: int) -> None:
     """Start an organism, with the axiom for its brain, in an empty square whose `genotype` has been filled in.
 
-    It senses once, and its neurons are updated. Its genotype is decoded on its first turn, in the next step.
+    It senses once, and its neurons are updated. Its brain starts to develop on its first turn, in the next step.
     """
     world = thread.world
     square = square_of(world, x, y)
@@ -76,7 +76,7 @@ def give_birth(thread: ThreadState, key: int) -> None:
 
 
 @inline
-def found(thread: ThreadState, square: int, key: int) -> None:
+def place_founder(thread: ThreadState, square: int, key: int) -> None:
     world, founder = thread.world, thread.world.organisms[square]
     founder.id, founder.actor_parent, founder.mate_parent = new_id(world, 0, square, 0), NOBODY, NOBODY
     row, column = divmod(square, world.length)

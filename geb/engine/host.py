@@ -45,7 +45,7 @@ class Host:
         strips = make_strips(scenario, actions, threads)
         self.world = world = allocation.make_world(scenario, actions, allocation.make_pool(scenario, len(strips), bits))
         self._threads = [allocation.make_thread(scenario, world, world.squares + one.number, one) for one in strips]
-        self.thread, self._pool = self._threads[0], StripThreads(self._threads)
+        self.thread, self._strip_threads = self._threads[0], StripThreads(self._threads)
         pool = allocation.make_pool(scenario, 1, bits if scenario.record.shadow else 0)
         self.shadow = Shadow(
             enabled=int(scenario.record.shadow),
@@ -90,7 +90,7 @@ class Host:
         """The occupied squares, row by row."""
         return np.flatnonzero(self.places != NOBODY)
 
-    def found(self, genotypes: Sequence[str]) -> None:
+    def add_founders(self, genotypes: Sequence[str]) -> None:
         """Fill the first squares, row by row. An empty genotype leaves its square empty."""
         self.world.pool.write(genotypes)
         self.regrow()
@@ -103,9 +103,9 @@ class Host:
         self.require_whole_step()
         with interrupts_deferred():
             try:
-                while self.world.step < until and self._pool.is_worthwhile():
-                    self._pool.take_step(self.shadow, self._make_room)
-                while not self._go_alone(until):
+                while self.world.step < until and self._strip_threads.is_worthwhile():
+                    self._strip_threads.take_step(self.shadow, self._make_room)
+                while not self._advance_on_one_thread(until):
                     self._make_room()
             except BaseException as error:
                 self.broken, action = True, self.thread.turn.action
@@ -114,7 +114,7 @@ class Host:
                 cause, name = self._interpreter.error or error, self.actions[action].name
                 raise NeurogenyError(f"the action {name} failed in step {self.world.step + 1}: {cause!r}") from cause
 
-    def _go_alone(self, until: int) -> bool:
+    def _advance_on_one_thread(self, until: int) -> bool:
         """False if it stopped for lack of room."""
         if self._may_loop and until > self.world.step:
             return in_abandonable_thread(lambda: step.advance(self.thread, self.shadow, until))
@@ -166,7 +166,7 @@ class Host:
                     thread.cache = allocation.make_cache(
                         self.scenario, world.growth, world.pool.capacity, self._cache_bytes, _BYTES_PER_ENTRY
                     )
-            if all(self._pool.each(_refill)):
+            if all(self._strip_threads.each(_refill)):
                 return
             self._cache_bytes *= 2
 

@@ -38,7 +38,7 @@ class Engine:
     def founded(cls, scenario: GebScenario, actions: list[ActionSpec], genotypes: Sequence[str], threads: int) -> Self:
         """At step 0, with these genotypes in its first squares."""
         host = Host(scenario, actions, max(map(len, genotypes)), threads)
-        host.found(genotypes)
+        host.add_founders(genotypes)
         return cls(host)
 
     @classmethod
@@ -56,7 +56,7 @@ class Engine:
         actions = [ActionSpec(name, prefix) for name, prefix in prefixes.items()]
         host = Host(scenario, actions, max(map(len, rule_texts)))
         host.world.growth.listed_rules = 1
-        host.found(rule_texts)
+        host.add_founders(rule_texts)
         host.world.organisms["heading"] = 0
         return cls(host)
 

@@ -16,9 +16,9 @@ _LINE = 64
 
 @inline
 def _square_of_turn(thread: ThreadState, turn: int) -> int:
-    if thread.shares:
+    if thread.uses_strip:
         return thread.world.order[thread.strip.schedule[turn].rank] if turn < thread.strip.count else NOBODY
-    return thread.world.order[turn] if turn < thread.world.due else NOBODY
+    return thread.world.order[turn] if turn < thread.world.ranked else NOBODY
 
 
 @inline

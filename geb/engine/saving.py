@@ -1,4 +1,8 @@
-"""A world's state as plain arrays, which do not depend on how the engine happens to lay it out."""
+"""A world's state as plain arrays, which do not depend on how the engine happens to lay it out.
+
+The digest is a hash of `simulated_state`, and stored runs must keep their digests. So a new array may join it only in
+worlds that use something new, and `load` must accept a checkpoint that lacks it.
+"""
 
 import numpy as np
 

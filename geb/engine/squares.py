@@ -3,13 +3,24 @@
 import numpy as np
 
 from geb.engine.sensing import is_occupied, show, show_place, square_of
-from geb.engine.state import FULL_TURN, KILL, NOBODY, SINE_BITS, SQUARE, SQUARE_BITS, Event, TurnState, WorldState
+from geb.engine.state import (
+    FULL_TURN,
+    KILL,
+    NOBODY,
+    SINE_BITS,
+    SQUARE,
+    SQUARE_BITS,
+    Event,
+    OrganismState,
+    TurnState,
+    WorldState,
+)
 from neurogeny.compiled.kernels import inline, routine
 from neurogeny.compiled.vectors import load, store, vector_type
 from neurogeny.neurons.veto import LEVELS
 
 DRIVES = vector_type(np.int16, 16)
-_ORGANISM = vector_type(np.int64, 8)
+_ORGANISM = vector_type(np.int64, OrganismState.dtype.itemsize // 8)
 _HALF = 1 << SINE_BITS - 1
 
 
@@ -38,10 +49,10 @@ def squares_ahead(world: WorldState, x: int, y: int, heading: int) -> tuple[int,
 @inline
 def log_event(turn: TurnState, kind: int, other: int, square: int) -> Event:
     world, event = turn.world, turn.log.events[turn.log.count]
-    actor, victim = world.organisms[turn.actor], world.organisms[other]
+    actor, other_organism = world.organisms[turn.actor], world.organisms[other]
     event.kind, event.rank, event.square, event.child = kind, turn.rank, square, NOBODY
     event.actor, event.actor_landmark = actor.id, actor.landmark
-    event.other, event.other_landmark = victim.id, victim.landmark
+    event.other, event.other_landmark = other_organism.id, other_organism.landmark
     turn.log.count += 1
     return event
 

@@ -38,12 +38,12 @@ class OrganismState(Element):
     heading: Int16
     passes: Int16
     landmark: Int16
-    """What it counts as in the ecology. Until its first turn or the next snapshot, its acting parent's."""
+    """See `brains/landmarks.py`. Until its first turn or the next snapshot, it has its acting parent's."""
     fired: UInt16
     """A bit for each action whose drive passed its threshold in the latest turn."""
     genotype: Int64
     entry: Int64
-    """The address of its rules in the brain cache, or 0 before its first turn: many die before it, undecoded."""
+    """The address of its rules in the brain cache, or 0 until its first turn or the next snapshot."""
     stage: Int64
     """The address of its brain, as far as that has developed."""
     id: Int64
@@ -173,7 +173,8 @@ class WorldState(Struct):
     order: Array[np.int32]
     """This step's squares by rank, or NOBODY for one that has died."""
     ranks: Array[np.int32]
-    due: int
+    ranked: int
+    """How many are in `order`."""
     order_step: int
 
     thresholds: Array[np.int32]
@@ -256,7 +257,7 @@ class ThreadState(Struct):
     turn: TurnState
     log: EventLog
     strip: Strip
-    shares: int
+    uses_strip: int
     """Whether it takes only its strip's turns in this step."""
     taken: int
     """How far it has got through this step's order, or its strip's schedule."""

@@ -46,26 +46,26 @@ def step_key(seed: int, stream: int, step: int) -> int:
 
 
 @inline
-def take_turn(thread: ThreadState, square: int, grown: int) -> None:
+def take_turn(thread: ThreadState, square: int, stage_address: int) -> None:
     """One organism's turn, in the order of Channon & Damper's main loop."""
     world, organism = thread.world, thread.world.organisms[square]
     sense(thread, organism)
-    _develop(thread, organism, square, grown)
-    links, noise = at(Stage, grown).links, draw(thread.turn.key, NOISE_DRAW)
+    _develop(thread, organism, square, stage_address)
+    links, noise = at(Stage, stage_address).links, draw(thread.turn.key, NOISE_DRAW)
     veto.update(thread.neurons, links, thread.sensed, world.outputs[square], world.vetoes[square], noise)
     _act(thread, square, _decide(thread, organism, square))
 
 
 @inline
-def _develop(thread: ThreadState, organism: OrganismState, square: int, grown: int) -> None:
+def _develop(thread: ThreadState, organism: OrganismState, square: int, stage_address: int) -> None:
     """Take on the next stage. Its new neurons start at rest, and have sensed nothing."""
     world = thread.world
-    if grown != organism.stage:
-        network = at(Stage, grown).network
+    if stage_address != organism.stage:
+        network = at(Stage, stage_address).network
         for block in range(network.links.blocks):
             veto.reset(world.outputs[square], world.vetoes[square], block, network.fresh[block])
             veto.clear(thread.sensed, block, network.fresh[block])
-    organism.stage, organism.passes = grown, min(organism.passes + 1, world.growth.max_passes)
+    organism.stage, organism.passes = stage_address, min(organism.passes + 1, world.growth.max_passes)
 
 
 @inline
@@ -98,7 +98,7 @@ def _act(thread: ThreadState, square: int, fired: int) -> None:
 
 
 @inline
-def _is_ready(thread: ThreadState) -> bool:
+def _has_room_for_turn(thread: ThreadState) -> bool:
     """Whether there is room for all that a turn may make."""
     world = thread.world
     return (thread.log.count + world.events_in_a_turn <= thread.log.room) & (
@@ -107,7 +107,7 @@ def _is_ready(thread: ThreadState) -> bool:
 
 
 @inline
-def _stage_after_turn(thread: ThreadState, organism: OrganismState) -> int:
+def _next_brain_stage(thread: ThreadState, organism: OrganismState) -> int:
     """The stage that an organism's next pass gives, or 0 if the cache is full."""
     cache = thread.cache
     if at(Stage, organism.stage).growing or not organism.passes:
@@ -127,19 +127,19 @@ def take_turns(thread: ThreadState) -> int:
     """Take the rest of this step's turns, or of its strip's. It may stop between turns, and go on when called again."""
     world = thread.world
     turn_key = step_key(world.seed, TURN_STREAM, world.step + 1)
-    while thread.taken < (thread.strip.count if thread.shares else world.due):
-        thread.turn.rank = thread.strip.schedule[thread.taken].rank if thread.shares else thread.taken
-        if thread.shares and not may_go(thread.strip, thread.taken):
+    while thread.taken < (thread.strip.count if thread.uses_strip else world.ranked):
+        thread.turn.rank = thread.strip.schedule[thread.taken].rank if thread.uses_strip else thread.taken
+        if thread.uses_strip and not may_go(thread.strip, thread.taken):
             return WAITING
         if world.squares >= FEWEST_SQUARES:
             prefetch_turns(thread)
         square = world.order[thread.turn.rank]
         if square != NOBODY:
-            grown = _stage_after_turn(thread, world.organisms[square])
-            if not grown or not _is_ready(thread):
+            stage_address = _next_brain_stage(thread, world.organisms[square])
+            if not stage_address or not _has_room_for_turn(thread):
                 return NO_ROOM
             thread.turn.key = draw(turn_key, thread.turn.rank)
-            take_turn(thread, square, grown)
+            take_turn(thread, square, stage_address)
             thread.turns += 1
         thread.taken += 1
     return DONE
@@ -148,17 +148,17 @@ def take_turns(thread: ThreadState) -> int:
 @routine
 def shuffle(world: WorldState) -> None:
     """Rank the living at random, by Fisher and Yates' method."""
-    due = 0
+    ranked = 0
     for row in range(world.length):
         for column in range(world.length):
-            world.order[due] = row * world.length + column
-            due += is_occupied(world, column * SQUARE, row * SQUARE)
+            world.order[ranked] = row * world.length + column
+            ranked += is_occupied(world, column * SQUARE, row * SQUARE)
     key = step_key(world.seed, ORDER_STREAM, world.step + 1)
-    for rank in range(due - 1, -1, -1):
+    for rank in range(ranked - 1, -1, -1):
         other = below(draw(key, rank), rank + 1)
         square = world.order[other]
         world.order[other], world.order[rank], world.ranks[square] = world.order[rank], square, rank
-    world.due, world.order_step = due, world.step + 1
+    world.ranked, world.order_step = ranked, world.step + 1
 
 
 @inline

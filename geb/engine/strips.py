@@ -51,12 +51,12 @@ def make_strips(scenario: GebScenario, actions: list[ActionSpec], threads: int) 
 
 
 @inline
-def plan(strip: Strip, due: int, tiles: int) -> None:
+def plan(strip: Strip, ranked: int, tiles: int) -> None:
     """List a strip's turns in this step, and what each must wait for. Owners come at random, so nothing branches."""
     for tile in range(tiles):
         strip.latest[tile] = NOBODY
     count = 0
-    for rank in range(due):
+    for rank in range(ranked):
         square = strip.starts[rank]
         tile, is_own = strip.tiles[square], (strip.first_square <= square) & (square < strip.end_square)
         beside, scheduled = strip.beside[tile], strip.schedule[count]

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from geb.engine.shadow import Shadow
-from geb.engine.state import KILL, ThreadState
+from geb.engine.state import KILL, Event, ThreadState
 from geb.engine.step import DONE, NO_ROOM, WAITING, finish_step, shuffle, take_turns
 from geb.engine.strips import plan
 from neurogeny.compiled.kernels import kernel
@@ -16,24 +16,24 @@ from neurogeny.compiled.words import publish
 from neurogeny.errors import NeurogenyError
 
 Result = TypeVar("Result")
-_EVENT = vector_type("int64", 5)
+_EVENT = vector_type("int64", Event.dtype.itemsize // 8)
 _REST_SECONDS = 20
 
 
 @kernel
 def _begin(thread: ThreadState) -> None:
     shuffle(thread.world)
-    for rank in range(thread.world.due):
+    for rank in range(thread.world.ranked):
         thread.strip.starts[rank] = thread.world.order[rank]
 
 
 @kernel
 def _take_share(thread: ThreadState, tiles: int) -> int:
     if thread.strip.count < 0:
-        plan(thread.strip, thread.world.due, tiles)
+        plan(thread.strip, thread.world.ranked, tiles)
     outcome = take_turns(thread)
     if outcome == DONE:
-        publish(thread.strip.progress[thread.strip.number], thread.world.due)
+        publish(thread.strip.progress[thread.strip.number], thread.world.ranked)
     return outcome
 
 
@@ -92,7 +92,7 @@ class StripThreads:
         _begin(first)
         first.strip.progress[:] = 0
         for thread in self._threads:
-            thread.shares, thread.taken, thread.log.count, thread.strip.count = 1, 0, 0, -1
+            thread.uses_strip, thread.taken, thread.log.count, thread.strip.count = 1, 0, 0, -1
             thread.strip.seen_progress[:] = 0
         self._halted = False
         while any(outcome != DONE for outcome in self.each(self._take_turns)):
@@ -104,7 +104,7 @@ class StripThreads:
             first.log.events, first.log.room = grown(first.log.events, 2 * events), 2 * events
         for thread in self._threads[1:]:
             _merge(first, thread)
-        first.shares = 0
+        first.uses_strip = 0
         kills = (first.log.events["kind"][: first.log.count] == KILL).sum()
         if first.world.population - kills <= first.world.population_floor:
             raise NeurogenyError("seven eighths of the population died in one step: resume with --workers 1")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from geb.engine import check_memory
 from geb.plugins.choosing import action_facts, action_prefixes, choose_actions
 from geb.recording.founders import founder_genotypes
-from geb.scenario import GebScenario
+from geb.scenario import DYNAMICS_VERSION, GebScenario
 from neurogeny.runs.protocol import Arrays, PluginFacts, Resources
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 class GebSimulator:
     name = "geb"
     unit = "step"
-    dynamics_version = 2
+    dynamics_version = DYNAMICS_VERSION
     plugin_noun = "action"
     depends_on_processor = False
     scenario_type = GebScenario

@@ -6,8 +6,8 @@ from neurogeny.compiled.kernels import inline, kernel
 from neurogeny.compiled.structs import aligned_zeros
 from spider.body import CONTROL_RATE, JOINTS, ORIENTATION, POSE_ROWS, POSITION, VELOCITY, joint_limits
 from spider.engines import LANE_COUNT
-from spider.engines.contacts import meet_ground
-from spider.engines.dynamics import prepare, unbalance_head, unbalance_leg
+from spider.engines.contacts import solve_contacts
+from spider.engines.dynamics import back_substitute_head, back_substitute_leg, prepare
 from spider.engines.lanes import (
     Triple,
     along,
@@ -43,14 +43,14 @@ def _substep(batch: Batch, first: int) -> None:
     velocity = read3(state, VELOCITY, first)
     velocity = velocity[0], velocity[1] - batch.gravity * interval, velocity[2]
     prepare(batch, first)
-    meet_ground(batch, first, axes, velocity)
-    unbalance_head(head)
+    solve_contacts(batch, first, axes, velocity)
+    back_substitute_head(head)
     for leg in range(LEG_COUNT):
-        rates = plus(read3(state, rates_row(leg), first), unbalance_leg(batch.legs[leg], head))
+        rates = plus(read3(state, rates_row(leg), first), back_substitute_leg(batch.legs[leg], head))
         write3(state, rates_row(leg), first, rates)
         write3(state, angles_row(leg), first, along(read3(state, angles_row(leg), first), rates, interval))
     spin = plus(read3(state, STATE.spin, first), get3(head, HEAD.spin_change))
-    change = get3(head, HEAD.speed_change)
+    change = get3(head, HEAD.velocity_change)
     velocity = plus(velocity, (dot(north, change), dot(up, change), dot(east, change)))
     write3(state, STATE.spin, first, spin)
     write3(state, VELOCITY, first, velocity)

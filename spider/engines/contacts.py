@@ -1,8 +1,8 @@
 """Feet, knees and head against flat ground: warm-started projected Gauss-Seidel, with a friction cone.
 
-Each contact is a sphere, with three constraints: up, north and east. `meet_ground` starts them from the last step's
-impulses, and then sweeps over them. A sweep gives each the impulse that would stop it, except that the ground may only
-push, and friction is at most its coefficient times that push. All this is in the balanced coordinates of `dynamics`.
+Each contact is a sphere, with three constraints: up, north and east. `solve_contacts` starts them from the last physics
+step's impulses, and then sweeps over them. A sweep gives each the impulse that would stop it, except that the ground
+may only push, and friction is at most its coefficient times that push. Coordinates are normalised, as in `dynamics`.
 
 A contact that is far from the ground in every lane is skipped. In any one lane, a far contact gives exactly no impulse,
 so a spider moves the same whatever its neighbours in the batch do.
@@ -15,15 +15,15 @@ from neurogeny.compiled.vectors import Vector, bits_of, maximum, minimum, multip
 from neurogeny.compiled.words import lowest_bit
 from spider import body
 from spider.body import FOOT_RADIUS, KNEE, LIFT, POSITION, SWING
-from spider.engines.dynamics import balance_head, balance_leg, subtract_coupling
+from spider.engines.dynamics import forward_substitute_head, forward_substitute_leg, subtract_coupling
 from spider.engines.lanes import (
     Space,
     Triple,
     add,
     along,
+    broadcast,
     cross,
     dot,
-    every,
     get,
     get3,
     part,
@@ -51,12 +51,12 @@ _SWEEPS = 6
 _NEAR = 0.1
 """Metres from the ground within which a contact is solved."""
 _RECOVERY = 0.2
-"""The share of any overlap with the ground that is undone in a step."""
+"""The share of any overlap with the ground that is undone in a physics step."""
 _FIRST_KNEE, _HEAD_CONTACT = LEG_COUNT, 2 * LEG_COUNT
 _KNEE_RADIUS, _HEAD_RADIUS, _HEAD_LENGTH = body.THIGH.radius, body.HEAD.radius, body.HEAD.length
 
 Motion = tuple[Triple, Triple, Triple]
-"""Balanced changes in the head's spin and speed, and in one leg's joint rates."""
+"""Normalised changes in the head's spin and speed, and in one leg's joint rates."""
 
 
 @inline
@@ -78,7 +78,7 @@ def _sphere(batch: Batch, contact: int, up: Triple) -> tuple[Triple, float]:
         return get3(batch.legs[contact], LEG.foot), FOOT_RADIUS
     if contact < _HEAD_CONTACT:
         return get3(batch.legs[contact - _FIRST_KNEE], LEG.knee), _KNEE_RADIUS
-    return (every(0), where(up[1] > 0, every(-_HEAD_LENGTH / 2), _HEAD_LENGTH / 2), every(0)), _HEAD_RADIUS
+    return (broadcast(0), where(up[1] > 0, broadcast(-_HEAD_LENGTH / 2), _HEAD_LENGTH / 2), broadcast(0)), _HEAD_RADIUS
 
 
 @routine
@@ -94,22 +94,22 @@ def _set_constraint(
     lift, swing, knee = dot(hinge, at_hip) * is_on_leg, at_hip[1] * is_on_leg, dot(hinge, at_knee) * is_foot
     spin, rates = read3(batch.state, STATE.spin, first), read3(batch.state, rates_row(_leg_of(contact)), first)
     speed = dot(moment, spin) + lift * rates[LIFT] + swing * rates[SWING] + knee * rates[KNEE]
-    on_joints, on_head = balance_leg(leg, lift, swing, knee), part(constraint, CONSTRAINT.on_spin)
+    on_joints, on_head = forward_substitute_leg(leg, lift, swing, knee), part(constraint, CONSTRAINT.on_spin)
     put3(constraint, CONSTRAINT.on_spin, moment)
-    put3(constraint, CONSTRAINT.on_speed, direction)
+    put3(constraint, CONSTRAINT.on_velocity, direction)
     subtract_coupling(leg, on_joints, on_head)
-    balance_head(batch.head, on_head)
+    forward_substitute_head(batch.head, on_head)
     put3(constraint, CONSTRAINT.on_joints, on_joints)
     put(constraint, CONSTRAINT.initial_speed, speed)
-    unit_motion = get3(constraint, CONSTRAINT.on_spin), get3(constraint, CONSTRAINT.on_speed), on_joints
-    put(constraint, CONSTRAINT.response, _speed_change(constraint, unit_motion))
+    unit_motion = get3(constraint, CONSTRAINT.on_spin), get3(constraint, CONSTRAINT.on_velocity), on_joints
+    put(constraint, CONSTRAINT.response, _gain_in_speed(constraint, unit_motion))
 
 
 @inline
-def _speed_change(constraint: Space, motion: Motion) -> Vector:
+def _gain_in_speed(constraint: Space, motion: Motion) -> Vector:
     """What a motion adds to the point's speed in the constraint's direction."""
     spin, speed, joints = motion
-    of_head = dot(get3(constraint, CONSTRAINT.on_spin), spin) + dot(get3(constraint, CONSTRAINT.on_speed), speed)
+    of_head = dot(get3(constraint, CONSTRAINT.on_spin), spin) + dot(get3(constraint, CONSTRAINT.on_velocity), speed)
     return of_head + dot(get3(constraint, CONSTRAINT.on_joints), joints)
 
 
@@ -118,7 +118,7 @@ def _pushed(motion: Motion, constraint: Space, impulse: Vector) -> Motion:
     spin, speed, joints = motion
     return (
         along(spin, get3(constraint, CONSTRAINT.on_spin), impulse),
-        along(speed, get3(constraint, CONSTRAINT.on_speed), impulse),
+        along(speed, get3(constraint, CONSTRAINT.on_velocity), impulse),
         along(joints, get3(constraint, CONSTRAINT.on_joints), impulse),
     )
 
@@ -126,7 +126,7 @@ def _pushed(motion: Motion, constraint: Space, impulse: Vector) -> Motion:
 @inline
 def _stopping_impulse(constraint: Space, motion: Motion) -> Vector:
     """The whole impulse that would leave the point no speed in the constraint's direction."""
-    speed = _speed_change(constraint, motion) + get(constraint, CONSTRAINT.initial_speed)
+    speed = _gain_in_speed(constraint, motion) + get(constraint, CONSTRAINT.initial_speed)
     return multiply_add(-speed, get(constraint, CONSTRAINT.effective_mass), get(constraint, CONSTRAINT.impulse))
 
 
@@ -149,12 +149,12 @@ def _begin_contact(
     gap = height + dot(centre, up) - radius
     near = gap < _NEAR
     if not bits_of(near):
-        write3(batch.state, impulses_row(contact), first, (every(0), every(0), every(0)))
+        write3(batch.state, impulses_row(contact), first, (broadcast(0), broadcast(0), broadcast(0)))
         return False
     point = along(centre, up, -radius)
-    may_sink = where(gap > 0, gap, gap * _RECOVERY) * (1 / batch.interval)
-    directions, head_speeds = (up, north, east), (velocity[1] + may_sink, velocity[0], velocity[2])
-    motion = get3(head, HEAD.spin_change), get3(head, HEAD.speed_change), get3(leg, LEG.change)
+    allowed_sink_speed = where(gap > 0, gap, gap * _RECOVERY) * (1 / batch.interval)
+    directions, head_speeds = (up, north, east), (velocity[1] + allowed_sink_speed, velocity[0], velocity[2])
+    motion = get3(head, HEAD.spin_change), get3(head, HEAD.velocity_change), get3(leg, LEG.change)
     for index in range(3):
         constraint = part(batch.contacts[contact], index * CONSTRAINT.size)
         _set_constraint(batch, first, contact, constraint, point, directions[index])
@@ -170,7 +170,7 @@ def _begin_contact(
     put(northward, CONSTRAINT.effective_mass, sliding_mass)
     put(eastward, CONSTRAINT.effective_mass, sliding_mass)
     put3(head, HEAD.spin_change, motion[0])
-    put3(head, HEAD.speed_change, motion[1])
+    put3(head, HEAD.velocity_change, motion[1])
     put3(leg, LEG.change, motion[2])
     return True
 
@@ -184,14 +184,14 @@ def _keep_impulses(batch: Batch, first: int, contact: int) -> None:
 
 
 @routine
-def meet_ground(batch: Batch, first: int, axes: tuple[Triple, Triple, Triple], velocity: Triple) -> None:
-    """Add the ground's impulses to the balanced changes. `velocity` is the head's, after this step's gravity."""
-    touching = 0  # A bit for each contact. `bits &= bits - 1` clears the lowest.
+def solve_contacts(batch: Batch, first: int, axes: tuple[Triple, Triple, Triple], velocity: Triple) -> None:
+    """Add the ground's impulses to the normalised changes. `velocity` is the head's, after this step's gravity."""
+    near_ground = 0  # A bit for each contact. `bits &= bits - 1` clears the lowest.
     for contact in range(CONTACT_COUNT):
-        touching |= _begin_contact(batch, first, contact, axes, velocity) << contact
-    spin, speed = get3(batch.head, HEAD.spin_change), get3(batch.head, HEAD.speed_change)
+        near_ground |= _begin_contact(batch, first, contact, axes, velocity) << contact
+    spin, speed = get3(batch.head, HEAD.spin_change), get3(batch.head, HEAD.velocity_change)
     for _ in range(_SWEEPS):
-        remaining = touching
+        remaining = near_ground
         while remaining:  # With its body in a helper, LLVM would make a copy of this loop for each sweep.
             contact = lowest_bit(remaining)
             (upward, northward, eastward), leg = _constraints(batch, contact), batch.legs[_leg_of(contact)]
@@ -199,13 +199,15 @@ def meet_ground(batch: Batch, first: int, axes: tuple[Triple, Triple, Triple], v
             support = maximum(_stopping_impulse(upward, motion), 0)
             motion = _set_impulse(motion, upward, support)
             north, east = _stopping_impulse(northward, motion), _stopping_impulse(eastward, motion)
-            grip = minimum(support * batch.friction / np.sqrt(multiply_add(north, north, east * east + 1e-20)), 1)
-            motion = _set_impulse(motion, northward, north * grip)
-            spin, speed, joints = _set_impulse(motion, eastward, east * grip)
+            friction_scale = minimum(
+                support * batch.friction / np.sqrt(multiply_add(north, north, east * east + 1e-20)), 1
+            )
+            motion = _set_impulse(motion, northward, north * friction_scale)
+            spin, speed, joints = _set_impulse(motion, eastward, east * friction_scale)
             put3(leg, LEG.change, joints)
             remaining &= remaining - 1
     put3(batch.head, HEAD.spin_change, spin)
-    put3(batch.head, HEAD.speed_change, speed)
-    while touching:
-        _keep_impulses(batch, first, lowest_bit(touching))
-        touching &= touching - 1
+    put3(batch.head, HEAD.velocity_change, speed)
+    while near_ground:
+        _keep_impulses(batch, first, lowest_bit(near_ground))
+        near_ground &= near_ground - 1

@@ -11,15 +11,15 @@ Legs touch each other only through the head, so `M` has the shape of an arrowhea
         |         A5  B5' |               |         L5      |      H  6x6  the spider as one rigid body
         | B0 ...  B5  H   |               | C0 ...  C5   Lh |
 
-with `Li Li' = Ai`, `Ci = Bi inv(Li')` and `Lh Lh' = H - sum(Ci Ci')`. We call `inv(L) p` a *balanced* impulse, and
-`L' dv` a balanced change in velocity. The two are equal: in balanced coordinates the mass matrix is the identity, so
-the contact solver needs only dot products. One step is:
+with `Li Li' = Ai`, `Ci = Bi inv(Li')` and `Lh Lh' = H - sum(Ci Ci')`. We call `inv(L) p` a *normalised* impulse,
+and `L' dv` a normalised change in velocity. The two are equal: in these coordinates the mass matrix is the identity, so
+the contact solver needs only dot products. One physics step is:
 
 1. `prepare` builds `M` from composite rigid bodies and the inertial forces by Newton and Euler's equations, factors
-   `M`, and balances the impulse that the spider would have in the air.
-2. `contacts.meet_ground` adds the ground's impulses. `balance_leg`, `subtract_coupling` and `balance_head`, in that
-   order, are the forward substitution that balances each.
-3. `unbalance_head` and `unbalance_leg` are the back substitution that gives `dv`.
+   `M`, and normalises the impulse that the spider would have in the air.
+2. `contacts.solve_contacts` adds the ground's impulses. `forward_substitute_leg`, `subtract_coupling` and
+   `forward_substitute_head`, in that order, normalise each.
+3. `back_substitute_head` and `back_substitute_leg` give `dv`.
 
 Every number here is a vector of sixteen spiders' values, and `first` is the column of the first of those spiders.
 `state` names the fields: `LEG.*_factor` is `Li`, `LEG.coupling` is `Ci`, and `HEAD.matrix` is `H` and then `Lh`.
@@ -39,10 +39,10 @@ from spider.engines.lanes import (
     Triple,
     add,
     along,
+    broadcast,
     clamp,
     cross,
     dot,
-    every,
     get,
     get3,
     part,
@@ -137,20 +137,20 @@ def _spring(batch: Batch, first: int, leg: int, axis: int, angle: Vector, rate: 
     coming = multiply_add(rate, interval, angle) - (1 - _LIMIT_RECOVERY) * (angle - clamp(angle, low, high))
     excess = coming - clamp(coming, low, high)
     torque = batch.stiffness * (target - angle) - batch.damping * rate - _LIMIT_STIFFNESS * excess
-    return torque, where(excess != 0, every(_LIMIT_STIFFNESS * interval**2), 0)
+    return torque, where(excess != 0, broadcast(_LIMIT_STIFFNESS * interval**2), 0)
 
 
 @inline
-def balance_leg(leg: Space, lift: Vector, swing: Vector, knee: Vector) -> Triple:
-    """Impulses on a leg's joints, in balanced coordinates. The swing is at right angles to the rest, so is separate."""
-    balanced_lift = lift * get(leg, LEG.lift_factor)
-    balanced_knee = (knee - balanced_lift * get(leg, LEG.shared_factor)) * get(leg, LEG.knee_factor)
-    return balanced_lift, swing * get(leg, LEG.swing_factor), balanced_knee
+def forward_substitute_leg(leg: Space, lift: Vector, swing: Vector, knee: Vector) -> Triple:
+    """Normalise impulses on a leg's joints. The swing is at right angles to the other two, so it is separate."""
+    normalised_lift = lift * get(leg, LEG.lift_factor)
+    normalised_knee = (knee - normalised_lift * get(leg, LEG.shared_factor)) * get(leg, LEG.knee_factor)
+    return normalised_lift, swing * get(leg, LEG.swing_factor), normalised_knee
 
 
 @inline
-def unbalance_leg(leg: Space, head: Space) -> Triple:
-    """Back substitution: this step's change in a leg's joint rates. Call `unbalance_head` first."""
+def back_substitute_leg(leg: Space, head: Space) -> Triple:
+    """This step's change in a leg's joint rates. Call `back_substitute_head` first."""
     change, head_change = get3(leg, LEG.change), part(head, HEAD.spin_change)
     for freedom in range(FREEDOMS):
         change = along(change, get3(leg, coupling_row(freedom)), -get(head_change, freedom))
@@ -161,23 +161,24 @@ def unbalance_leg(leg: Space, head: Space) -> Triple:
 
 @inline
 def _couple(leg: Space, freedom: int, lift: Triple, swing: Triple, knee: Triple) -> None:
-    """Store the momentum that each joint gives the whole, in balanced coordinates, for three of the head's freedoms."""
+    """Store the momentum that each joint gives the whole, normalised, for three of the head's freedoms."""
     for axis in range(3):
-        put3(leg, coupling_row(freedom + axis), balance_leg(leg, lift[axis], swing[axis], knee[axis]))
+        put3(leg, coupling_row(freedom + axis), forward_substitute_leg(leg, lift[axis], swing[axis], knee[axis]))
 
 
 @routine
 def _prepare_leg(batch: Batch, first: int, number: int) -> None:
     """Place a leg, factor its mass matrix, and add its inertia and its reaction to the head's."""
-    leg, head, zero = batch.legs[number], batch.head, every(0)
+    leg, head, zero = batch.legs[number], batch.head, broadcast(0)
     angles, rates = read3(batch.state, angles_row(number), first), read3(batch.state, rates_row(number), first)
-    forward, rightward, up = _FORWARD[number], _RIGHTWARD[number], (zero, every(1), zero)
+    forward, rightward, up = _FORWARD[number], _RIGHTWARD[number], (zero, broadcast(1), zero)
 
     # Where the leg is: `body.SEGMENTS`, written out. `thigh` and `shin` are directions, and offsets such as
     # `hip_to_thigh` end at a segment's centre.
     sine, cosine = sine_and_cosine(angles[SWING])
     outward = (forward * cosine + rightward * sine, zero, rightward * cosine - forward * sine)
-    hinge, hip = (outward[2], zero, -outward[0]), (every(HIP_RADIUS * forward), zero, every(HIP_RADIUS * rightward))
+    hinge = outward[2], zero, -outward[0]
+    hip = broadcast(HIP_RADIUS * forward), zero, broadcast(HIP_RADIUS * rightward)
     sine, cosine = sine_and_cosine(angles[LIFT])
     thigh = (outward[0] * cosine, -sine, outward[2] * cosine)
     sine, cosine = sine_and_cosine(angles[LIFT] + angles[KNEE])
@@ -209,7 +210,7 @@ def _prepare_leg(batch: Batch, first: int, number: int) -> None:
     force = plus(thigh_force, shin_force)
     moment = plus(hip_moment, cross(hip, force))
     put3(head, HEAD.spin_change, along(get3(head, HEAD.spin_change), moment, -batch.interval))
-    put3(head, HEAD.speed_change, along(get3(head, HEAD.speed_change), force, -batch.interval))
+    put3(head, HEAD.velocity_change, along(get3(head, HEAD.velocity_change), force, -batch.interval))
 
     # The linear and angular momentum from a unit rate of each joint.
     mass_moment = along(times(hip_to_thigh, _THIGH.mass), hip_to_shin, _SHIN.mass)
@@ -242,19 +243,19 @@ def _prepare_leg(batch: Batch, first: int, number: int) -> None:
     _couple(leg, _SPIN, lift_angular, plus(cross(hip, swing_momentum), swing_angular), knee_angular)
     _couple(leg, _SPEED, lift_momentum, swing_momentum, knee_momentum)
     torques = lift_torque - dot(hinge, hip_moment), swing_torque - hip_moment[1], knee_torque - dot(hinge, knee_moment)
-    put3(leg, LEG.change, times(balance_leg(leg, torques[0], torques[1], torques[2]), batch.interval))
+    put3(leg, LEG.change, times(forward_substitute_leg(leg, torques[0], torques[1], torques[2]), batch.interval))
 
 
 @inline
 def subtract_coupling(leg: Space, on_joints: Triple, on_head: Space) -> None:
-    """From the six components of an impulse on the head, take what a balanced impulse on a leg accounts for."""
+    """From the six components of an impulse on the head, take what a normalised impulse on a leg accounts for."""
     for freedom in range(FREEDOMS):
         subtract(on_head, freedom, dot(get3(leg, coupling_row(freedom)), on_joints))
 
 
 @inline
-def balance_head(head: Space, on_head: Space) -> None:
-    """Forward substitution: balance the six components of an impulse on the head, in place."""
+def forward_substitute_head(head: Space, on_head: Space) -> None:
+    """Normalise the six components of an impulse on the head, in place."""
     for row in range(FREEDOMS):
         value = get(on_head, row)
         for column in range(row):
@@ -263,8 +264,8 @@ def balance_head(head: Space, on_head: Space) -> None:
 
 
 @inline
-def unbalance_head(head: Space) -> None:
-    """Back substitution: turn the head's balanced change into one of spin and speed, in place."""
+def back_substitute_head(head: Space) -> None:
+    """Turn the head's normalised change into one of spin and speed, in place."""
     change = part(head, HEAD.spin_change)
     for row in range(FREEDOMS - 1, -1, -1):
         value = get(change, row)
@@ -288,11 +289,11 @@ def _factor_head(head: Space) -> None:
 
 @routine
 def prepare(batch: Batch, first: int) -> None:
-    """Factor the mass matrix, and find the balanced change in velocity that a spider would have in the air."""
-    head, zero = batch.head, every(0)
+    """Factor the mass matrix, and find the normalised change in velocity that a spider would have in the air."""
+    head, zero = batch.head, broadcast(0)
     for index in range(HEAD.size):
         put(head, index, zero)
-    up, spin, none = (zero, every(1), zero), read3(batch.state, STATE.spin, first), (zero, zero, zero)
+    up, spin, none = (zero, broadcast(1), zero), read3(batch.state, STATE.spin, first), (zero, zero, zero)
     _add_mass(head, none, up, _HEAD)
     put3(head, HEAD.spin_change, times(_torque(up, _HEAD, spin, none), -batch.interval))
     on_head = part(head, HEAD.spin_change)
@@ -306,4 +307,4 @@ def prepare(batch: Batch, first: int) -> None:
                 product = dot(get3(leg, coupling_row(row)), get3(leg, coupling_row(column)))
                 subtract(head, matrix_entry(row, column), product)
     _factor_head(head)
-    balance_head(head, on_head)
+    forward_substitute_head(head, on_head)

@@ -34,7 +34,7 @@ def layout(widths: Fields) -> Fields:
 
 
 @inline
-def every(value: float) -> Vector:
+def broadcast(value: float) -> Vector:
     return splat(LANES, value)
 
 

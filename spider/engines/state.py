@@ -1,7 +1,7 @@
 """The batched engine's memory: each spider's state, and the working space for stepping sixteen of them.
 
 Each class below gives its fields' widths, in vectors, and `layout` turns those into places. So `get3(leg, LEG.foot)` is
-the position of a leg's foot. `dynamics` explains *balanced* coordinates and the factors of the mass matrix.
+the position of a leg's foot. `dynamics` explains *normalised* coordinates and the factors of the mass matrix.
 """
 
 from typing import NamedTuple
@@ -15,13 +15,13 @@ from spider.engines.lanes import layout
 
 LEG_COUNT, LEG_JOINTS = len(LEGS), len(AXES)
 FREEDOMS = 6
-"""The head's degrees of freedom: three of spin, and then three of speed."""
+"""The head's degrees of freedom: three of spin, and then three of velocity."""
 CONTACT_COUNT = 2 * LEG_COUNT + 1
 """The spheres that can touch the ground, in order: the feet, the knees and the head."""
 
 
 class StateFields(NamedTuple):
-    """The rows of `Batch.state`, which is all that lasts from one step to the next."""
+    """The rows of `Batch.state`, which is all that lasts from one physics step to the next."""
 
     pose: int = POSE_ROWS
     """This comes first, so `body`'s `POSITION`, `ORIENTATION` and `VELOCITY` are rows of the state too."""
@@ -40,8 +40,8 @@ class HeadFields(NamedTuple):
     matrix: int = FREEDOMS * FREEDOMS
     """The lower triangle of its block of the mass matrix, and later of its Cholesky factor. See `matrix_entry`."""
     spin_change: int = 3
-    speed_change: int = 3
-    """These two are this step's change in its velocity: first an impulse, then balanced, and at last plain."""
+    velocity_change: int = 3
+    """These two are this step's change in its velocity: first `p`, then `inv(L) p`, and last `dv`."""
     size: int = 0
 
 
@@ -60,9 +60,9 @@ class LegFields(NamedTuple):
     shared_factor: int = 1
     """That factor's only other entry, which joins the lift to the knee."""
     coupling: int = FREEDOMS * LEG_JOINTS
-    """The momentum that each balanced joint rate gives the whole spider. See `coupling_row`."""
+    """The momentum that each normalised joint rate gives the whole spider. See `coupling_row`."""
     change: int = LEG_JOINTS
-    """This step's change in the leg's balanced velocity."""
+    """This step's change in the leg's normalised velocity."""
     size: int = 0
 
 
@@ -70,9 +70,9 @@ class ConstraintFields(NamedTuple):
     """The working space for one direction, such as up, of one contact."""
 
     on_spin: int = 3
-    on_speed: int = 3
+    on_velocity: int = 3
     on_joints: int = LEG_JOINTS
-    """These three are the change in balanced velocity that a unit impulse makes."""
+    """These three are the change in normalised velocity that a unit impulse makes."""
     initial_speed: int = 1
     """The point's speed in this direction before this step's changes. Upward, the speed that it may sink is added."""
     response: int = 1

@@ -12,9 +12,9 @@ from spider.engines import LANE_COUNT
 from spider.engines.lanes import (
     Triple,
     along,
+    broadcast,
     clamp,
     dot,
-    every,
     layout,
     read,
     read3,
@@ -83,7 +83,7 @@ def sense(sensors: Sensors, frame: int, previous: int) -> None:
         # This is 0, unless the last place or the orientation is nan or infinite. Then it is nan, and fails the test.
         zero_or_nan = 0 * (read(frames, before + _FRAME.place, first) + up[1])
         is_stable = dot(share_of_limit, share_of_limit) + zero_or_nan <= 1
-        write3(frames, now + _FRAME.place, first, times(place, where(is_stable, every(1), every(np.nan))))
+        write3(frames, now + _FRAME.place, first, times(place, where(is_stable, broadcast(1), broadcast(np.nan))))
         write3(frames, now + _FRAME.velocity, first, velocity)
         write3(frames, now + _FRAME.attitude, first, attitude)
         change = along(attitude, read3(frames, before + _FRAME.attitude, first), -1)

@@ -38,7 +38,7 @@ def overridden(draft: Draft, seed: int | None, assignments: list[str] | None) ->
 
 
 class _Recording:
-    """Making it checks a command's options, before anything is written."""
+    """Runs a recorder for a command. The constructor checks the options, before anything is written."""
 
     def __init__(self, program: Program, options: RunOptions) -> None:
         _, duration, view, workers, scheduler = options

@@ -40,7 +40,7 @@ def _begin_segment(store: Store, simulator: Simulator, scenario: Any, **facts: A
 def start(
     simulator: Simulator, scenario: Any, folder: Path | None, until: int | None, resources: Resources
 ) -> Recorder:
-    """With no folder, in a temporary file.
+    """Start a new run in `folder`, or in a temporary file if that is None.
 
     A folder is a run before anything is compiled, so a kill during start-up leaves one that resumes.
     """

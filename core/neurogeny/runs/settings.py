@@ -50,8 +50,8 @@ class Scenario(SettingsTable):
     """One line on what the scenario is for."""
     seed: int | None = Field(default=None, ge=0, lt=SEEDS)
     """Decides every random draw. Left out, one is chosen and recorded. From 2**63 up it is hashed to less."""
-    dynamics_version: int = Field(default=2, ge=1)
-    """The edition of the model's rules; by default the latest. A run and its forks keep theirs."""
+    dynamics_version: int
+    """Each simulator gives its latest as the default."""
     defaults: dict[str, dict[str, Any]] = Field(default={})
     """For each plugin, the defaults to use in place of its own. A run fills this in, so that they never change."""
     record: Recording = Recording()
