@@ -9,12 +9,12 @@ import geb
 import spider
 from geb.view.controls import GebControls
 from geb.view.painter import GebPainter
-from geb.view.playback import Playback
+from geb.view.playback import GebPlayback
 from neurogeny.errors import InputError
 from neurogeny.view.display import require_display
 from neurogeny.view.window import pygame, run_window
 from spider.view import controls, painter
-from spider.view.playback import Playback as SpiderPlayback
+from spider.view.playback import SpiderPlayback
 
 SEED, SECONDS = 24, 4
 
@@ -47,7 +47,7 @@ def frames(window_controls):
 def playback_of(length, steps):
     world = geb.World(rng=SEED, length=length)
     world.advance(steps)
-    return world, Playback(world.history, world._recorder)
+    return world, GebPlayback(world.history, world._recorder)
 
 
 def measure(options):

@@ -5,7 +5,7 @@ import functools
 import logging
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 
@@ -48,6 +48,11 @@ class GebRun(Run):
         """
         super().__init__(simulator, store, folder)
         self.make_world, self._tracker = make_world, tracker or Tracker()
+
+    def reopened(self) -> Self:
+        run = super().reopened()
+        run.make_world = self.make_world
+        return run
 
     def simulation_at(self, clock: int, resources: Resources | None = None) -> "GebSimulation":
         return cast("GebSimulation", super().simulation_at(clock, resources))

@@ -57,7 +57,7 @@ def descent_graph(lives: pd.DataFrame) -> nx.DiGraph:
 
 
 def ecology_graph(species_counts: Sequence[SpeciesCounts]) -> nx.MultiDiGraph:
-    """What happened from the first of these species_counts to the last. An edge's key is its `kind`.
+    """What happened from the first of these snapshots to the last. An edge's key is its `kind`.
 
     `expected` is the count if everyone met at random. `mates_with` counts every birth, and `replaces` those of them in
     which the child took the mate's place. `listens_to` counts pairs at each snapshot.

@@ -36,7 +36,7 @@ class SpeciesCounts(NamedTuple):
     merges: dict[int, int]
     """For each species that has just merged, the one that it joined."""
     interactions: np.ndarray
-    """Counts by kind, actor and other since the counted before, in the order of that one's `counts`."""
+    """Counts by kind, actor and other since the snapshot before, in the order of that one's `counts`."""
 
 
 class Tracker:

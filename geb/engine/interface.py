@@ -1,6 +1,7 @@
 """The engine as the rest of Geb sees it. Only `advance` and `begin_period` change a world: all else gives copies."""
 
 from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import Self
 
 import numpy as np
@@ -25,8 +26,8 @@ class Engine:
     def __init__(self, host: Host) -> None:
         self._host, self._world = host, host.world
         self._census_taker = CensusTaker(host.scenario, host.world.growth)
-        self.action_names = [one.name for one in host.actions]
-        self.quantities = dict(host.quantities)
+        self.action_names = tuple(one.name for one in host.actions)
+        self.quantities = MappingProxyType(dict(host.quantities))
         """For each that its actions keep, whether it belongs to organisms and not to squares."""
         self._tallied = [
             self.action_names.index(name) if name in self.action_names else -1 for name in PAPER_ACTIONS[:4]

@@ -18,7 +18,7 @@ class Population:
     """Organisms are numbered by their place in it, row by row of the world."""
 
     def __init__(self, engine: Engine, brain_builder: BrainBuilder) -> None:
-        self._brain_builder, self.step, self.actions = brain_builder, engine.step, engine.action_names
+        self._brain_builder, self.step, self.actions = brain_builder, engine.step, list(engine.action_names)
         self._living = living = engine.organisms()
         self.squares, self.ids, self.ages = living.squares, living.ids, self.step - living.birth_steps
         self.x, self.y, self.headings = living.x, living.y, living.headings

@@ -6,7 +6,7 @@ import numpy as np
 
 from geb.analysis.species import species_name
 from geb.scenario import PAPER_ACTIONS
-from geb.view.playback import UNKNOWN, Playback
+from geb.view.playback import UNKNOWN, GebPlayback
 from neurogeny import palette
 
 _RAMP = ("#b5de2b", "#35b779", "#26828e", "#3e4989", "#440154")
@@ -21,7 +21,7 @@ class Colouring(NamedTuple):
     """Each organism's place in `keys`."""
 
 
-def colour_modes(playback: Playback) -> list[str]:
+def colour_modes(playback: GebPlayback) -> list[str]:
     kept = [name for name, on_organisms in playback.simulation.engine.quantities.items() if on_organisms]
     return ["action", "species", "age", "genotype", *kept]
 
@@ -32,7 +32,7 @@ def species_key(species: int) -> tuple[str, str]:
     return palette.category_colour(species - 1), species_name(species)
 
 
-def _by_action(playback: Playback) -> Colouring:
+def _by_action(playback: GebPlayback) -> Colouring:
     population = playback.population
     fired = {name: population.fired >> place & 1 for place, name in enumerate(population.actions)}
     nobody = np.zeros(len(population), int)
@@ -52,7 +52,7 @@ def _graded(values: np.ndarray, bounds: list[float], unit: str) -> Colouring:
     return Colouring(list(zip(colours, names, strict=True)), np.searchsorted(bounds, values, "right"))
 
 
-def colouring(playback: Playback, mode: str) -> Colouring:
+def colouring(playback: GebPlayback, mode: str) -> Colouring:
     population = playback.population
     if mode == "action" or not len(population) or mode not in colour_modes(playback):
         return _by_action(playback)

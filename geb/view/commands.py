@@ -7,7 +7,7 @@ from geb.run import GebRun
 from geb.view.colours import colour_modes
 from geb.view.controls import GebControls
 from geb.view.painter import GebPainter
-from geb.view.playback import Playback
+from geb.view.playback import GebPlayback
 from neurogeny.errors import InputError, suggestion
 from neurogeny.runs.recorder import Recorder
 from neurogeny.runs.stopping import signals_caught
@@ -19,7 +19,7 @@ _FILM_RATE = 10
 
 def watch(recorder: Recorder, seconds: float | None) -> None:
     """A run that has an end goes flat out, and closes its window there."""
-    playback = Playback(GebRun(recorder.simulator, recorder.store, recorder.folder), recorder)
+    playback = GebPlayback(GebRun(recorder.simulator, recorder.store, recorder.folder), recorder)
     deadline = time.monotonic() + (math.inf if seconds is None else seconds)
     if recorder.until is not None or seconds is not None:
         playback.speed.change(+100)
@@ -31,7 +31,7 @@ def watch(recorder: Recorder, seconds: float | None) -> None:
 
 
 def view(run: GebRun, at: int | None) -> None:
-    playback = Playback(run, start=at)
+    playback = GebPlayback(run, start=at)
     playback.speed.paused = at is not None
     with signals_caught():
         run_window(f"Geb: {run.name}", GebControls(GebPainter(playback)))
@@ -39,7 +39,7 @@ def view(run: GebRun, at: int | None) -> None:
 
 def film(run: GebRun, planned: Film, at: int | None, colour: str | None) -> None:
     """A step to a frame from `at` on, following the oldest organism."""
-    playback = Playback(run, start=at)
+    playback = GebPlayback(run, start=at)
     modes = {mode.lower(): mode for mode in colour_modes(playback)}
     if (mode := modes.get((colour or "action").lower())) is None:
         raise InputError(f"--colour {colour}: there is no such colouring.{suggestion(colour or '', modes)}")

@@ -5,7 +5,7 @@ import pygame
 from pygame import Rect, Surface
 
 from geb.view.colours import colouring, species_key
-from geb.view.playback import Followed, Playback
+from geb.view.playback import Followed, GebPlayback
 from geb.view.torus import BIRTH_COLOUR, Torus
 from neurogeny import palette
 from neurogeny.view.brain_panel import BrainPanel
@@ -16,7 +16,7 @@ _CHARTED_SPECIES = 8
 
 
 class GebPainter:
-    def __init__(self, playback: Playback, interactive: bool = True, mode: str = "action") -> None:
+    def __init__(self, playback: GebPlayback, interactive: bool = True, mode: str = "action") -> None:
         self.playback, self.mode, self.chrome, self.brain = playback, mode, Chrome(interactive), BrainPanel()
         self.torus = Torus(playback.run.scenario.world.length)
         self._shown = (-1, -1)

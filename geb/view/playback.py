@@ -32,7 +32,7 @@ class Followed:
         )
 
 
-class Playback:
+class GebPlayback:
     """With a recorder it shows a run as that is made. Without, it plays a copy, and can jump about."""
 
     def __init__(self, run: GebRun, recorder: Recorder | None = None, start: int | None = None) -> None:

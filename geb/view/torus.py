@@ -10,7 +10,7 @@ from pygame import Rect, Surface
 
 from geb.engine import KILL
 from geb.view.colours import Colouring
-from geb.view.playback import Playback
+from geb.view.playback import GebPlayback
 from neurogeny.palette import GREEN
 from neurogeny.view.pen import ACCENT, INK, PANEL, Pen
 
@@ -92,7 +92,7 @@ class Torus:
         xs, ys = (points - size / 2 + 0.5).astype(int).T.tolist()
         surface.fblits(zip(images, zip(xs, ys, strict=True), strict=False))  # type: ignore[call-overload]
 
-    def draw(self, pen: Pen, area: Rect, playback: Playback, colouring: Colouring) -> None:
+    def draw(self, pen: Pen, area: Rect, playback: GebPlayback, colouring: Colouring) -> None:
         self.area, surface, population = area, pen.surface, playback.population
         surface.set_clip(area)
         surface.fill(PANEL, area)
@@ -112,7 +112,7 @@ class Torus:
         self._draw_followed(surface, playback)
         surface.set_clip(None)
 
-    def _draw_ground(self, surface: Surface, playback: Playback) -> None:
+    def _draw_ground(self, surface: Surface, playback: GebPlayback) -> None:
         """The grid, over the first quantity that a plugin keeps for squares."""
         engine, pixels = playback.simulation.engine, self._pixels
         start = -(self._corner % 1) * pixels + self.area.topleft
@@ -133,7 +133,7 @@ class Torus:
             pygame.draw.line(surface, "#edf0f3", (x, self.area.top), (x, self.area.bottom))
             pygame.draw.line(surface, "#edf0f3", (self.area.left, y), (self.area.right, y))
 
-    def _draw_followed(self, surface: Surface, playback: Playback) -> None:
+    def _draw_followed(self, surface: Surface, playback: GebPlayback) -> None:
         if not (followed := playback.see_followed()):
             return
         seen, here = followed.seen, np.array([followed.seen.x[followed.place], followed.seen.y[followed.place]])

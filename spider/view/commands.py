@@ -12,11 +12,11 @@ from spider.body import CONTROL_RATE
 from spider.run import SpiderRun, open_run
 from spider.view.controls import SpiderControls
 from spider.view.painter import SpiderPainter
-from spider.view.playback import Playback
+from spider.view.playback import SpiderPlayback
 
 
 def _show(run: SpiderRun, at: int | None, finished: Callable[[], bool] = bool) -> None:
-    run_window(f"Spiders: {run.name}", SpiderControls(SpiderPainter(Playback(run, at))), finished)
+    run_window(f"Spiders: {run.name}", SpiderControls(SpiderPainter(SpiderPlayback(run, at))), finished)
 
 
 def watch(recorder: Recorder, seconds: float | None) -> None:
@@ -39,6 +39,6 @@ def view(run: SpiderRun, at: int | None) -> None:
 
 
 def film(run: SpiderRun, planned: Film, at: int | None) -> None:
-    playback, rate = Playback(run, at), 20 if planned.format == ".gif" else 30
+    playback, rate = SpiderPlayback(run, at), 20 if planned.format == ".gif" else 30
     playback.advance(CONTROL_RATE * (planned.format == ".png"))
     planned.shoot(rate, SpiderPainter(playback, interactive=False).draw, lambda: playback.advance(CONTROL_RATE // rate))

@@ -10,12 +10,12 @@ from neurogeny.view.brain_panel import BrainPanel
 from neurogeny.view.chrome import Chrome
 from neurogeny.view.pen import Pen
 from spider.body import CONTROL_RATE
-from spider.view.playback import Playback
+from spider.view.playback import SpiderPlayback
 from spider.view.scene import Scene
 
 
 class SpiderPainter:
-    def __init__(self, playback: Playback, interactive: bool = True) -> None:
+    def __init__(self, playback: SpiderPlayback, interactive: bool = True) -> None:
         self.playback, self.chrome = playback, Chrome(interactive)
         self.brain, self.scene = BrainPanel(), Scene(smooth=not interactive)
 

@@ -18,7 +18,7 @@ _SPACING = 3.0
 _SHORTEST_SHOWING = 6 * CONTROL_RATE
 
 
-class Playback:
+class SpiderPlayback:
     """Copies of one generation's champion. They run in PyBullet, the reference physics, if that is installed."""
 
     def __init__(self, run: SpiderRun, generation: int | None = None) -> None:

@@ -10,7 +10,7 @@ from pygame import Color, Rect, Surface, Vector2
 from neurogeny import palette
 from neurogeny.view.pen import INK, Pen
 from spider.body import BONES, FRONT_LEGS, rotated
-from spider.view.playback import Playback
+from spider.view.playback import SpiderPlayback
 
 _SKY, _TILES, _SHADOW = Color("#e3edf5"), (Color("#ddd5c2"), Color("#d0c7b1")), Color("#aaa28e")
 _COLOURS = palette.VERMILION, palette.BLUE, palette.GREEN, palette.PURPLE
@@ -70,7 +70,7 @@ class Scene:
         self.heads = np.zeros((0, 2))
         """Where each spider is on the screen."""
 
-    def draw(self, pen: Pen, area: Rect, playback: Playback) -> None:
+    def draw(self, pen: Pen, area: Rect, playback: SpiderPlayback) -> None:
         self.area, scale = area, 2 if self._smooth or area.width * area.height < 400_000 else 1
         if self._canvas.size != (scale * area.width, scale * area.height):
             self._canvas = Surface((scale * area.width, scale * area.height))
@@ -91,7 +91,7 @@ class Scene:
         self.heads = self.camera.project(skeletons[:, 0])[0] / scale + area.topleft
         self._draw_compass(pen, area)
 
-    def _draw_ground(self, playback: Playback) -> None:
+    def _draw_ground(self, playback: SpiderPlayback) -> None:
         scenery = playback.evaluator.task.scenery
         side = (2.0 if scenery.heights is None else scenery.spacing) * 2 ** int(self.camera.distance // 16)
         shift = 0 if scenery.heights is None else (np.array(scenery.heights.shape) - 1) / 2 % 1 * scenery.spacing
@@ -116,7 +116,7 @@ class Scene:
         for colour, quad in zip(colours[order].tolist(), quads[shown][order].tolist(), strict=True):
             pygame.draw.polygon(self._canvas, colour, quad)
 
-    def _draw_marks(self, playback: Playback, scale: int) -> None:
+    def _draw_marks(self, playback: SpiderPlayback, scale: int) -> None:
         """Trails, and the chosen spider's goal."""
         scenery = playback.evaluator.task.scenery
         if len(playback.trails) > 1:
@@ -135,7 +135,7 @@ class Scene:
                     self._canvas, _COLOURS[playback.chosen], top, 0.25 * self.camera.focal_length / depths[1]
                 )
 
-    def _solid_faces(self, playback: Playback) -> list[tuple[float, Color, list, float]]:
+    def _solid_faces(self, playback: SpiderPlayback) -> list[tuple[float, Color, list, float]]:
         """Each with its depth and colour, and either corners or a centre and a radius."""
         faces = []
         for solid, pose in zip(playback.evaluator.task.scenery.solids, playback.trial.arena.solids(), strict=True):
@@ -149,7 +149,7 @@ class Scene:
                     faces.append((depths[face].mean(), shade, points[face].tolist(), 0.0))
         return faces
 
-    def _draw_bodies(self, playback: Playback, skeletons: np.ndarray, as_shadows: bool) -> None:
+    def _draw_bodies(self, playback: SpiderPlayback, skeletons: np.ndarray, as_shadows: bool) -> None:
         points, depths = (part.tolist() for part in self.camera.project(skeletons))
         parts: list[tuple] = [] if as_shadows else self._solid_faces(playback)
         for spider, (first, second, radius, leg) in itertools.product(range(len(points)), BONES):

@@ -161,3 +161,11 @@ def test_measuring_a_world_changes_nothing():
         assert memory(engine) == before
     alone.advance_to(2109)
     assert (watched.digest(), watched.take_records()) == (alone.digest(), alone.take_records())
+
+
+def test_a_populations_list_of_actions_is_its_own():
+    touched, untouched = (geb.World("push", rng=1, length=12) for _ in range(2))
+    touched.organisms.actions.reverse()
+    touched.advance(3000), untouched.advance(3000)
+    assert touched.summary() == untouched.summary()
+    assert touched.history.reopened().world().digest() == untouched.digest()

@@ -105,9 +105,9 @@ def test_spiders_evolve_behind_their_window(open_window, spider_run, tmp_path):
 
 
 def test_a_followed_organism_is_told_how_it_died_and_who_is_next(paper_run):
-    from geb.view.playback import Playback
+    from geb.view.playback import GebPlayback
 
-    playback = Playback(geb.open_run(paper_run), start=10_000)
+    playback = GebPlayback(geb.open_run(paper_run), start=10_000)
     playback.history.catch_up(60)
     playback.follow(0)
     first = playback.followed

@@ -53,16 +53,16 @@ class Organism(mesa.Agent):
 
     def sense(self):
         world = self.model
-        heard = {node: 0 for node in self.brain.nodes if node.role == "input"}
+        sensed = {node: 0 for node in self.brain.nodes if node.role == "input"}
         for other, dx, dy in self.neighbours():
             side = "1" if dx * sine(self.heading + FULL_TURN // 4) + dy * sine(self.heading) > 0 else "0"
             distance = np.sqrt(np.float32(max(dx * dx + dy * dy, (SQUARE // 64) ** 2)))
             weight = int(np.float32(world.settings.world.sensing_gain * SQUARE * 4096) / distance)
-            for node in heard:
-                for voice in other.brain.nodes if node.label[0] == side else ():
-                    if voice.role == "output" and voice.label.startswith(node.label[1:]):
-                        heard[node] += weight * voice.output
-        for node, total in heard.items():
+            for node in sensed:
+                for source in other.brain.nodes if node.label[0] == side else ():
+                    if source.role == "output" and source.label.startswith(node.label[1:]):
+                        sensed[node] += weight * source.output
+        for node, total in sensed.items():
             node.sensed = total // 4096
 
     def ahead_of(self, x, y):

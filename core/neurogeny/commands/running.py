@@ -37,7 +37,7 @@ def overridden(draft: Draft, seed: int | None, assignments: list[str] | None) ->
     return draft if seed is None else draft.changed({"seed": seed}, "--seed")
 
 
-class _Recording:
+class _Runner:
     """Runs a recorder for a command. The constructor checks the options, before anything is written."""
 
     def __init__(self, program: Program, options: RunOptions) -> None:
@@ -86,7 +86,7 @@ def run(
     assignments: list[str] | None,
     options: RunOptions,
 ) -> None:
-    recording, simulator, until = _Recording(program, options), program.load("simulator"), options.until
+    runner, simulator, until = _Runner(program, options), program.load("simulator"), options.until
     draft = overridden(read_scenario(simulator, source or simulator.default_scenario), seed, assignments)
     scenario = seeded(draft.checked())
     if until is None:
@@ -94,27 +94,27 @@ def run(
     out = out or fresh_folder(Path(draft.source).stem)
     if draft.sweep:
         say(f"This is one run of the base settings. `{program.name} sweep` runs the [sweep] table.")
-    with stopped_at_once(lambda: recording.resume_command(out) if (out / STORE_NAME).exists() else ""):
-        recorder = opening.start(simulator, scenario, out, until, recording.resources)
+    with stopped_at_once(lambda: runner.resume_command(out) if (out / STORE_NAME).exists() else ""):
+        recorder = opening.start(simulator, scenario, out, until, runner.resources)
     say(f"Recording seed {scenario.seed} in {out}")
-    recording.record(recorder)
+    runner.record(recorder)
 
 
 def resume(program: Program, folder: Path, options: RunOptions) -> None:
-    recording, simulator, until = _Recording(program, options), program.load("simulator"), options.until
+    runner, simulator, until = _Runner(program, options), program.load("simulator"), options.until
     clock = Run.open(simulator, folder).clock
     if until is not None and until < clock:
         raise InputError(
             f"--{program.unit}s {until}: {folder} has already reached {program.unit} {clock:,}. "
             f"Give the {program.unit} to stop at, not a number to add"
         )
-    with stopped_at_once(lambda: recording.resume_command(folder)):
-        recorder = opening.resume(simulator, folder, recording.resources)
-    if until is not None or (recorder.done and (recording.seconds is not None or options.view)):
+    with stopped_at_once(lambda: runner.resume_command(folder)):
+        recorder = opening.resume(simulator, folder, runner.resources)
+    if until is not None or (recorder.done and (runner.seconds is not None or options.view)):
         recorder.aim_at(until)
     elif recorder.done and recorder.simulation.state != "extinct":
         say(f"It has reached its end. To go further, give --{program.unit}s or --for.")
-    recording.record(recorder)
+    runner.record(recorder)
 
 
 def fork(
@@ -127,7 +127,7 @@ def fork(
     new_code: bool,
     options: RunOptions,
 ) -> None:
-    recording, until = _Recording(program, options), options.until
+    runner, until = _Runner(program, options), options.until
     whole = Run.open(program.load("simulator"), folder)
     parent = whole.at(at)
     parent.require_started()
@@ -137,9 +137,9 @@ def fork(
         until = scenario.stop_at
     if until is not None and until < parent.clock:
         raise InputError(f"--{program.unit}s {until}: the fork starts later, at {program.unit} {parent.clock:,}")
-    if until is None and recording.seconds is None and not options.view:
+    if until is None and runner.seconds is None and not options.view:
         until = whole.clock if whole.facts["until"] is None else whole.facts["until"]
     with stopped_at_once(str):
-        recorder = opening.fork(parent.timeline, parent.clock, scenario, out, until, recording.resources, new_code)
+        recorder = opening.fork(parent.timeline, parent.clock, scenario, out, until, runner.resources, new_code)
     say(f"Forked {folder} at {program.unit} {parent.clock:,}. Recording seed {scenario.seed} in {out}")
-    recording.record(recorder)
+    runner.record(recorder)
