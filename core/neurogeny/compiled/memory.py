@@ -26,13 +26,12 @@ class Allocator(Struct):
 
     def __init__(self, size: int) -> None:
         super().__init__()
-        self.size = SPREAD * size
-        self.memory = aligned_zeros(self.size, np.uint8)
+        self.size, self.memory = size, aligned_zeros(SPREAD * size, np.uint8)
         self.clear()
 
     def clear(self) -> None:
         self.start = self.free = self.memory.ctypes.data
-        self.end = self.free + self.size
+        self.end = self.free + len(self.memory)
 
 
 def _named(kind: Any) -> Any:
