@@ -88,3 +88,4 @@ def test_a_small_population_learns_to_travel_in_pybullet(tmp_path):
     distances = spider.evolve("go-far", tmp_path, workers=2, **settings).series["mean_distance"]
     print(distances.round(2).tolist())
     assert distances.iloc[-1] > max(2, 5 * distances[0])
+    assert distances[-5:].mean() > max(2, 5 * distances[0])

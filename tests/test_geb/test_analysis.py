@@ -172,7 +172,7 @@ def test_modes_match_a_worked_example():
     ]
 
 
-@pytest.mark.parametrize(("steps", "bar"), [(24_000, 1), pytest.param(120_000, 2, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(("steps", "bar"), [(12_000, 0), (24_000, 1), pytest.param(120_000, 2, marks=pytest.mark.slow)])
 def test_a_second_shadow_scored_as_real_stays_near_zero(steps, bar):
     """Real activity builds up with time, and takes about 80,000 steps to be sure of passing 2."""
     real, control = (geb.World("evolved", rng=1, shadow_seed=seed, snapshot_every=400) for seed in (0, 1))

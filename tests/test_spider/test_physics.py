@@ -155,6 +155,18 @@ def test_spiders_that_share_an_arena_start_apart_and_collide():
 
 
 @needs_pybullet
+def test_spiders_on_version_1s_lattice_start_apart_and_collide():
+    made = evaluator(together=True, dynamics_version=1)
+    with closing(made.trial([Individual((made.grammar.read("0 -> 0 0 if false"),), 0, 0.5)] * 4, "pybullet")) as trial:
+        for step in range(200):
+            if step == 100:
+                assert np.abs([trial.moment.x, trial.moment.z]).max() < 0.01
+                trial.shove(0, (0, 0.5, 5))
+            trial.step()
+        assert trial.moment.z[1] > 0.1
+
+
+@needs_pybullet
 def test_a_spider_stands_on_the_terrain_that_is_drawn():
     with puppets("pybullet", 4, name="rough-ground", **{"task.height": 1.0, "task.spacing": 6.0}) as trial:
         for _ in range(120):
