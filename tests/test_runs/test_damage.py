@@ -86,6 +86,7 @@ def test_a_flipped_bit_is_noticed_or_harmless(runs, tmp_path, name):
         "DELETE FROM series WHERE clock > 1010",
         "DELETE FROM batches WHERE name = 'series' AND previous > 0",
         "UPDATE series SET births = births + 1 WHERE clock = 10",
+        "UPDATE series SET kills = x'' WHERE kills = 0",  # One bit tells SQLite's 0 from its empty blob.
         "DROP TABLE snapshots",
         "DELETE FROM checkpoints WHERE clock = 1515",
         "DELETE FROM closing_series",

@@ -29,8 +29,8 @@ def quoted(name: str) -> str:
 
 
 def checksum(*values: Any) -> int:
-    """Of values as SQLite gives them, in lists and dicts."""
-    return zlib.crc32(json.dumps(values, default=zlib.crc32).encode())
+    """Of values as SQLite gives them, in lists and dicts. A blob stands as a list, so no number can pass for it."""
+    return zlib.crc32(json.dumps(values, default=lambda blob: [zlib.crc32(blob)]).encode())
 
 
 class Database:
