@@ -245,8 +245,8 @@ class GebRun(Run):
         from geb.analysis.ancestry import pedigree_table
 
         self.require_started()
-        first = max(self.timeline.checkpoints[0].clock, self.clock - whole(window, "window"))
-        if first > max(0, self.clock - whole(window, "window")):
+        wanted = max(0, self.clock - whole(window, "window"))
+        if (first := max(self.timeline.checkpoints[0].clock, wanted)) > wanted:
             logging.getLogger("neurogeny").warning(
                 "The pedigree starts at step %d, where %s was forked.", first, self.name
             )

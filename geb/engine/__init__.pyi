@@ -1,6 +1,7 @@
 from .interface import Engine
 from .limits import check_memory
 from .measuring.components import components_of
+from .measuring.totals import TOTALS
 from .specs import LARGEST_AMOUNT, ActionSpec, Census, Organisms, Quantity
 from .state import BIRTH, KILL
 from .turn import Turn
@@ -9,6 +10,7 @@ __all__ = [
     "BIRTH",
     "KILL",
     "LARGEST_AMOUNT",
+    "TOTALS",
     "ActionSpec",
     "Census",
     "Engine",

@@ -158,11 +158,11 @@ def make_world(scenario: GebScenario, actions: list[ActionSpec], pool: Pool) -> 
 
 
 def make_cache(scenario: GebScenario, growth: GrowthSettings, bits: int, size: int, bytes_per_entry: int) -> BrainCache:
-    """An empty cache of about `size` bytes, for genotypes of up to `bits`."""
+    """Of about `size` bytes, for genotypes of up to `bits`. Call `empty_cache` before each use."""
     text_room = bits // 8 + 1024
     reserve = 128 + 8 * text_room
     slots = 1 << (2 * size // bytes_per_entry + 4 * MAX_ACTIONS).bit_length()
-    cache = BrainCache(
+    return BrainCache(
         growth=growth,
         decoder=Decoder(bits, scenario.brain.overlapping_rules),
         allocator=Allocator(size + reserve + 4096),
@@ -172,8 +172,6 @@ def make_cache(scenario: GebScenario, growth: GrowthSettings, bits: int, size: i
         table_mask=slots - 1,
         reserve=reserve,
     )
-    empty_cache(cache)
-    return cache
 
 
 def empty_cache(cache: BrainCache) -> None:

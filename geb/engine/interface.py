@@ -26,7 +26,8 @@ class Engine:
     def __init__(self, host: Host) -> None:
         self._host, self._world = host, host.world
         self._census_taker = CensusTaker(host.scenario, host.world.growth)
-        self.action_names = tuple(one.name for one in host.actions)
+        self.prefixes = MappingProxyType({one.name: one.prefix for one in host.actions})
+        self.action_names = tuple(self.prefixes)
         self.quantities = MappingProxyType(dict(host.quantities))
         """For each that its actions keep, whether it belongs to organisms and not to squares."""
         self._tallied = [
@@ -156,7 +157,7 @@ class Engine:
 
     def totals(self) -> dict[str, int]:
         """Counts since step 0, and sums over the living, under the names that the series gives them."""
-        return dict(zip(totals.NAMES, totals.tally(self._world, _SHARP_TURN, *self._tallied), strict=True))
+        return dict(zip(totals.TOTALS, totals.tally(self._world, _SHARP_TURN, *self._tallied), strict=True))
 
     def total_rules(self) -> int:
         """It takes longer than the other totals, as the newborn have to be decoded."""

@@ -4,8 +4,8 @@ Nothing here changes the world, so it does no harm if an organism dies or moves 
 """
 
 from geb.engine.brains.structs import Stage
-from geb.engine.sensing import square_of
-from geb.engine.squares import squares_ahead, wrapped
+from geb.engine.sensing import square_of, wrapped
+from geb.engine.squares import squares_ahead
 from geb.engine.state import CHANNELS, NOBODY, PLACES, SQUARE, SQUARE_BITS, OrganismState, ThreadState, WorldState
 from neurogeny.compiled.kernels import inline
 from neurogeny.compiled.memory import address_of, at, prefetch

@@ -52,6 +52,12 @@ _MOST = SATURATED << WEIGHT_BITS
 
 
 @inline
+def wrapped(value: int, span: int) -> int:
+    """For a value less than a whole span outside."""
+    return value + span * ((value < 0) - (value >= span))
+
+
+@inline
 def square_of(world: WorldState, x: int, y: int) -> int:
     return (y >> SQUARE_BITS) * world.length + (x >> SQUARE_BITS)
 
@@ -169,9 +175,7 @@ def neighbour_in(thread: ThreadState, organism: OrganismState, patch: int, place
     length, neighbourhood = thread.world.length, thread.world.neighbourhood
     column = (organism.x + neighbourhood.dx[16 * patch + place]) >> SQUARE_BITS
     row = (organism.y + neighbourhood.dy[16 * patch + place]) >> SQUARE_BITS
-    column += length * ((column < 0) - (column >= length))
-    row += length * ((row < 0) - (row >= length))
-    return row * length + column
+    return wrapped(row, length) * length + wrapped(column, length)
 
 
 @inline

@@ -25,12 +25,6 @@ _HALF = 1 << SINE_BITS - 1
 
 
 @inline
-def wrapped(value: int, span: int) -> int:
-    """For a value less than a whole span outside."""
-    return value + span * ((value < 0) - (value >= span))
-
-
-@inline
 def stride(world: WorldState, heading: int, distance: int) -> tuple[int, int]:
     """The change in position from going this far along a heading."""
     sine, cosine = world.sines[heading], world.sines[heading + FULL_TURN // 4]

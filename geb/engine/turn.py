@@ -8,9 +8,9 @@ from typing import Any
 from numba.extending import overload_method
 
 from geb.engine.calls import TURN, TurnType, code_of, name_code
-from geb.engine.sensing import is_occupied, show
+from geb.engine.sensing import is_occupied, show, wrapped
 from geb.engine.specs import LARGEST_AMOUNT
-from geb.engine.squares import kill, move_to, squares_ahead, stride, wrapped
+from geb.engine.squares import kill, move_to, squares_ahead, stride
 from geb.engine.state import FIRST_ACTION_DRAW, FULL_TURN, NOBODY, SQUARE, SQUARE_BITS, OrganismState, TurnState
 from neurogeny.compiled.calling import typed_as
 from neurogeny.compiled.draws import draw, uniform

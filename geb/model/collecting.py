@@ -11,10 +11,8 @@ from typing import Any
 
 import mesa
 
-FIGURES = (
-    *("population", "births", "kills", "turns", "genotype_bits"),
-    *("neurons", "mating_only", "fighting", "spinning"),
-)
+from geb.engine import TOTALS
+
 _ROW = struct.Struct("5q2d3q")
 
 
@@ -44,7 +42,7 @@ class FigureLog:
     def __init__(self) -> None:
         self._file = tempfile.SpooledTemporaryFile(2**20)  # noqa: SIM115
         weakref.finalize(self, self._file.close)
-        self._collector = mesa.DataCollector({name: name for name in FIGURES})
+        self._collector = mesa.DataCollector({name: name for name in TOTALS})
 
     def __getstate__(self) -> mesa.DataCollector:
         return self.collector()
@@ -54,12 +52,12 @@ class FigureLog:
         self._collector = collector
 
     def add(self, step: int, figures: Mapping[str, int | float | None]) -> None:
-        self._file.write(_ROW.pack(step, *[math.nan if figures[name] is None else figures[name] for name in FIGURES]))
+        self._file.write(_ROW.pack(step, *[math.nan if figures[name] is None else figures[name] for name in TOTALS]))
 
     def collector(self) -> mesa.DataCollector:
         self._file.seek(0)
         for step, *values in _ROW.iter_unpack(self._file.read()):
-            self._collector.collect(SimpleNamespace(steps=step, time=step, **dict(zip(FIGURES, values, strict=True))))
+            self._collector.collect(SimpleNamespace(steps=step, time=step, **dict(zip(TOTALS, values, strict=True))))
         self._file.seek(0)
         self._file.truncate()
         return self._collector

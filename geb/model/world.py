@@ -13,7 +13,8 @@ import numpy as np
 from mesa.agent import AgentSet
 
 from geb.analysis.species import Tracker
-from geb.model.collecting import FIGURES, FigureLog, picklable
+from geb.engine import TOTALS
+from geb.model.collecting import FigureLog, picklable
 from geb.model.organism import Organism
 from geb.organisms.population import Population
 from geb.recording.simulation import GebSimulation
@@ -307,5 +308,5 @@ def _figure(name: str) -> property:
     return property(lambda world: world._figures[name])
 
 
-for _name in FIGURES:
+for _name in TOTALS:
     setattr(World, _name, _figure(_name))

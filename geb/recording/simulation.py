@@ -5,7 +5,7 @@ from typing import Self
 
 from geb.engine import Engine
 from geb.organisms.brains import BrainBuilder
-from geb.plugins.choosing import action_prefixes, choose_actions
+from geb.plugins.choosing import choose_actions
 from geb.recording import measuring
 from geb.recording.founders import founder_genotypes
 from geb.scenario import GebScenario
@@ -19,7 +19,7 @@ class GebSimulation:
     def __init__(self, scenario: GebScenario, engine: Engine) -> None:
         """Use `start` or `restore`."""
         self.scenario, self.engine, self._records = scenario, engine, list[Record]()
-        self.brain_builder = BrainBuilder(scenario, action_prefixes(scenario))
+        self.brain_builder = BrainBuilder(scenario, dict(engine.prefixes))
         self._is_recording = False
         self._plan_record()
         engine.advance(engine.step)  # Any compiling belongs to start-up, not to the first step.

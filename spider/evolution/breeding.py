@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from spider.evolution.migration import migrate, migrate_as_version_1
 from spider.evolution.selection import choose_parents
 from spider.grammars import Genotype, Grammar
-from spider.scenario import EvolutionSettings
+from spider.scenario import DYNAMICS_VERSION, EvolutionSettings
 from spider.trials.streams import random_stream
 
 
@@ -18,7 +18,7 @@ def next_generation(
     grammar: Grammar,
     seed: int,
     generation: int,
-    dynamics_version: int = 2,
+    dynamics_version: int = DYNAMICS_VERSION,
 ) -> list[Genotype]:
     """Demes lie end to end in each list. A spider whose score is nan has exploded, and is never a parent."""
     selection, sex, mutation = (random_stream(seed, use, generation) for use in ("selection", "sex", "mutation"))

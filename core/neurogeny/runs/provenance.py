@@ -49,6 +49,10 @@ def present_code(simulator: Simulator, scenario: Any, resources: Resources) -> d
     return code
 
 
+def is_bundled(provider: str) -> bool:
+    return provider.startswith(f"{_OWN_CODE} ")
+
+
 class Changes(NamedTuple):
     """How the present differs from what made a part of a run. What cannot be told counts as changed."""
 
@@ -63,7 +67,7 @@ class Changes(NamedTuple):
         changed = [
             name for name, code in present["plugins"].items() if not code or then.get("plugins", {}).get(name) != code
         ]
-        others = [name for name in changed if not facts["plugins"].get(name, "").startswith(f"{_OWN_CODE} ")]
+        others = [name for name in changed if not is_bundled(facts["plugins"].get(name, ""))]
         own_code = changed != others or then.get(_OWN_CODE) != present[_OWN_CODE]
         return cls(
             others, own_code, then.get(_PROCESSOR) != present.get(_PROCESSOR) or then.get(_PROCESSOR) == _CLUSTER

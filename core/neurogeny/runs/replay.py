@@ -13,7 +13,7 @@ from typing import Any
 from neurogeny.errors import DamageError, InputError
 from neurogeny.runs import packing
 from neurogeny.runs.protocol import Arrays, Record, Resources, Simulation, never
-from neurogeny.runs.provenance import Changes, present_code
+from neurogeny.runs.provenance import Changes, is_bundled, present_code
 from neurogeny.runs.timeline import Segment, Timeline
 
 _EVIDENCE_SECONDS = 1.0
@@ -122,7 +122,7 @@ class _Rerun:
         causes += ["the processor"] * changes.processor
         if not causes and changes.own_code:
             causes = [f"the code of neurogeny (from {facts['version']})"]
-        others = [name for name, provider in facts["plugins"].items() if not provider.startswith("neurogeny ")]
+        others = [name for name, provider in facts["plugins"].items() if not is_bundled(provider)]
         cause = (
             f"What may have changed since: {' and '.join(causes)}"
             if causes

@@ -10,15 +10,10 @@ from geb.engine.state import CHANNEL_SYMBOLS, CHANNELS, BrainCache, GrowthSettin
 from neurogeny.compiled.kernels import inline, kernel
 from neurogeny.compiled.memory import free_span, take
 from neurogeny.compiled.words import low_bits
-from neurogeny.grammars.bitstring.bits import Words, leading_symbols
+from neurogeny.grammars.bitstring.bits import Words, label_number, leading_symbols
 from neurogeny.grammars.bitstring.development import INPUT, OUTPUT
 
 _FILTERED_SYMBOLS = 8
-
-
-@inline
-def _channel(symbols: int, count: int) -> int:
-    return 1 << count | symbols & low_bits(count)
 
 
 @inline
@@ -26,7 +21,7 @@ def _channels_fed(symbols: int, count: int) -> int:
     """A bit for each channel whose label starts this one."""
     channels = 0
     for length in range(CHANNEL_SYMBOLS + 1):
-        channels |= (length <= count) << _channel(symbols, length)
+        channels |= (length <= count) << label_number(symbols, length)
     return channels
 
 
@@ -37,7 +32,7 @@ def channels_fed(symbols: int, count: int) -> int:
 
 @inline
 def _filter_bit(symbols: int, count: int) -> int:
-    return 1 << (_channel(symbols, count) * 0x9E3779B1 >> 27 & 31)
+    return 1 << (label_number(symbols, count) * 0x9E3779B1 >> 27 & 31)
 
 
 @inline
@@ -52,7 +47,7 @@ def wire_label(growth: GrowthSettings, wiring: LabelWiring, text: Words, positio
         long_labels |= _filter_bit(symbols, length)
         needs |= (length < count) * _filter_bit(symbols >> 1, length)
     wiring.feeds, wiring.long_labels, wiring.needs, wiring.side = feeds, long_labels, needs, symbols & 1
-    wiring.channel = _channel(symbols >> 1, max(count - 1, 0)) if count <= CHANNEL_SYMBOLS + 1 else LONG
+    wiring.channel = label_number(symbols >> 1, max(count - 1, 0)) if count <= CHANNEL_SYMBOLS + 1 else LONG
 
 
 @inline

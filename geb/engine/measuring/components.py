@@ -6,7 +6,7 @@ from geb.engine.brains.knock_outs import text_hash
 from neurogeny.compiled.kernels import inline, kernel
 from neurogeny.compiled.structs import Array, Struct
 from neurogeny.compiled.words import low_bits
-from neurogeny.grammars.bitstring.bits import Words, leading_symbols, word_at
+from neurogeny.grammars.bitstring.bits import Words, label_number, leading_symbols, word_at
 from neurogeny.grammars.bitstring.decoding import LINK_BITS, rule_end, segment_end
 
 
@@ -17,7 +17,7 @@ def _component(text: Words, begin: int, end: int) -> int:
     links = word_at(text, end - LINK_BITS) & low_bits(LINK_BITS)
     if symbols > 32:
         return text_hash(text, begin, 2 * symbols, links) | -1 << 63
-    return (1 << symbols | leading_symbols(text, begin) & low_bits(symbols)) << LINK_BITS | links
+    return label_number(leading_symbols(text, begin), symbols) << LINK_BITS | links
 
 
 class _Listing(Struct):

@@ -7,7 +7,7 @@ from neurogeny.compiled.kernels import inline, kernel
 from neurogeny.compiled.memory import at
 from neurogeny.grammars.bitstring.decoding import keep_reachable
 
-NAMES = "population", "births", "kills", "turns", "genotype_bits", "neurons", "mating_only", "fighting", "spinning"
+TOTALS = "population", "births", "kills", "turns", "genotype_bits", "neurons", "mating_only", "fighting", "spinning"
 
 
 @inline
@@ -19,7 +19,7 @@ def _drive(world: WorldState, square: int, action: int) -> int:
 def tally(
     world: WorldState, sharp: int, reproduce: int, fight: int, anticlockwise: int, clockwise: int
 ) -> tuple[int, ...]:
-    """The totals in `NAMES`. To spin is to mate and fight while turning sharply. An action that is absent is -1."""
+    """The totals in `TOTALS`. To spin is to mate and fight while turning sharply. An action that is absent is -1."""
     bits = neurons = mating_only = fighting = spinning = 0
     for square in range(world.squares):
         if is_alive(world, square):

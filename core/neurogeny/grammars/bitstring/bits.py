@@ -59,6 +59,12 @@ def same_bits(first: Words, first_at: int, second: Words, second_at: int, count:
 
 
 @inline
+def label_number(symbols: int, count: int) -> int:
+    """A number that only this label has: its `count` symbols, first one lowest, under a leading 1."""
+    return 1 << count | symbols & low_bits(count)
+
+
+@inline
 def leading_symbols(words: Words, position: int) -> int:
     """The first 32 symbols of the segment at a position, first symbol lowest. Those past its end mean nothing."""
     symbols = word_at(words, position) >> 1 & 0x5555555555555555

@@ -36,7 +36,17 @@ from neurogeny.compiled.vectors import (
     where,
 )
 from neurogeny.compiled.words import count_bits, low_bits, lowest_bit, shift_down
-from neurogeny.grammars.bitstring.bits import BLOCK, BLOCK_BITS, Words, bit_at, block_at, leading_symbols, pack, word_at
+from neurogeny.grammars.bitstring.bits import (
+    BLOCK,
+    BLOCK_BITS,
+    Words,
+    bit_at,
+    block_at,
+    label_number,
+    leading_symbols,
+    pack,
+    word_at,
+)
 
 LINK_BITS = 6
 AXIOM_LABELS = ("01", "000", "001")
@@ -204,7 +214,7 @@ def _take_waiting(decoder: Decoder, cursor: int) -> int:
 @inline
 def _short_label_flag(text: Words, label: int, symbols: int) -> int:
     """The bit that stands for this label in a set of labels, or 0 if it has over five symbols."""
-    return 0 if symbols > 5 else 1 << ((1 << symbols) | leading_symbols(text, label) & ((1 << symbols) - 1))
+    return 0 if symbols > 5 else 1 << label_number(leading_symbols(text, label), symbols)
 
 
 @routine
