@@ -58,14 +58,16 @@ def _request_stop(number: int, frame: object = None) -> None:
     requests.append(number)
     if _calls and requests.count(number) > 1:
         call = _calls[-1]
-        if (left := call.started + _GRACE - time.monotonic()) <= 0:
-            call.abandoned = True
-            raise _abandoned()
+        left = call.started + _GRACE - time.monotonic()
+        # The signal is repeated until the call ends, since a finaliser or the call itself may swallow the error.
         again = threading.Timer(
-            left + 0.05, lambda: _thread.interrupt_main(signal.Signals(number)) if call in _calls else None
+            max(left, 0.5) + 0.05, lambda: _thread.interrupt_main(signal.Signals(number)) if call in _calls else None
         )
         again.daemon = True
         again.start()
+        if left <= 0:
+            call.abandoned = True
+            raise _abandoned()
 
 
 def _abandoned() -> Exception:
