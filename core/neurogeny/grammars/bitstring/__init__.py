@@ -7,6 +7,7 @@ The modules `bits`, `breeding`, `decoding` and `development` hold the compiled c
 """
 
 from neurogeny.grammars.bitstring.brain import Brain, Neuron
+from neurogeny.grammars.bitstring.encoding import encode
 from neurogeny.grammars.bitstring.genotypes import Rule, breed, kept_rules, read_rules
 
-__all__ = ["Brain", "Neuron", "Rule", "breed", "kept_rules", "read_rules"]
+__all__ = ["Brain", "Neuron", "Rule", "breed", "encode", "kept_rules", "read_rules"]

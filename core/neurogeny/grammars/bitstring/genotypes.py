@@ -1,5 +1,6 @@
 """Genotypes as strings of 0s and 1s: their rules and their children."""
 
+import re
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,6 +25,21 @@ class Rule(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.predecessor or 'any'} -> {self.replacement or 'none'}, {self.new or 'none'}, {self.links}"
+
+    @classmethod
+    def from_text(cls, text: str) -> "Rule":
+        """The rule that prints as this text. Spaces and letter case do not matter.
+
+        >>> Rule.from_text("any -> 100, none, 001100")
+        Rule(predecessor='', replacement='100', new='', links='001100')
+        """
+        form = r"(?:any|([01]+))->(?:none|([01]+)),(?:none|([01]+)),([01]{6})"
+        if isinstance(text, str) and (match := re.fullmatch(form, "".join(text.lower().split()))):
+            return cls(*match.groups(""))
+        raise InputError(
+            f"{text!r:.200} is not a rule. Write `predecessor -> replacement, new, links` in 0s and 1s, with six link "
+            "bits, as in `01 -> 100, none, 001100`. An empty predecessor is `any`."
+        )
 
     @property
     def bits(self) -> str:
