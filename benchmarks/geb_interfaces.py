@@ -1,12 +1,14 @@
 """What recording, plugins, Mesa, sweeps and the commands cost."""
 
 import time
+from functools import partial
 
 import mesa
 from harness import Row, cost_row, run_command, scenario_options, timed
 
 import geb
-from geb.recording.simulation import GebSimulation
+from geb.recording.startup import SIMULATOR
+from neurogeny.runs.protocol import Resources
 
 SEED = 22
 
@@ -24,8 +26,34 @@ def share_of_speed(plain, loaded):
 
 def unrecorded(steps):
     settings = geb.World("open-ended", rng=SEED, shadow=False, sample_every=10**9, snapshot_every=10**9).settings
-    simulation = GebSimulation.start(settings)
+    simulation = SIMULATOR.start(settings, Resources())
     return timed(lambda: simulation.advance_to(steps)) / simulation.summary()["turns"]
+
+
+def experiment_rows(scratch):
+    """A sense on the axiom's input is called at every birth and in most first turns."""
+    laws = {"processes": ["ageing"], "senses": ["wall-ahead"], "senses.wall-ahead.prefix": "001"}
+    for length, steps in (30, 4000), (120, 250):
+        (path := scratch / f"map-{length}.txt").write_text(
+            (("#" * length + "\n") + ("." * length + "\n") * 14) * (length // 15)
+        )
+        plain = partial(cost_of_a_turn, "evolved", steps, length=length)
+        yield Row(
+            f"Geb with ageing, a sense and a wall in every 15 rows, length {length}",
+            share_of_speed(plain, partial(plain, map=path, **laws)),
+            "85%",
+        )
+
+    def seconds(workers):
+        world = geb.World("open-ended", rng=SEED, length=120, founders="", workers=workers, map=path, **laws)
+        return timed(lambda: world.advance(600), time.perf_counter)
+
+    seconds(2)
+    yield Row("The same on two threads", f"{seconds(1) / seconds(2):.2f} x one")
+    for what, event in ("kill", {"share": 0.01}), ("set", {"breeding.mutations": 1}):
+        events = [{"every": 100, "do": what, **event}]
+        plain = partial(cost_of_a_turn, "evolved", 5000)
+        yield Row(f"Geb with a `{what}` event in every 100 steps", share_of_speed(plain, partial(plain, events=events)))
 
 
 def mesa_rows():
@@ -53,6 +81,7 @@ def measure(options):
     idle = {"actions.leap.distance": 1e-6, "actions.leap.threshold": 0.25}
     plugin = share_of_speed(lambda: cost_of_a_turn("paper", 10_000), lambda: cost_of_a_turn("leap", 10_000, **idle))
     yield Row("Geb with a plugin action that fires in half of all turns", plugin, "90%")
+    yield from experiment_rows(scratch)
     yield from mesa_rows()
 
     yield cost_row("`geb --help`", "geb", "--help", target="0.3 s")

@@ -1,8 +1,27 @@
+from .changes.editor import Editor
 from .engine import Quantity, Turn
 from .experiments import contest, knock_out
 from .model.organism import Organism
 from .model.runs import open_run
 from .model.world import World
-from .plugins.interface import action
+from .organisms.brains import encode
+from .organisms.population import Population
+from .plugins.interface import action, event, measure, process, sense
 
-__all__ = ["Organism", "Quantity", "Turn", "World", "action", "contest", "knock_out", "open_run"]
+__all__ = [
+    "Editor",
+    "Organism",
+    "Population",
+    "Quantity",
+    "Turn",
+    "World",
+    "action",
+    "contest",
+    "encode",
+    "event",
+    "knock_out",
+    "measure",
+    "open_run",
+    "process",
+    "sense",
+]

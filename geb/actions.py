@@ -15,14 +15,19 @@ Degrees = Annotated[float, Field(ge=0, le=360)]
 
 @action(prefix="01", reach=2)
 def reproduce(turn: "Turn", drive: float) -> None:
-    """Mate with the organism in front. The child goes beyond it, or else replaces it unless it is fighting."""
-    mate = turn.ahead()
-    if turn.occupied(mate):
-        beyond = turn.beyond(mate)
-        if not turn.occupied(beyond):
-            turn.breed(mate, beyond)
-        elif not turn.fired("fight", mate):
-            turn.breed(mate, mate)
+    """Mate with the organism in front. The child goes beyond it, or else replaces it unless it is fighting.
+
+    Where births have one parent, the child goes in front, and replaces any occupant on the same terms.
+    """
+    front = turn.ahead()
+    if turn.occupied(front):
+        beyond = turn.beyond(front)
+        if turn.needs_mate() and turn.free(beyond):
+            turn.breed(front, beyond)
+        elif not turn.fired("fight", front):
+            turn.breed(front, front)
+    elif not turn.needs_mate():
+        turn.breed_alone(front)
 
 
 @action(prefix="100", reach=1)

@@ -7,12 +7,12 @@ GEB = Program(
     name="geb",
     unit="step",
     summary="Channon & Damper's Geb: neural organisms on a torus, evolving by natural selection alone.",
-    exports="series, genotypes, species, activity, complexity, modes, ethogram, brain, ecology, descent, "
+    exports="series, events, genotypes, species, activity, complexity, modes, ethogram, brain, ecology, descent, "
     "phylogeny or pedigree",
     distributes=False,
     parts={
         "simulator": "geb.recording.startup:SIMULATOR",
-        "plugins": "geb.plugins.choosing:ACTIONS",
+        "plugins": "geb.plugins.finding:GROUPS",
         "open_run": "geb.model.runs:open_run",
         "exports": "geb.report.exports:EXPORTS",
         "report": "geb.report.run_page:run_report",

@@ -1,15 +1,16 @@
 """Experiments on copies of a world, with replicates and 95% intervals."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
-from geb.engine import KILL
+from geb.plugins.interface import Plugin
+from geb.recording.setting_up import world_spec
 from geb.recording.simulation import GebSimulation
-from geb.recording.startup import SIMULATOR
+from geb.recording.startup import GebSimulator
 from geb.run import GebRun
 from geb.scenario import GebScenario
 from neurogeny.errors import InputError
@@ -70,12 +71,13 @@ def knock_out(
         present = target[1:] in labels or target in ("o01", "h000", "i001")
     if not present:
         raise InputError(f"no organism at step {run.clock:,} has {target}")
+    simulator = cast(GebSimulator, run.simulator)
     saved, outcomes = continued(run.timeline, run.clock, Resources()).simulation.save(), []
     for new_seed in rng.integers(2**62, size=replicates).tolist():
         control = {"seed": new_seed, "shadow": False}
-        treated = control | {setting: [*getattr(run.scenario.brain, setting), target]}
-        scenarios = [scenario_from(SIMULATOR, run.scenario, changes, continuing=True) for changes in (control, treated)]
-        outcomes.append([_averages(GebSimulation.restore(scenario, saved), steps) for scenario in scenarios])
+        treated = control | {setting: [*getattr(run.scenario_now.brain, setting), target]}
+        scenarios = [scenario_from(simulator, run.scenario_now, one, continuing=True) for one in (control, treated)]
+        outcomes.append([_averages(simulator.restore(one, saved, Resources()), steps) for one in scenarios])
     controls, treatments = np.array(outcomes).transpose(1, 0, 2)
     columns = (controls.mean(axis=0), treatments.mean(axis=0), *_interval(treatments - controls))
     names = ("control", "knocked_out", "difference", "low", "high")
@@ -92,15 +94,14 @@ class Contest(NamedTuple):
     """That share by step, with a column for each replicate."""
 
 
-def _ancestry_shares(scenario: GebScenario, founders: list[str], sides: list[bool], steps: int) -> list[float]:
-    simulation = GebSimulation.start(scenario, founders)
+def _ancestry_shares(simulation: GebSimulation, sides: list[bool], steps: int) -> list[float]:
     engine, shares = simulation.engine, list[float]()
     ancestry = dict(zip(engine.ids().tolist(), map(float, sides), strict=True))
     for step in range(steps + 1):
         simulation.advance_to(step)
-        for kind, actor, mate, child in engine.events()[["kind", "actor", "other", "child"]].tolist():
-            if kind != KILL:
-                ancestry[child] = (ancestry[actor] + ancestry[mate]) / 2
+        for parents, actor, mate, child in engine.events()[["parents", "actor", "other", "child"]].tolist():
+            if parents:
+                ancestry[child] = (ancestry[actor] + ancestry[mate if parents == 2 else actor]) / 2
         if simulation.state == "extinct":
             return shares + [np.nan] * (steps + 1 - step)
         ancestry = {one: ancestry[one] for one in engine.ids().tolist()}
@@ -116,10 +117,12 @@ def contest(
     steps: int = 500,
     replicates: int = 10,
     seed: int = 0,
+    plugins: Iterable[Plugin] = (),
 ) -> Contest:
     """Set two lists of genotypes against each other, such as two species' or two epochs'.
 
-    Each side fills one half of the world. They interbreed, so a child counts half for each parent's side.
+    Each side fills one half of the world. They interbreed, so a child counts half for each parent's side. The
+    scenario's events are left out.
     """
     steps, replicates, rng = _checked(steps, replicates, seed)
     if not len(first) or not len(second) or isinstance(first, str) or isinstance(second, str):
@@ -127,12 +130,14 @@ def contest(
     first, second, histories = list(first), list(second), []
     if any(not isinstance(genotype, str) or genotype.strip("01") for genotype in (*first, *second)):
         raise InputError("each genotype in a contest is a string of 0s and 1s")
+    simulator = GebSimulator(plugins)
     for _ in range(replicates):
-        changes = {"seed": int(rng.integers(2**62)), "shadow": False, "founders_file": ""}
-        settings = scenario_from(SIMULATOR, scenario, changes)
-        half = settings.world.length**2 // 2
+        changes = {"seed": int(rng.integers(2**62)), "shadow": False, "founders_file": "", "events": []}
+        settings = scenario_from(simulator, scenario, changes)
+        half = len(world_spec(simulator.available, settings).open_squares) // 2
         founders = [side[index] for side in (first, second) for index in rng.integers(len(side), size=half)]
-        histories.append(_ancestry_shares(settings, founders, [True] * half + [False] * half, steps))
+        simulation = simulator.start(settings, Resources(), founders)
+        histories.append(_ancestry_shares(simulation, [True] * half + [False] * half, steps))
     history = pd.DataFrame(histories).T.rename_axis(index="step", columns="replicate")
     share, low, high = _interval(history.iloc[-1].dropna().to_numpy())
     return Contest(float(share), max(0.0, float(low)), min(1.0, float(high)), history)

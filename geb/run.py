@@ -11,8 +11,8 @@ import numpy as np
 
 from geb.analysis.species import SpeciesCounts, Tracker, species_name
 from geb.engine import Census
+from geb.plugins.choosing import recorded_prefixes
 from geb.recording.snapshots import Snapshot
-from geb.recording.startup import SIMULATOR
 from neurogeny.errors import InputError, suggestion
 from neurogeny.runs.protocol import Resources, Simulator
 from neurogeny.runs.reader import Run
@@ -70,7 +70,22 @@ class GebRun(Run):
     def brain_builder(self) -> "BrainBuilder":
         from geb.organisms.brains import BrainBuilder
 
-        return BrainBuilder(self.scenario, self.facts["notes"]["prefixes"])
+        scenario, noted = self.scenario_now, self.facts["notes"]["prefixes"]
+        return BrainBuilder(scenario, *(recorded_prefixes(scenario, noun, noted) for noun in ("action", "sense")))
+
+    @functools.cached_property
+    def series(self) -> "pd.DataFrame":
+        """A count that gains its column in mid-run is 0 before that."""
+        table = self.table("series")
+        counts = [name for name in table if name.startswith("deaths_") or name == "added"]
+        return table.fillna(dict.fromkeys(counts, 0)).astype(dict.fromkeys(counts, int))
+
+    @functools.cached_property
+    def events(self) -> "pd.DataFrame":
+        """`step, do, detail, died, added`: each event, each step's changes from Python, and each fork."""
+        from geb.analysis.events import event_table
+
+        return event_table(self)
 
     @functools.cached_property
     def _tracked(self) -> Tracker:
@@ -89,6 +104,12 @@ class GebRun(Run):
 
     def species_of_rule_sets(self) -> np.ndarray:
         return self._tracked.members
+
+    def species_in(self, census: Census) -> np.ndarray:
+        """Of the rule sets of another census: as they were recorded now, or else the likeliest."""
+        recorded = dict(zip(self._census_at(self.clock).texts, self._tracked.members.tolist(), strict=True))
+        likeliest = self._tracked.recognise(census).tolist() if census.texts else []
+        return np.array([recorded.get(*pair) for pair in zip(census.texts, likeliest, strict=True)], int)
 
     def census(self) -> tuple[Census, np.ndarray]:
         """The living rule sets, and each one's species."""
@@ -152,15 +173,20 @@ class GebRun(Run):
         """That member's genotype, rebuilt by replay."""
         step, rule_set = self._typical(species)
         genotypes, rule_sets = self.at(step).genotypes_and_rule_sets()
+        if rule_set not in rule_sets:
+            raise InputError(f"that organism was lost to a fork's new walls at step {step:,}: choose another step")
         return genotypes[rule_sets.tolist().index(rule_set)]
 
     def genotypes_and_rule_sets(self) -> tuple[list[str], np.ndarray]:
         """Of the living, with each one's place in the recorded census."""
         simulation = self.simulation_at(self.clock)
-        if (made := self.as_made()) is not self:  # A fork may decode genotypes otherwise.
-            settings = simulation.scenario.model_copy(update={"brain": made.scenario.brain})
-            simulation = SIMULATOR.restore(settings, simulation.save(), Resources())
-        return simulation.engine.genotypes(), simulation.engine.census()[1]
+        if (made := self.as_made()) is self:
+            return simulation.engine.genotypes(), simulation.engine.census()[1]
+        # A fork may decode genotypes otherwise, and its map may have left some out.
+        settings = simulation.scenario.model_copy(update={"brain": made.scenario_now.brain})
+        engine = cast("GebSimulation", self.simulator.restore(settings, simulation.save(), Resources())).engine
+        places, (census, members) = self._census_at(self.clock).places, engine.census()
+        return engine.genotypes(), np.array([places[text] for text in census.texts], int)[members]
 
     def genotypes(self, species: Species | None = None) -> list[str]:
         """Of all the living, row by row of the world; or of one species, in its prime if it has ended."""
@@ -189,7 +215,7 @@ class GebRun(Run):
         sample, seed, made = None if sample is None else whole(sample, "sample", 1), as_seed(seed), self.as_made()
         chosen = np.sort(np.random.default_rng(seed).permutation(chosen)[:sample])
         distinct, which = np.unique(chosen, return_inverse=True)
-        table = ethograms(made.scenario, made.brain_builder.prefixes, census, distinct.tolist(), seed)
+        table = ethograms(made.brain_builder, census, distinct.tolist(), seed)
         return table.iloc[which].assign(rule_set=chosen).reset_index(drop=True)
 
     def ethogram(self) -> "pd.DataFrame":
@@ -241,7 +267,7 @@ class GebRun(Run):
         return phylogeny_table(self.lives)
 
     def pedigree(self, window: int = 100) -> "pd.DataFrame":
-        """Every organism of the last steps, with both parents, in the same form. It is rebuilt by replay."""
+        """Every organism of the last steps, with its parents, in the same form. It is rebuilt by replay."""
         from geb.analysis.ancestry import pedigree_table
 
         self.require_started()

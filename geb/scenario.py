@@ -1,5 +1,6 @@
 """The settings of a Geb scenario. Their defaults are the world of the 1998 paper."""
 
+import re
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -17,7 +18,7 @@ class WorldSettings(SettingsTable):
     length: int = Field(default=20, ge=5, le=1000)
     """Squares along each side of the torus."""
     founders: int | None = Field(default=None, ge=1, le=_MOST_SQUARES)
-    """Organisms of genotype `0` at the start, in the first squares. Left out or too many, every square has one."""
+    """Organisms of genotype `0` at the start, in the first open squares. Left out or too many, each has one."""
     founders_file: InputFile | None = None
     """A file of genotypes, one to a line, that replaces those founders."""
     sensing_radius: int = Field(default=2, ge=0, le=30)
@@ -27,11 +28,19 @@ class WorldSettings(SettingsTable):
     nearest_distance: float = Field(default=1 / 64, ge=1 / 1024, le=30)
     """Neighbours that are nearer than this, in squares, are sensed as if they were this far."""
     population_floor: int = Field(default=0, ge=0, le=_MOST_SQUARES)
-    """At or below this population, nobody is killed."""
+    """At or below this population, no action kills. Processes and events still do."""
     idle_drive: float = Field(default=THRESHOLD, ge=0, le=1)
     """An action with no matching output has a random drive below this."""
     actions: list[Name] = Field(default=PAPER_ACTIONS, max_length=16)
-    """The installed actions that organisms have, in the order in which they take effect."""
+    """The actions that organisms have, in the order in which they take effect."""
+    processes: list[Name] = Field(default=[], max_length=16)
+    """The laws that apply to every organism or square, in order. With the actions, there may be 16."""
+    senses: list[Name] = Field(default=[], max_length=16)
+    """What input neurons can sense besides their neighbours."""
+    map: InputFile | None = None
+    """A file with a row of squares to a line: `.` is open and `#` is a wall."""
+    amounts: dict[str, InputFile] = Field(default={})
+    """For a quantity, a file with a row of its starting amounts to a line."""
 
 
 class BrainSettings(SettingsTable):
@@ -54,6 +63,8 @@ class BrainSettings(SettingsTable):
 
 
 class BreedingSettings(SettingsTable):
+    parents: int = Field(default=2, ge=1, le=2)
+    """With 1, a child needs no mate, and has only the genotype of the one that acted."""
     crossover_offset: int = Field(default=1, ge=0, le=1000)
     """The second parent is cut this many bits before or after the first, which is how genotypes change length.
     With 0, a child is as long as one of its parents."""
@@ -72,6 +83,8 @@ class GebRecording(Recording):
     """Another value gives an independent shadow of the same world."""
     frozen_after: int = Field(default=10_000, ge=1)
     """A world with no birth for this many steps is reported as frozen."""
+    measures: list[Name] = Field(default=[], max_length=100)
+    """The plugins that add columns to the series."""
 
 
 class GebScenario(Scenario):
@@ -86,9 +99,24 @@ class GebScenario(Scenario):
     breeding: BreedingSettings = BreedingSettings()
     actions: dict[str, dict[str, Any]] = Field(default={})
     """For each action, a table of its `prefix`, `threshold` and own parameters."""
+    processes: dict[str, dict[str, Any]] = Field(default={})
+    """For each process, a table of its parameters."""
+    senses: dict[str, dict[str, Any]] = Field(default={})
+    """For each sense, a table of its `prefix`, `gain` and own parameters."""
+    measures: dict[str, dict[str, Any]] = Field(default={})
+    """For each measure, a table of its parameters."""
+    events: list[dict[str, Any]] = Field(default=[], max_length=1000)
+    """What is done to the world, and when."""
     record: GebRecording = GebRecording()
 
     founding_keys = "world.founders", "world.founders_file"
+    file_keys = re.compile(r"(events\.)?(.*_file|world\.map|world\.amounts\..+)|events\.file")
+    plugin_tables = (
+        ("world.actions", "actions"),
+        ("world.processes", "processes"),
+        ("world.senses", "senses"),
+        ("record.measures", "measures"),
+    )
 
     @property
     def stop_at(self) -> int | None:

@@ -11,7 +11,7 @@ SPIDER = Program(
     distributes=True,
     parts={
         "simulator": "spider.simulator:SIMULATOR",
-        "plugins": "spider.tasks.loading:TASKS",
+        "plugins": "spider.tasks.loading:GROUPS",
         "open_run": "spider.run:open_run",
         "exports": "spider.report.exports:EXPORTS",
         "report": "spider.report.pages:run_report",

@@ -52,6 +52,13 @@ class SpiderSimulator:
         task = LoadedTask(scenario)
         return {"senses": task.senses, "engine": task.engine}
 
+    def scenario_at(self, scenario: SpiderScenario, clock: int) -> SpiderScenario:
+        """Its settings never change."""
+        return scenario
+
+    def scenario_of_fork(self, scenario: SpiderScenario, parent: SpiderScenario, clock: int) -> SpiderScenario:
+        return scenario
+
     def start(self, scenario: SpiderScenario, resources: Resources) -> "Evolution":
         from spider.evolution.generations import Evolution
 

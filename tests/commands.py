@@ -83,9 +83,9 @@ def install_plugins(folder, source, version="1.0", name="trial", **entry_points)
     (folder / f"{name}_plugins.py").write_text(source)
     (info := folder / f"{name}-1.0.dist-info").mkdir(exist_ok=True)
     (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n")
-    groups = {"actions": "geb.actions", "tasks": "spider.tasks"}
     sections = [
-        f"[{groups[kind]}]\n" + "".join(f"{one.replace('_', '-')} = {name}_plugins:{one}\n" for one in names)
+        f"[{'spider' if kind == 'tasks' else 'geb'}.{kind}]\n"
+        + "".join(f"{one.replace('_', '-')} = {name}_plugins:{one}\n" for one in names)
         for kind, names in entry_points.items()
     ]
     (info / "entry_points.txt").write_text("\n".join(sections))

@@ -11,8 +11,8 @@ from commands import ROOT, SOURCES
 MAY_IMPORT = {"neurogeny": set(), "geb": {"neurogeny"}, "spider": {"neurogeny"}, "neurogeny_plugins": {"geb", "spider"}}
 # From the bottom up. A part may import only from itself and from lower layers.
 LAYERS = {
-    "geb": "scenario < engine < plugins < actions organisms < recording < analysis < run < experiments model"
-    " < report view < __init__ cli",
+    "geb": "scenario < engine < plugins inputs < actions organisms < changes < recording < analysis < run"
+    " < experiments model < report view < __init__ cli",
     "spider": "body < engines < scenario < grammars tasks < trials < recording < evolution < simulator < run"
     " < report view < __init__ cli",
 }

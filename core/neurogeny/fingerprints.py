@@ -38,11 +38,11 @@ def _numba_internals() -> Any:
     return internals
 
 
-def _codes(code: CodeType) -> Iterator[CodeType]:
+def nested_codes(code: CodeType) -> Iterator[CodeType]:
     yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _codes(constant)
+            yield from nested_codes(constant)
 
 
 def _is_library_function(value: Any) -> bool:
@@ -151,12 +151,12 @@ class Fingerprint:
     def _add_function(self, function: FunctionType, in_compiled_code: bool) -> None:
         self._note(function.__module__, function.__qualname__)
         names: dict[str, None] = {}
-        for code in _codes(function.__code__):
+        for code in nested_codes(function.__code__):
             self._note(code.co_code, code.co_exceptiontable, code.co_names, code.co_varnames, code.co_argcount)
             self._add(tuple(value for value in code.co_consts if not isinstance(value, CodeType)), (), False)
             self.is_exact &= _IMPORT not in code.co_code[::2]
             names.update(dict.fromkeys(code.co_names))
-        read = dict.fromkeys(name for code in _codes(function.__code__) for name in _global_names(code))
+        read = dict.fromkeys(name for code in nested_codes(function.__code__) for name in _global_names(code))
         used = [function.__globals__[name] for name in read if name in function.__globals__]
         for cell in function.__closure__ or ():
             with contextlib.suppress(ValueError):  # The cell is empty.

@@ -15,7 +15,7 @@ _MOST_BYTES = 2**32
 
 
 class InputFile(Path if TYPE_CHECKING else type(Path())):  # type: ignore[misc]
-    """A file that a scenario names, under a key that ends in `_file`.
+    """A file that a scenario names, under one of its `file_keys`.
 
     It is read once, so what is checked, simulated and kept with the run is the same, whatever becomes of the file.
     """

@@ -6,7 +6,7 @@ import math
 import typing
 from collections.abc import Callable, Mapping
 from importlib.metadata import Distribution, EntryPoint, entry_points
-from types import SimpleNamespace
+from types import MappingProxyType, SimpleNamespace
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from pydantic import ValidationError, create_model
 
 from neurogeny.errors import InputError, suggestion
 from neurogeny.fingerprints import Fingerprint
-from neurogeny.runs.protocol import PluginFacts
+from neurogeny.runs.protocol import UNPACKAGED, PluginFacts
 from neurogeny.runs.settings import Scenario, SettingsTable, defaults_key, first_problem
 from neurogeny.values import plain
 
@@ -35,8 +35,12 @@ class PluginGroup(NamedTuple):
     group: str
     noun: str
     kind: type
+    given: Mapping[str, Any] = MappingProxyType({})
+    """Plugins from Python, by `plain_name`, which are found before those that are installed."""
 
     def load(self, name: str) -> Any:
+        if plugin := self.given.get(plain_name(name)):
+            return plugin
         point = self._find(name)
         try:
             plugin = point.load()
@@ -50,8 +54,15 @@ class PluginGroup(NamedTuple):
         """`parts` are the functions and values that decide what the plugin does."""
         fields = settings.model_fields.items()
         defaults = {key: field.default for key, field in fields if not field.is_required()}
-        provider, fingerprint = " ".join(_provider(self._find(name))), Fingerprint(*parts)
+        if plugin := self.given.get(plain_name(name)):
+            provider = f"{UNPACKAGED}{plugin.function.__module__}.{plugin.function.__name__}"
+        else:
+            provider = " ".join(_provider(self._find(name)))
+        fingerprint = Fingerprint(*parts)
         return PluginFacts(provider, fingerprint.hex if fingerprint.is_exact else None, defaults)
+
+    def names(self) -> list[str]:
+        return [*self.given, *(point.name for point in _installed(self.group))]
 
     def listings(self) -> list[Listing]:
         """Every installed plugin, whether or not it loads."""
@@ -65,15 +76,18 @@ class PluginGroup(NamedTuple):
         return listings
 
     def _find(self, name: str) -> EntryPoint:
-        installed = _installed(self.group)
-        points = [point for point in installed if point.name.lower() == name.lower()]
+        points = [point for point in _installed(self.group) if point.name.lower() == name.lower()]
         if not points:
-            names = [point.name for point in installed]
-            raise InputError(f"no {self.noun} called {name} is installed.{suggestion(name, names)}")
+            raise InputError(f"no {self.noun} called {name} is installed.{suggestion(name, self.names())}")
         if len(points) > 1:
             providers = " and ".join(_provider(point)[0] for point in points)
             raise InputError(f"the {self.noun} {name} is provided by both {providers}: uninstall or rename one")
         return points[0]
+
+
+def plain_name(name: str) -> str:
+    """A function called `turn_left` answers to `turn-left` too."""
+    return name.lower().replace("_", "-")
 
 
 @functools.cache

@@ -8,7 +8,7 @@ from typing import Any, cast
 import networkx as nx
 import pandas as pd
 
-from geb.engine import BIRTH, KILL
+from geb.engine import ARRIVAL, BIRTH
 from geb.recording.simulation import GebSimulation
 from neurogeny.errors import InputError
 from neurogeny.runs.replay import Replay
@@ -47,20 +47,22 @@ def phylogeny_table(lives: pd.DataFrame) -> pd.DataFrame:
 def pedigree_table(replay: Replay, until: int) -> pd.DataFrame:
     """Run a world on, and list all who live in that time. Those alive at the start are the roots."""
     simulation = cast(GebSimulation, replay.simulation)
-    engine = simulation.engine
-    ids = engine.ids().tolist()
-    ancestors, deaths = dict.fromkeys(sorted(ids), _ancestor_list([])), {}
+    ancestors, deaths = dict.fromkeys(sorted(simulation.engine.ids().tolist()), _ancestor_list([])), {}
     while simulation.clock < until and simulation.state != "extinct":
-        simulation = cast(GebSimulation, replay.advance_to(simulation.clock + 1))  # At a fork it is another.
-        for kind, actor, other, child in simulation.engine.events()[["kind", "actor", "other", "child"]].tolist():
-            if kind != KILL:
-                ancestors[child] = f"[{actor},{other}]"
-            if kind != BIRTH:
+        before, simulation = simulation, cast(GebSimulation, replay.advance_to(simulation.clock + 1))
+        events = simulation.engine.events()[["kind", "parents", "actor", "other", "child"]].tolist()
+        for kind, parents, actor, other, child in events:
+            if child >= 0:
+                ancestors[child] = f"[{actor},{other}]" if parents == 2 else _ancestor_list([actor][:parents])
+            if kind not in (BIRTH, ARRIVAL):
                 deaths[other] = simulation.clock
+        if simulation is not before:  # It has been forked, perhaps under a map with new walls.
+            gone = set(before.engine.ids().tolist()) - set(simulation.engine.ids().tolist())
+            deaths = dict.fromkeys(gone, before.clock) | deaths
         if len(ancestors) > MOST_ORGANISMS:
             raise InputError(f"a pedigree holds {MOST_ORGANISMS:,} organisms at most: choose a shorter window")
     table = pd.DataFrame({"id": ancestors.keys(), "ancestor_list": ancestors.values()})
-    table["origin_time"] = engine.birth_steps(table["id"].to_numpy())
+    table["origin_time"] = simulation.engine.birth_steps(table["id"].to_numpy())
     table["destruction_time"] = _destruction_times(table["id"].map(deaths))
     table.attrs["last_step"] = simulation.clock
     return table

@@ -1,7 +1,8 @@
 """Ethograms, and the strategies that the paper names.
 
 Most organisms die before they have developed, so watching a world shows little of what their brains do. Instead each
-rule set is grown in full, held still among companions from its own population, and its drives are read.
+rule set is grown in full, held still among companions from its own population, and its drives are read. Any
+senses that plugins add read 0.
 """
 
 from collections.abc import Mapping, Sequence
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from geb.engine import Census, Engine
+from geb.organisms.brains import BrainBuilder
 from geb.scenario import GebScenario
 from neurogeny.grammars.bitstring.bits import unpack
 from neurogeny.neurons.levels import THRESHOLD
@@ -41,14 +43,13 @@ def strategy_of(ethogram: Mapping[str, float]) -> str:
 def _scenario_for_watching(scenario: GebScenario, length: int, seed: int) -> GebScenario:
     """Each subject senses only the companions beside it."""
     radius = min(1, scenario.world.sensing_radius)
-    world = scenario.world.model_copy(update={"length": length, "sensing_radius": radius})
+    world = scenario.world.model_copy(update={"length": length, "sensing_radius": radius, "map": None})
     record = scenario.record.model_copy(update={"shadow": False})
     return scenario.model_copy(update={"world": world, "record": record, "seed": seed})
 
 
-def _watch(
-    scenario: GebScenario, prefixes: Mapping[str, str], subjects: Sequence[str], crowd: Sequence[str], seed: int
-) -> pd.DataFrame:
+def _watch(builder: BrainBuilder, subjects: Sequence[str], crowd: Sequence[str], seed: int) -> pd.DataFrame:
+    scenario, prefixes = builder.scenario, builder.prefixes
     tiles = len(subjects) * len(_SCENES) * _REPEATS
     across, rng = max(2, int(np.ceil(np.sqrt(tiles)))), np.random.default_rng(seed)
     length = _TILE * across
@@ -60,7 +61,7 @@ def _watch(
             texts[corner + row * length + column] = crowd[next(companions)]
         centres.append(corner + length + 1)
         texts[centres[-1]] = subjects[tile // (_REPEATS * len(_SCENES))]
-    engine = Engine.held_still(_scenario_for_watching(scenario, length, seed), prefixes, texts)
+    engine = Engine.held_still(_scenario_for_watching(scenario, length, seed), prefixes, builder.senses, texts)
     engine.advance(_GROWING)
     frames = []
     for step in range(_GROWING, _GROWING + _WATCHED):
@@ -84,9 +85,7 @@ def _watch(
     return pd.DataFrame(dict(zip(MEASURES, values, strict=True)))
 
 
-def ethograms(
-    scenario: GebScenario, prefixes: Mapping[str, str], census: Census, rule_sets: Sequence[int], seed: int = 0
-) -> pd.DataFrame:
+def ethograms(builder: BrainBuilder, census: Census, rule_sets: Sequence[int], seed: int = 0) -> pd.DataFrame:
     """A row for each of these rule sets of a census.
 
     With companions on both sides: `mating` and `fighting` are shares of turns; `moving`, `anticlockwise` and
@@ -97,7 +96,7 @@ def ethograms(
     crowd = [texts[index] for index in np.repeat(np.arange(len(texts)), census.counts)]
     subjects = [texts[index] for index in rule_sets]
     batches = [subjects[start : start + _AT_ONCE] for start in range(0, len(subjects), _AT_ONCE)]
-    table = pd.concat([_watch(scenario, prefixes, batch, crowd, seed) for batch in batches], ignore_index=True)
+    table = pd.concat([_watch(builder, batch, crowd, seed) for batch in batches], ignore_index=True)
     table["strategy"] = [
         UNDEVELOPED if text == "0" else strategy_of(row)
         for text, row in zip(subjects, table.to_dict("records"), strict=True)

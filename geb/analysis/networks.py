@@ -59,14 +59,15 @@ def descent_graph(lives: pd.DataFrame) -> nx.DiGraph:
 def ecology_graph(species_counts: Sequence[SpeciesCounts]) -> nx.MultiDiGraph:
     """What happened from the first of these snapshots to the last. An edge's key is its `kind`.
 
-    `expected` is the count if everyone met at random. `mates_with` counts every birth, and `replaces` those of them in
-    which the child took the mate's place. `listens_to` counts pairs at each snapshot.
+    `expected` is the count if everyone met at random. `mates_with` counts every birth with two parents, and
+    `replaces` each in which the child took another's place. `listens_to` counts pairs at each snapshot.
     """
     sums: dict[tuple[int, int], np.ndarray] = defaultdict(lambda: np.zeros((2, len(RELATIONS))))
     abundance: dict[int, float] = defaultdict(float)
     for earlier, later in itertools.pairwise(species_counts):
-        counts = later.interactions.copy()
+        counts = later.interactions[: len(RELATIONS)].copy()
         counts[1] += counts[2]
+        counts[2] += later.interactions[len(RELATIONS) :].sum(axis=0)
         shares = np.array(list(earlier.counts.values())) / sum(earlier.counts.values())
         totals = counts.sum(axis=(1, 2))
         for (row, actor), (column, other) in itertools.product(enumerate(earlier.counts), repeat=2):

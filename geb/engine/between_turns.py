@@ -18,7 +18,7 @@ def add_founders(thread: ThreadState) -> None:
     for square in range(world.squares):
         if world.pool.sizes[square]:
             place_founder(thread, square, draw(step_key(world.seed, TURN_STREAM, 0), square))
-    world.population, thread.log.population_change = thread.log.population_change, 0
+            world.population += 1
 
 
 @kernel

@@ -2,7 +2,9 @@
 
 import contextlib
 import itertools
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -10,16 +12,15 @@ from geb.engine import allocation, between_turns, step
 from geb.engine.brains.cache import bytes_left
 from geb.engine.brains.landmarks import choose_landmarks
 from geb.engine.limits import check_memory
-from geb.engine.linking import Interpreter, compiled_address, may_loop
+from geb.engine.linking import EACH_STEP, Interpreter, abilities_of, compiled_address
 from geb.engine.shadow import Shadow
-from geb.engine.specs import ActionSpec, Census
-from geb.engine.state import MAX_ACTIONS, NOBODY, PLACES, PLANES, ThreadState
+from geb.engine.specs import Census, PluginSpec, WorldSpec
+from geb.engine.state import MAX_ACTIONS, NOBODY, ThreadState
 from geb.engine.strips import make_strips
 from geb.engine.threads import StripThreads
-from geb.scenario import GebScenario
 from neurogeny.compiled.structs import grown
 from neurogeny.errors import NeurogenyError
-from neurogeny.runs.stopping import abandonable, in_abandonable_thread, interrupts_deferred
+from neurogeny.runs.stopping import abandonable, in_abandonable_threads, interrupts_deferred
 
 _CACHE_BYTES = 8 * 2**20
 _BYTES_PER_SQUARE = 4096
@@ -38,14 +39,18 @@ def _refill(thread: ThreadState) -> bool:
 class Host:
     """An empty world at step 0, to be founded or loaded."""
 
-    def __init__(self, scenario: GebScenario, actions: list[ActionSpec], bits: int, threads: int = 1) -> None:
-        self.scenario, self.actions, self.broken = scenario, actions, False
+    def __init__(self, spec: WorldSpec, bits: int, threads: int = 1) -> None:
+        scenario = spec.scenario
+        self.spec, self.scenario, self.threads, self.broken = spec, scenario, threads, False
+        self.other_deaths, self.added = Counter[str](), 0
+        """Deaths by cause that `world.deaths` does not count, and organisms that have come from outside."""
         bits += MAX_ACTIONS * scenario.breeding.crossover_offset
         check_memory(scenario, bits)
-        strips = make_strips(scenario, actions, threads)
-        self.world = world = allocation.make_world(scenario, actions, allocation.make_pool(scenario, len(strips), bits))
+        self._abilities = {one: abilities_of(one.function, one.interpreted) for one in spec.plugins}
+        strips = make_strips(spec, self._abilities, threads)
+        self.world = world = allocation.make_world(spec, allocation.make_pool(scenario, len(strips), bits))
         self._threads = [allocation.make_thread(scenario, world, world.squares + one.number, one) for one in strips]
-        self.thread, self._strip_threads = self._threads[0], StripThreads(self._threads)
+        self.thread = self._threads[0]
         pool = allocation.make_pool(scenario, 1, bits if scenario.record.shadow else 0)
         self.shadow = Shadow(
             enabled=int(scenario.record.shadow),
@@ -55,48 +60,53 @@ class Host:
         )
         self._cache_bytes = max(_CACHE_BYTES, _BYTES_PER_SQUARE * world.squares // len(strips))
         self._cache_shape = (0, 0)
-        self.quantities = [(name, on_organisms) for one in actions for name, _, on_organisms in one.quantities]
-        self._interpreter = Interpreter(self.thread.turn, lambda: self.living)
-        self._may_loop = False
-        self._link_actions()
+        self._interpreter = Interpreter(self.thread)
+        self._may_loop = any(self._abilities[one].loops and not one.interpreted for one in spec.plugins)
+        self._link_plugins()
+        self._strip_threads = StripThreads(self._threads, self._may_loop)
 
-    def _link_actions(self) -> None:
-        def address(one: ActionSpec, function: object, each_step: bool) -> int:
-            assert callable(function)
-            parameters = tuple(one.parameters.values())
-            if one.interpreted:
-                return self._interpreter.address(function, parameters, each_step)
-            self._may_loop |= may_loop(function)
-            return compiled_address(one.name, function, parameters, each_step)
+    def _link_plugins(self) -> None:
+        def address(plugin: PluginSpec, function: Callable[..., Any] | None, role: str) -> int:
+            if function is None:
+                return 0
+            if plugin.interpreted:
+                return self._interpreter.address(plugin, function, role)
+            self._may_loop |= role == EACH_STEP and abilities_of(function, interpreted=False).loops
+            return compiled_address(plugin, function, role)
 
-        self.world.growth.actions["function"] = [
-            address(one, one.function, False) if one.function else 0 for one in self.actions
-        ]
+        self.world.growth.plugins["function"] = [address(one, one.function, one.noun) for one in self.spec.plugins]
         self.world.quantities["each_step"] = [
-            address(one, quantity.each_step, True) if quantity.each_step else 0
-            for one in self.actions
-            for _, quantity, _ in one.quantities
+            address(one.owner, one.declared.each_step, EACH_STEP) for one in self.spec.quantities
         ]
-
-    @property
-    def places(self) -> np.ndarray:
-        """For each row and column, where in its square an organism stands, or NOBODY."""
-        world = self.world
-        planes = world.planes[: world.length * PLANES * world.plane_stride]
-        return planes.reshape(world.length, PLANES, world.plane_stride)[:, PLACES, : world.length]
 
     @property
     def living(self) -> np.ndarray:
-        """The occupied squares, row by row."""
-        return np.flatnonzero(self.places != NOBODY)
+        return allocation.living_in(self.world)
+
+    @property
+    def deaths(self) -> dict[str, int]:
+        """Since step 0, by cause: each process that can end a life, and any other that has."""
+        plugins = zip(self.spec.plugins, self.world.deaths.tolist(), strict=True)
+        now = {one.name: count for one, count in plugins if one.noun == "process" and self._abilities[one].kills}
+        return {cause: now.get(cause, 0) + self.other_deaths[cause] for cause in sorted({*now, *self.other_deaths})}
 
     def add_founders(self, genotypes: Sequence[str]) -> None:
         """Fill the first squares, row by row. An empty genotype leaves its square empty."""
         self.world.pool.write(genotypes)
         self.regrow()
-        between_turns.add_founders(self.thread)
+        self._fill_from_grids(on_organisms=False)
+        self.call(lambda: between_turns.add_founders(self.thread))
+        if self._fill_from_grids(on_organisms=True):
+            self.regrow()  # Some may be signals, which this shows.
         if self.shadow.enabled:
             self.reset_shadow()
+
+    def _fill_from_grids(self, on_organisms: bool) -> bool:
+        filled = False
+        for amounts, one in zip(self.world.amounts, self.spec.quantities, strict=True):
+            if one.grid is not None and one.on_organisms == on_organisms:
+                amounts[:], filled = one.grid.ravel(), True
+        return filled
 
     def advance(self, until: int) -> None:
         """Go on to a step, or to extinction."""
@@ -105,21 +115,41 @@ class Host:
             try:
                 while self.world.step < until and self._strip_threads.is_worthwhile():
                     self._strip_threads.take_step(self.shadow, self._make_room)
-                while not self._advance_on_one_thread(until):
+                    if not self.world.population:
+                        return
+                while self.world.step < until and not self._watched(
+                    lambda: step.advance(self.thread, self.shadow, until)
+                ):
                     self._make_room()
             except BaseException as error:
-                self.broken, action = True, self.thread.turn.action
-                if action == NOBODY or not isinstance(error, Exception):
-                    raise
-                cause, name = self._interpreter.error or error, self.actions[action].name
-                raise NeurogenyError(f"the action {name} failed in step {self.world.step + 1}: {cause!r}") from cause
+                self._fail(error)
 
-    def _advance_on_one_thread(self, until: int) -> bool:
-        """False if it stopped for lack of room."""
-        if self._may_loop and until > self.world.step:
-            return in_abandonable_thread(lambda: step.advance(self.thread, self.shadow, until))
+    def compile_step(self) -> None:
+        step.advance(self.thread, self.shadow, self.world.step)
+
+    def call(self, work: Callable[[], Any]) -> None:
+        """Do work between steps that may call plugins."""
+        try:
+            self._watched(work)
+        except BaseException as error:
+            self._fail(error)
+
+    def _watched(self, work: Callable[[], Any]) -> Any:
+        if self._may_loop:
+            return in_abandonable_threads([work])[0]
         with abandonable() if self._interpreter.is_used else contextlib.nullcontext():
-            return step.advance(self.thread, self.shadow, until)
+            return work()
+
+    def _fail(self, error: BaseException) -> NoReturn:
+        """Blame the plugin that was running, if one was."""
+        self.broken = True
+        running = [
+            turn.plugin for one in self._threads for turn in (one.sensing_turn, one.turn) if turn.plugin != NOBODY
+        ]
+        if not running or not isinstance(error, Exception):
+            raise error
+        cause, one = self._interpreter.error or error, self.spec.plugins[running[0]]
+        raise NeurogenyError(f"the {one.noun} {one.name} failed in step {self.world.step + 1}: {cause!r}") from cause
 
     def begin_period(self, census: Census) -> np.ndarray:
         """Count interactions from zero under new landmarks, which it returns, and reset the shadow."""
@@ -141,7 +171,8 @@ class Host:
     def _make_room(self) -> None:
         world, shadow = self.world, self.shadow
         needed = max(thread.longest for thread in self._threads) + MAX_ACTIONS * world.pool.offset
-        if cramped := [one for one in self._threads if one.log.count + world.events_in_a_turn > one.log.room]:
+        events = max(world.events_in_a_turn, world.events_on_squares)
+        if cramped := [one for one in self._threads if one.log.count + events > one.log.room]:
             for thread in cramped:
                 thread.log.events = grown(thread.log.events, 2 * thread.log.room)
                 thread.log.room *= 2
@@ -152,6 +183,15 @@ class Host:
             if needed > world.pool.capacity:
                 check_memory(self.scenario, needed)
                 world.pool.reserve(needed)
+            self.regrow()
+
+    def make_room_for(self, bits: int) -> None:
+        """For a genotype that comes from outside."""
+        for thread in self._threads:
+            thread.longest = max(thread.longest, bits)
+        if bits > min(self.world.pool.capacity, self.shadow.pool.capacity if self.shadow.enabled else bits):
+            self.world.pool.reserve(bits)
+            self.shadow.pool.reserve(bits * self.shadow.enabled)
             self.regrow()
 
     def regrow(self) -> None:

@@ -1,73 +1,147 @@
-"""The engine as the rest of Geb sees it. Only `advance` and `begin_period` change a world: all else gives copies."""
+"""The engine as the rest of Geb sees it. Its methods for measuring a world change nothing, and give copies."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Self
 
 import numpy as np
 
 from geb.engine import saving
+from geb.engine.allocation import places_in
+from geb.engine.changes import Changes, Position
 from geb.engine.host import Host
 from geb.engine.measuring import listening, totals
 from geb.engine.measuring.census import CensusTaker
-from geb.engine.specs import ActionSpec, Census, Organisms
-from geb.engine.state import FULL_TURN, LANDMARKS, LISTENING, MAX_ACTIONS, SQUARE
+from geb.engine.specs import Census, Organisms, PluginSpec, WorldSpec
+from geb.engine.state import FULL_TURN, LANDMARKS, LISTENING, LONE_REPLACEMENT, MAX_ACTIONS, NOBODY, SQUARE
 from geb.scenario import PAPER_ACTIONS, GebScenario
 from neurogeny.neurons.levels import ONE, THRESHOLD
 from neurogeny.runs.protocol import Arrays
 
 _INTERPRETED_COST = 50
 _SHARP_TURN = round(THRESHOLD * ONE)
+_EVENT = np.dtype([(name, np.int64) for name in ("kind", "parents", "plugin", "actor", "other", "child", "square")])
+
+
+def _loaded(spec: WorldSpec, saved: Arrays, threads: int) -> Host:
+    host = Host(spec, int(saved["genotype_sizes"].max(initial=1)), threads)
+    saving.load(host, saved)
+    return host
 
 
 class Engine:
     """One world. Make it with `founded`, `restored` or `held_still`."""
 
     def __init__(self, host: Host) -> None:
-        self._host, self._world = host, host.world
+        self._changes = Changes(from_python=False)
+        self._earlier_events, self._later_events = list[tuple[int, ...]](), self._changes.events
+        """Those of the latest step that come before and after what the host has logged."""
+        self._use(host)
+
+    def _use(self, host: Host) -> None:
+        self._host, self._world, self.spec = host, host.world, host.spec
         self._census_taker = CensusTaker(host.scenario, host.world.growth)
-        self.prefixes = MappingProxyType({one.name: one.prefix for one in host.actions})
-        self.action_names = tuple(self.prefixes)
-        self.quantities = MappingProxyType(dict(host.quantities))
-        """For each that its actions keep, whether it belongs to organisms and not to squares."""
+        self.action_names = tuple(one.name for one in self.spec.actions)
+        self.quantities = MappingProxyType({one.name: one.on_organisms for one in self.spec.quantities})
+        """For each that its plugins keep, whether it belongs to organisms and not to squares."""
         self._tallied = [
             self.action_names.index(name) if name in self.action_names else -1 for name in PAPER_ACTIONS[:4]
         ]
-        self._is_interpreted = any(one.interpreted for one in host.actions)
+        self._is_interpreted = any(one.interpreted for one in self.spec.plugins)
+        if self.spec.walls is not None:
+            for square in np.flatnonzero(self.spec.walls & (places_in(self._world) != NOBODY)).tolist():
+                self.remove(square, "map")
         self._read_counts()
 
     @classmethod
-    def founded(cls, scenario: GebScenario, actions: list[ActionSpec], genotypes: Sequence[str], threads: int) -> Self:
-        """At step 0, with these genotypes in its first squares."""
-        host = Host(scenario, actions, max(map(len, genotypes)), threads)
-        host.add_founders(genotypes)
+    def founded(cls, spec: WorldSpec, genotypes: Sequence[str], threads: int) -> Self:
+        """At step 0, with these genotypes in its first open squares."""
+        host, squares = Host(spec, max(map(len, genotypes)), threads), spec.open_squares[: len(genotypes)].tolist()
+        by_square = dict(zip(squares, genotypes, strict=True))
+        host.add_founders([by_square.get(square, "") for square in range(squares[-1] + 1)])
         return cls(host)
 
     @classmethod
-    def restored(cls, scenario: GebScenario, actions: list[ActionSpec], saved: Arrays, threads: int) -> Self:
-        host = Host(scenario, actions, int(saved["genotype_sizes"].max(initial=1)), threads)
-        saving.load(host, saved)
-        return cls(host)
+    def restored(cls, spec: WorldSpec, saved: Arrays, threads: int) -> Self:
+        """Any who stand where the map now has a wall die."""
+        return cls(_loaded(spec, saved, threads))
 
     @classmethod
-    def held_still(cls, scenario: GebScenario, prefixes: Mapping[str, str], rule_texts: Sequence[str]) -> Self:
-        """A world for watching brains, whose organisms face up and have drives, but never act.
+    def held_still(
+        cls, scenario: GebScenario, actions: Mapping[str, str], senses: Mapping[str, str], rule_texts: Sequence[str]
+    ) -> Self:
+        """A world for watching brains, whose organisms face up and have drives, but never act. Their senses read 0.
 
-        Each square is given the bits of a census's rule set in place of a genotype, or `""` to stay empty.
+        Actions and senses are given by their prefixes. Each square is given the bits of a census's rule set in place
+        of a genotype, or `""` to stay empty.
         """
-        actions = [ActionSpec(name, prefix) for name, prefix in prefixes.items()]
-        host = Host(scenario, actions, max(map(len, rule_texts)))
+        idle = [PluginSpec("action", name, prefix=prefix) for name, prefix in actions.items()]
+        blank = [PluginSpec("sense", name, prefix=prefix) for name, prefix in senses.items()]
+        host = Host(WorldSpec(scenario, idle, senses=blank), max(map(len, rule_texts)))
         host.world.growth.listed_rules = 1
         host.add_founders(rule_texts)
         host.world.organisms["heading"] = 0
         return cls(host)
 
+    @staticmethod
+    def step_of(saved: Arrays) -> int:
+        return int(saved["counters"][0])
+
+    # Changing it.
+
+    def compile_step(self) -> None:
+        """So that the first step does not have to."""
+        self._host.compile_step()
+
     def advance(self, until: int) -> None:
-        """Go on to a step, or to extinction."""
+        """Go on to a later step, or to the first that ends with nobody alive."""
+        edits, before = self._changes.events if self._changes.from_python else [], self.step
         try:
             self._host.advance(until)
         finally:
             self._read_counts()
+        self._changes = Changes(from_python=False)
+        self._earlier_events, self._later_events = edits if self.step == before + 1 else [], self._changes.events
+
+    def change_to(self, spec: WorldSpec, refilled: Iterable[str] = ()) -> None:
+        """Go on under other settings, as a fork would. `refilled` are quantities to take from their grids again."""
+        saved, events = self.save(), self.events().tolist()
+        for quantity in refilled:
+            saved.pop(saving.grid_key(quantity), None)
+        host = _loaded(spec, saved, self._host.threads)
+        self._earlier_events = events[: len(events) - len(self._later_events)]
+        self._use(host)
+
+    def begin_edits(self) -> None:
+        """The changes from here to the next step are made from Python, and count among that step's events."""
+        self._host.require_whole_step()
+        if not self._changes.from_python:
+            self._changes = Changes(from_python=True)
+
+    def random(self, count: int) -> np.ndarray:
+        """Numbers in [0, 1) for changes, which depend only on the seed, the step and the changes before."""
+        return self._changes.random(self._host, count)
+
+    def check_room(self, bits: int, count: int) -> None:
+        """Raise `InputError` unless this many genotypes, of up to this length, can be added."""
+        self._changes.check_room(self._host, bits, count)
+
+    def add(self, genotype: str, position: Position, heading: float | None) -> int:
+        """In a free square. Gives its id."""
+        identity = self._changes.add(self._host, genotype, position, heading)
+        self.population += 1
+        return identity
+
+    def remove(self, square: int, cause: str) -> None:
+        self._changes.remove(self._host, square, cause)
+        self.population = self._world.population
+
+    def move(self, square: int, position: Position, heading: float | None) -> None:
+        """Within its square, or to a free one."""
+        self._changes.move(self._host, square, position, heading)
+
+    def set_amounts(self, quantity: str, squares: np.ndarray, amounts: np.ndarray) -> None:
+        self._changes.set_amounts(self._host, list(self.quantities).index(quantity), squares, amounts)
 
     def begin_period(self, census: Census) -> np.ndarray:
         """Count interactions afresh, under landmarks from the present census, and reset the shadow.
@@ -79,6 +153,8 @@ class Engine:
     def _read_counts(self) -> None:
         """`World.step()` reads these many times, and a struct's fields are slow to read from Python."""
         self.step, self.population, self.last_birth = self._world.step, self._world.population, self._world.last_birth
+
+    # Measuring it.
 
     @property
     def broken(self) -> bool:
@@ -101,14 +177,29 @@ class Engine:
     def events(self) -> np.ndarray:
         """The latest step's, in order: each one's `kind`, its `square`, and the ids of `actor`, `other` and `child`.
 
-        The kind is `KILL`, `BIRTH`, or else a birth in which the child replaced `other`, the mate.
+        `other` has died unless the kind is `BIRTH` or `ARRIVAL`. `child` is -1 unless one has come, with this many
+        `parents`: the actor, and then `other`. `plugin` is a place in `spec.plugins`, or -1 for a change from outside.
         """
-        log = self._host.thread.log
-        return log.events[: log.count].copy()[["kind", "actor", "other", "child", "square"]]
+        log, (earlier, later) = self._host.thread.log, (self._earlier_events, self._later_events)
+        logged = log.events[: log.count][list(_EVENT.names or ())].astype(_EVENT)
+        return (
+            np.concatenate([np.array(earlier, _EVENT), logged, np.array(later, _EVENT)]) if earlier or later else logged
+        )
 
-    def ids(self) -> np.ndarray:
-        """Of the living, row by row of the world, as in all that follows."""
-        return self._world.organisms["id"][self._host.living]
+    def living(self) -> np.ndarray:
+        """The occupied squares."""
+        return self._host.living
+
+    def is_taken(self, square: int) -> bool:
+        return places_in(self._world)[divmod(square, self._world.length)] != NOBODY
+
+    def ids(self, among: np.ndarray | None = None) -> np.ndarray:
+        """Of the living, row by row of the world, as in all that follows; or of any that are in these squares."""
+        if among is None:
+            return self._world.organisms["id"][self._host.living]
+        return self._world.organisms["id"][
+            among[places_in(self._world)[np.divmod(among, self._world.length)] != NOBODY]
+        ]
 
     def birth_steps(self, ids: np.ndarray) -> np.ndarray:
         """An id tells this, even of the dead."""
@@ -120,9 +211,10 @@ class Engine:
     def genotypes(self) -> list[str]:
         return [self._world.pool.read(row) for row in self._world.organisms["genotype"][self._host.living]]
 
-    def organisms(self) -> Organisms:
+    def organisms(self, squares: np.ndarray | None = None) -> Organisms:
+        """All the living, or those in these occupied squares."""
         self._host.require_whole_step()
-        world, squares = self._world, self._host.living
+        world, squares = self._world, self._host.living if squares is None else squares
         living = world.organisms[squares]
         words, bits = world.pool.packed(living["genotype"])
         return Organisms(
@@ -146,10 +238,10 @@ class Engine:
         """From 0 to 1, for these squares' occupants and each action."""
         return self._world.drives[squares, : len(self.action_names)] / ONE
 
-    def amounts(self, quantity: str, of_living: bool = False) -> np.ndarray:
-        """In each square, or only in those that are occupied."""
+    def amounts(self, quantity: str, squares: np.ndarray | None = None) -> np.ndarray:
+        """In every square, or in these."""
         amounts = self._world.amounts[list(self.quantities).index(quantity)]
-        return amounts[self._host.living] if of_living else amounts.copy()
+        return amounts.copy() if squares is None else amounts[squares]
 
     def sensed_squares(self, square: int) -> np.ndarray:
         """Those of the neighbours from whom a square's occupant now senses something."""
@@ -158,6 +250,14 @@ class Engine:
     def totals(self) -> dict[str, int]:
         """Counts since step 0, and sums over the living, under the names that the series gives them."""
         return dict(zip(totals.TOTALS, totals.tally(self._world, _SHARP_TURN, *self._tallied), strict=True))
+
+    def deaths(self) -> dict[str, int]:
+        """Other than kills and replacements, since step 0, by cause."""
+        return self._host.deaths
+
+    def added(self) -> int:
+        """How many have been added from outside since step 0."""
+        return self._host.added
 
     def total_rules(self) -> int:
         """It takes longer than the other totals, as the newborn have to be decoded."""
@@ -178,4 +278,5 @@ class Engine:
         """Counts by kind and by the landmarks of actor and other: this period's events, and who is listening now."""
         counts = self._world.interactions.reshape(-1, LANDMARKS, LANDMARKS).copy()
         counts[LISTENING] = listening.count_listening(self._host.thread)
-        return counts[:, : self._world.growth.landmark_count, : self._world.growth.landmark_count]
+        kinds = LONE_REPLACEMENT + counts[LONE_REPLACEMENT].any()
+        return counts[:kinds, : self._world.growth.landmark_count, : self._world.growth.landmark_count]

@@ -56,7 +56,7 @@ def _fetch_surroundings(world: WorldState, organism: OrganismState, stage: Stage
         planes = world.planes[world.row_starts[row + index] + column :]
         prefetch(address_of(planes[PLACES * world.plane_stride :]))
         for group in range(min(stage.group_count, 3)):
-            prefetch(address_of(planes[stage.input_groups[group].channel * world.plane_stride :]))
+            prefetch(address_of(planes[min(stage.input_groups[group].channel, PLACES) * world.plane_stride :]))
     for channel in range(CHANNELS):
         prefetch(address_of(world.planes[world.row_starts[row + radius] + column + channel * world.plane_stride :]))
 

@@ -4,9 +4,14 @@ The digest is a hash of `simulated_state`, and stored runs must keep their diges
 worlds that use something new, and `load` must accept a checkpoint that lacks it.
 """
 
+import hashlib
+from collections.abc import Iterable
+
 import numpy as np
 
+from geb.engine.allocation import places_in
 from geb.engine.host import Host
+from geb.engine.specs import QuantitySpec
 from geb.engine.state import FULL_TURN, LANDMARKS, SQUARE_BITS
 from neurogeny.errors import InputError
 from neurogeny.runs import packing
@@ -31,16 +36,39 @@ def simulated_state(host: Host) -> Arrays:
         "genotype_sizes": sizes,
         "outputs": world.outputs[living],
         "vetoes": world.vetoes[living],
-        "drives": world.drives[living, : len(host.actions)],
-        "actions": np.frombuffer("\n".join(one.name for one in host.actions).encode(), np.uint8),
+        "drives": world.drives[living, : len(host.spec.actions)],
+        "actions": _as_array(one.name for one in host.spec.actions),
     }
-    for amounts, (name, on_organisms) in zip(world.amounts, host.quantities, strict=True):
-        state[_quantity_key(name, on_organisms)] = amounts[living] if on_organisms else amounts.copy()
+    for amounts, one in zip(world.amounts, host.spec.quantities, strict=True):
+        state[_quantity_key(one)] = amounts[living] if one.on_organisms else amounts.copy()
+    if host.spec.walls is not None:
+        state["walls"] = np.packbits(host.spec.walls)
+    if deaths := {cause: count for cause, count in host.deaths.items() if count}:
+        state["causes"], state["deaths"] = _as_array(deaths), np.array(list(deaths.values()), np.int64)
+    if host.added:
+        state["added"] = np.array([host.added], np.int64)
     return state
 
 
-def _quantity_key(name: str, on_organisms: bool) -> str:
-    return f"{'organisms' if on_organisms else 'squares'}.{name}"
+def _as_array(names: Iterable[str]) -> np.ndarray:
+    return np.frombuffer("\n".join(names).encode(), np.uint8)
+
+
+def _as_names(array: np.ndarray) -> list[str]:
+    return array.tobytes().decode().split("\n")
+
+
+def _quantity_key(quantity: QuantitySpec) -> str:
+    return f"{'organisms' if quantity.on_organisms else 'squares'}.{quantity.name}"
+
+
+def grid_key(quantity: str) -> str:
+    """Under this, a checkpoint says which grid a quantity began with. If it is loaded with another, that is used."""
+    return f"grid.{quantity.lower()}"
+
+
+def _grid_hash(grid: np.ndarray) -> np.ndarray:
+    return np.frombuffer(hashlib.sha256(grid.tobytes()).digest(), np.uint8)
 
 
 def digest(host: Host) -> str:
@@ -54,6 +82,7 @@ def save(host: Host) -> Arrays:
     saved["interactions"] = world.interactions.copy()
     saved["landmark"] = world.organisms["landmark"][host.living]
     saved["landmarks"] = world.growth.landmarks[:, : world.growth.landmark_count].copy()
+    saved |= {grid_key(one.name): _grid_hash(one.grid) for one in host.spec.quantities if one.grid is not None}
     if shadow.enabled:
         saved["shadow_genotypes"], saved["shadow_sizes"] = shadow.pool.packed(shadow.rows[: shadow.count])
     return saved
@@ -71,21 +100,29 @@ def _load_organisms(host: Host, saved: Arrays, squares: np.ndarray) -> None:
         array = getattr(world, name)
         width = min(array.shape[1], saved[name].shape[1])
         array[squares, :width] = saved[name][:, :width]
-    before = saved["actions"].tobytes().decode().split("\n")
+    before = _as_names(saved["actions"])
     world.organisms["fired"][squares] = 0
-    for index, one in enumerate(host.actions):
+    for index, one in enumerate(host.spec.actions):
         if one.name in before:
             world.drives[squares, index] = saved["drives"][:, before.index(one.name)]
             world.organisms["fired"][squares] |= (saved["fired"] >> before.index(one.name) & 1).astype(
                 np.uint16
             ) << index
-    for amounts, (name, on_organisms) in zip(world.amounts, host.quantities, strict=True):
-        if (key := _quantity_key(name, on_organisms)) in saved:
-            amounts[squares if on_organisms else slice(None)] = saved[key]
+
+
+def _load_amounts(host: Host, saved: Arrays, squares: np.ndarray) -> None:
+    for amounts, one in zip(host.world.amounts, host.spec.quantities, strict=True):
+        key = _quantity_key(one)
+        if one.grid is not None and not (
+            key in saved and np.array_equal(saved.get(grid_key(one.name), []), _grid_hash(one.grid))
+        ):
+            amounts[:] = one.grid.ravel()
+        elif key in saved:
+            amounts[squares if one.on_organisms else slice(None)] = saved[key]
 
 
 def load(host: Host, saved: Arrays) -> None:
-    """Fill an empty world."""
+    """Fill an empty world. If its map is new, some may be left standing in walls."""
     world = host.world
     if saved["length"][0] != world.length:
         raise InputError(
@@ -115,10 +152,14 @@ def load(host: Host, saved: Arrays) -> None:
     for name, value in zip(_COUNTERS, saved["counters"].tolist(), strict=True):
         setattr(world, name, value)
     world.order_step = world.step
+    if "deaths" in saved:
+        host.other_deaths.update(dict(zip(_as_names(saved["causes"]), saved["deaths"].tolist(), strict=True)))
+    host.added = int(saved.get("added", [0])[0])
     _load_organisms(host, saved, squares)
-    host.places[np.divmod(squares, world.length)] = 0  # Marks the living for `regrow`, which shows where they are.
+    _load_amounts(host, saved, squares)
+    places_in(world)[np.divmod(squares, world.length)] = 0  # Marks the living for `regrow`, which shows where they are.
     host.regrow()
-    world.interactions[:] = saved["interactions"]
+    world.interactions[: len(saved["interactions"])] = saved["interactions"]
     world.growth.landmark_count = saved["landmarks"].shape[1]
     world.growth.landmarks[:, : world.growth.landmark_count] = saved["landmarks"]
     if host.shadow.enabled and "shadow_sizes" in saved:

@@ -9,18 +9,21 @@ and as any sum from there up saturates a neuron, the order of adding never matte
 
 import numpy as np
 
-from geb.engine.brains.structs import LONG, CacheEntry, InputGroup, Stage
+from geb.engine.brains.structs import FIRST_SENSE, LONG, CacheEntry, InputGroup, Stage
 from geb.engine.state import (
     CHANNELS,
     FULL_TURN,
     NOBODY,
     PLACES,
+    SENSE_DRAW,
     SQUARE,
     SQUARE_BITS,
     OrganismState,
     ThreadState,
     WorldState,
 )
+from neurogeny.compiled.calling import call_entry
+from neurogeny.compiled.draws import draw
 from neurogeny.compiled.kernels import inline, routine
 from neurogeny.compiled.memory import at
 from neurogeny.compiled.vectors import (
@@ -153,6 +156,7 @@ def weigh_neighbours(thread: ThreadState, organism: OrganismState) -> None:
     column += world.length * (column < 0)
     sine, cosine = world.sines[organism.heading], world.sines[organism.heading + FULL_TURN // 4]
     x, y, strength = organism.x & SQUARE - 1, organism.y & SQUARE - 1, neighbourhood.strength
+    masks = neighbourhood.counted[square_of(world, organism.x, organism.y) * neighbourhood.masks_in_a_square :]
     for patch in range(neighbourhood.patches):
         for run in range(2 * patch, 2 * patch + 2):
             thread.runs[run] = world.row_starts[row + neighbourhood.rows[run]] + column + neighbourhood.columns[run]
@@ -163,7 +167,7 @@ def weigh_neighbours(thread: ThreadState, organism: OrganismState) -> None:
             dx, dy = _shortest(dx, world.length * SQUARE), _shortest(dy, world.length * SQUARE)
         distances = np.sqrt(convert(_FLOATS, maximum(dx * dx + dy * dy, neighbourhood.nearest_squared)))
         weights = np.floor(strength / distances)
-        counted = (places != NOBODY) & mask_of(INTEGERS, neighbourhood.counted[patch])
+        counted = (places != NOBODY) & mask_of(INTEGERS, masks[patch])
         on_right = dx * cosine + dy * sine > 0
         store(thread.weights[0], 16 * patch, where(counted & ~on_right, weights, 0))
         store(thread.weights[1], 16 * patch, where(counted & on_right, weights, 0))
@@ -225,9 +229,23 @@ def _sense_channel(thread: ThreadState, group: InputGroup) -> int:
     return total(convert(INTEGERS, minimum(sums, _MOST)))
 
 
+@routine
+def _call_sense(thread: ThreadState, organism: OrganismState, plugin: int, key: int) -> int:
+    turn, chosen = thread.sensing_turn, thread.world.growth.plugins[plugin]
+    if not chosen.function:
+        return 0
+    turn.actor, turn.key = square_of(thread.world, organism.x, organism.y), draw(key, SENSE_DRAW)
+    turn.plugin, turn.draws, turn.column, turn.row = plugin, 0, organism.x >> SQUARE_BITS, organism.y >> SQUARE_BITS
+    call_entry(chosen.function, turn, 0.0)
+    if not np.isfinite(turn.sensed):
+        raise ValueError("it gave a value that is nan or infinite")
+    turn.plugin = NOBODY
+    return int(min(max(turn.sensed * chosen.gain, 0.0) * ONE, SATURATED)) << WEIGHT_BITS
+
+
 @inline
-def sense(thread: ThreadState, organism: OrganismState) -> None:
-    """Fill `thread.sensed` with what arrives at each of an organism's input neurons."""
+def sense(thread: ThreadState, organism: OrganismState, key: int) -> None:
+    """Fill `thread.sensed` with what arrives at each of an organism's input neurons. `key` is for senses' draws."""
     stage = at(Stage, organism.stage)
     for block in range(thread.world.blocks):
         store(thread.sensed, 32 * block, splat(LEVELS, 0))
@@ -235,7 +253,12 @@ def sense(thread: ThreadState, organism: OrganismState) -> None:
         weigh_neighbours(thread, organism)
     for index in range(stage.group_count):
         group = stage.input_groups[index]
-        sensed = _sense_long_label(thread, organism, group) if group.channel == LONG else _sense_channel(thread, group)
+        if group.channel == LONG:
+            sensed = _sense_long_label(thread, organism, group)
+        elif group.channel < FIRST_SENSE:
+            sensed = _sense_channel(thread, group)
+        else:
+            sensed = _call_sense(thread, organism, group.channel - FIRST_SENSE, key)
         others = load(LEVELS, thread.sensed, 32 * group.block)
         store(
             thread.sensed,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from geb.engine.state import BIRTH, KILL
+from geb.engine.state import BIRTH
 from neurogeny.compiled.draws import below, draw
 from neurogeny.compiled.kernels import inline
 from neurogeny.compiled.structs import Array, Constant, Struct
@@ -22,17 +22,17 @@ class Shadow(Struct):
 
 
 @inline
-def mirror(shadow: Shadow, kind: int, key: int) -> None:
-    """Copy one real event among members chosen at random."""
+def mirror(shadow: Shadow, kind: int, parents: int, key: int) -> None:
+    """Copy one real birth or death among members chosen at random."""
     rows, count = shadow.rows, shadow.count
-    if kind != KILL:
+    if parents:
         bits = draw(key, -1)
         first, second = below(bits, count), below(bits << 32, count - 1)
-        second = min(second + (second >= first), count - 1)
+        second = min(second + (second >= first), count - 1) if parents == 2 else first
         breed_into(shadow.pool, rows[count], rows[first], rows[second], key)
         shadow.longest = max(shadow.longest, shadow.pool.sizes[rows[count]])
-    # A kill swaps the dead with the last member, and a replacement with the child that lies just after it.
-    last = count - (kind == KILL)
+    # The dead is swapped with the last member, or in a replacement with the child that lies just after that.
+    last = count - (parents == 0)
     dead = last if kind == BIRTH else below(draw(key, -2), count)
     rows[dead], rows[last] = rows[last], rows[dead]
     shadow.count = last + (kind == BIRTH)

@@ -1,11 +1,13 @@
 """The plain data that goes into the engine and comes out of it. Importing this compiles nothing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+
+from geb.scenario import GebScenario
 
 if TYPE_CHECKING:
     from neurogeny.grammars.bitstring import Rule
@@ -16,31 +18,73 @@ LARGEST_AMOUNT = 1e300
 
 @dataclass(frozen=True)
 class Quantity:
-    """A number that an action keeps for each organism or square. It is checkpointed, recorded and drawn."""
+    """A number that a plugin keeps for each organism or square. It is checkpointed, recorded and drawn."""
 
     start: float = 0.0
     each_step: Callable[..., float] | None = None
-    """Takes an amount, then the action's parameters, and gives the amount one step later."""
+    """Takes an amount, then the plugin's parameters, and gives the amount one step later."""
     signal: str | None = None
     """A label of up to three symbols. Neighbours sense the amount, cut to 0..1, like an output with that label.
 
     They sense a square's amount while an organism stands on it.
     """
+    shared: bool = False
+    """Another plugin may declare the same name, and then that declaration stands in place of this one."""
+
+
+@dataclass(frozen=True, eq=False)
+class PluginSpec:
+    """An action, a process or a sense with all of its settings. With no function, it never fires and senses 0."""
+
+    noun: str
+    name: str
+    function: Callable[..., object] | None = None
+    prefix: str = ""
+    threshold: float = 1.0
+    gain: float = 0.0
+    reach: int = 0
+    parameters: dict[str, bool | int | float] = field(default_factory=dict)
+    on_squares: bool = False
+    interpreted: bool = False
+
+
+class QuantitySpec(NamedTuple):
+    name: str
+    declared: Quantity
+    on_organisms: bool
+    owner: PluginSpec
+    grid: np.ndarray | None = None
+    """Its starting amounts, by row and column."""
 
 
 @dataclass(frozen=True)
-class ActionSpec:
-    """An action with all of its settings. With no function, it has a drive but never fires."""
+class WorldSpec:
+    """A scenario with the plugins and files that it names."""
 
-    name: str
-    prefix: str
-    function: Callable[..., object] | None = None
-    threshold: float = 1.0
-    reach: int = 0
-    parameters: dict[str, bool | int | float] = field(default_factory=dict)
-    quantities: list[tuple[str, Quantity, bool]] = field(default_factory=list)
-    """Each one's name, its declaration, and whether it belongs to organisms."""
-    interpreted: bool = False
+    scenario: GebScenario
+    actions: Sequence[PluginSpec]
+    processes: Sequence[PluginSpec] = ()
+    senses: Sequence[PluginSpec] = ()
+    quantities: Sequence[QuantitySpec] = ()
+    walls: np.ndarray | None = None
+    """By row and column, if there are any."""
+
+    @cached_property
+    def plugins(self) -> list[PluginSpec]:
+        """In the order in which compiled code numbers them."""
+        return [*self.actions, *sorted(self.processes, key=lambda one: one.on_squares), *self.senses]
+
+    @cached_property
+    def in_turns(self) -> list[PluginSpec]:
+        """Those that an organism's turn may call to change the world."""
+        return [*self.actions, *(one for one in self.processes if not one.on_squares)]
+
+    def wall_grid(self) -> np.ndarray:
+        return np.zeros((self.scenario.world.length,) * 2, bool) if self.walls is None else self.walls.copy()
+
+    @cached_property
+    def open_squares(self) -> np.ndarray:
+        return np.arange(self.scenario.world.length**2) if self.walls is None else np.flatnonzero(~self.walls)
 
 
 class Organisms(NamedTuple):
@@ -50,7 +94,7 @@ class Organisms(NamedTuple):
     ids: np.ndarray
     birth_steps: np.ndarray
     parents: np.ndarray
-    """The ids of the one that acted and of its mate, or -1 twice for a founder."""
+    """The ids of the one that acted and of its mate, with -1 for each that it lacks."""
     x: np.ndarray
     y: np.ndarray
     """In squares."""
@@ -85,6 +129,10 @@ class Census:
         """A key for each rule set that is the same in every census."""
         text, ends = self.text.tobytes(), (8 * np.cumsum(self.lengths)).tolist()
         return [text[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+
+    @cached_property
+    def places(self) -> dict[bytes, int]:
+        return {text: place for place, text in enumerate(self.texts)}
 
     def rules(self, index: int) -> "tuple[Rule, ...]":
         from neurogeny.grammars.bitstring.genotypes import rules_of_text

@@ -4,6 +4,7 @@ import numpy as np
 
 from geb.engine.sensing import is_occupied, show, show_place, square_of
 from geb.engine.state import (
+    DEATH,
     FULL_TURN,
     KILL,
     NOBODY,
@@ -43,8 +44,9 @@ def squares_ahead(world: WorldState, x: int, y: int, heading: int) -> tuple[int,
 @inline
 def log_event(turn: TurnState, kind: int, other: int, square: int) -> Event:
     world, event = turn.world, turn.log.events[turn.log.count]
-    actor, other_organism = world.organisms[turn.actor], world.organisms[other]
-    event.kind, event.rank, event.square, event.child = kind, turn.rank, square, NOBODY
+    actor, other_organism = world.organisms[other if kind == DEATH else turn.actor], world.organisms[other]
+    event.kind, event.parents, event.plugin = kind, 0, turn.plugin
+    event.rank, event.square, event.child = turn.rank, square, NOBODY
     event.actor, event.actor_landmark = actor.id, actor.landmark
     event.other, event.other_landmark = other_organism.id, other_organism.landmark
     turn.log.count += 1
@@ -52,20 +54,22 @@ def log_event(turn: TurnState, kind: int, other: int, square: int) -> Event:
 
 
 @inline
-def remove(turn: TurnState, square: int) -> None:
-    world = turn.world
+def remove(world: WorldState, square: int) -> None:
     show_place(world, world.organisms[square].x, world.organisms[square].y, False)
     world.order[world.ranks[square]] = NOBODY
-    turn.log.population_change -= 1
 
 
 @inline
 def kill(turn: TurnState, square: int) -> bool:
-    """Kill an organism, unless the population is at its floor."""
-    if turn.world.population + turn.log.population_change <= turn.world.population_floor:
+    """An action kills only while the population is above its floor. A process always does."""
+    if turn.plugin >= turn.world.growth.action_count:
+        log_event(turn, DEATH, square, square)
+    elif turn.world.population + turn.log.population_change > turn.population_floor:
+        log_event(turn, KILL, square, square)
+        turn.log.population_change -= 1
+    else:
         return False
-    log_event(turn, KILL, square, square)
-    remove(turn, square)
+    remove(turn.world, square)
     if square == turn.actor:
         turn.actor = NOBODY
     return True

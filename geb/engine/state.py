@@ -3,7 +3,19 @@
 import numpy as np
 
 from neurogeny.compiled.memory import Allocator
-from neurogeny.compiled.structs import Array, Constant, Element, Float64, Int16, Int32, Int64, Rows, Struct, UInt16
+from neurogeny.compiled.structs import (
+    Array,
+    Constant,
+    Element,
+    Float64,
+    Int8,
+    Int16,
+    Int32,
+    Int64,
+    Rows,
+    Struct,
+    UInt16,
+)
 from neurogeny.grammars.bitstring.breeding import Pool
 from neurogeny.grammars.bitstring.decoding import Decoder
 from neurogeny.neurons.veto import Neurons
@@ -15,7 +27,10 @@ FULL_TURN = 6144
 """In the units of a heading. Heading 0 points to -y, and headings grow clockwise."""
 SINE_BITS = 14
 MAX_ACTIONS = 16
+"""With processes, since each of either has a drive's lane, a bit of a mask and a share of the ids."""
 NOBODY = -1
+ALONE = -2
+"""In place of a mate."""
 
 CHANNEL_SYMBOLS = 3
 CHANNELS = 2 ** (CHANNEL_SYMBOLS + 1)
@@ -23,11 +38,15 @@ CHANNELS = 2 ** (CHANNEL_SYMBOLS + 1)
 PLACES = CHANNELS
 PLANES = CHANNELS + 1
 
-KILL, BIRTH, REPLACEMENT, LISTENING = range(4)
+KILL, BIRTH, REPLACEMENT, DEATH, ARRIVAL = range(5)
+"""What can happen in a step. A death is by a process or from outside, and an arrival is from outside."""
+LISTENING, LONE_REPLACEMENT = 3, 4
+"""The kinds of interaction that are counted, after kills and the births and replacements that have two parents."""
+INTERACTIONS = 5
 LANDMARKS = 16
 
-ORDER_STREAM, TURN_STREAM, SHADOW_STREAM = range(3)
-NOISE_DRAW, IDLE_DRAW, FIRST_ACTION_DRAW = range(3)
+ORDER_STREAM, TURN_STREAM, SHADOW_STREAM, SQUARE_STREAM, CHANGE_STREAM = range(5)
+SENSE_DRAW, NOISE_DRAW, IDLE_DRAW, FIRST_PLUGIN_DRAW = -2, 0, 1, 2
 
 
 class OrganismState(Element):
@@ -53,9 +72,12 @@ class OrganismState(Element):
 
 
 class Event(Element):
-    """A kill or a birth. `other` is the victim or the mate, and `square` is where the victim or the child was."""
+    """A birth or a death. `other` is the dead or the mate, and `square` is where the dead or the child was."""
 
-    kind: Int32
+    kind: Int8
+    parents: Int8
+    """How many gave the child its genotype: the actor, and if two, the mate."""
+    plugin: Int16
     rank: Int32
     square: Int32
     actor_landmark: Int16
@@ -65,13 +87,16 @@ class Event(Element):
     child: Int64
 
 
-class ActionState(Element):
+class PluginState(Element):
+    """An action, a process or a sense."""
+
     function: Int64
     name: Int64
     prefix: Int64
     """First symbol lowest."""
     symbols: Int32
     reach: Int32
+    gain: Float64
 
 
 class QuantityState(Element):
@@ -80,7 +105,7 @@ class QuantityState(Element):
     name: Int64
     start: Float64
     each_step: Int64
-    action: Int32
+    plugin: Int32
     on_organisms: Int16
     channels: Int32
 
@@ -98,8 +123,10 @@ class Neighbourhood(Struct):
     columns: Array[np.int32]
     dx: Array[np.int32]
     dy: Array[np.int32]
-    counted: Array[np.int32]
-    """A mask for each patch."""
+    counted: Array[np.uint16]
+    """A mask for each patch. With walls, each square has masks of its own."""
+    masks_in_a_square: Constant
+    """`patches`, or 0 if all squares share one set."""
 
 
 class GrowthSettings(Struct):
@@ -110,7 +137,11 @@ class GrowthSettings(Struct):
     max_neurons: Constant
     max_passes: Constant
     action_count: Constant
-    actions: Array[ActionState]
+    first_square_process: Constant
+    first_sense: Constant
+    plugin_count: Constant
+    plugins: Array[PluginState]
+    """The actions, the organisms' processes, the squares' processes and the senses."""
     knock_outs: Constant
     knocked_out: Array[np.int64]
     """Hashes of rules, and of neurons' roles with their labels."""
@@ -146,10 +177,18 @@ class WorldState(Struct):
     population_floor: Constant
     priming_updates: Constant
     idle_drive: Constant
+    parents: Constant
+    processes: Constant
+    """A bit for each plugin that is an organisms' process."""
     events_in_a_turn: Constant
+    events_on_squares: Constant
+    """The most that the squares' processes can add to a step."""
     neighbourhood: Neighbourhood
     growth: GrowthSettings
     sines: Array[np.int16]
+    has_walls: Constant
+    clearance: Array[np.uint8]
+    """For each square, no wall is fewer than this many columns and rows away. A wall has 0."""
 
     step: int
     population: int
@@ -157,6 +196,8 @@ class WorldState(Struct):
     kills: int
     turns: int
     last_birth: int
+    deaths: Array[np.int64]
+    """By each plugin, since this state was made."""
 
     organisms: Array[OrganismState]
     outputs: Rows[np.int16]
@@ -176,6 +217,8 @@ class WorldState(Struct):
     ranked: int
     """How many are in `order`."""
     order_step: int
+    squares_step: int
+    """The latest step whose squares' processes have run."""
 
     thresholds: Array[np.int32]
     parameters: Rows[np.float64]
@@ -217,17 +260,17 @@ class Strip(Struct):
 
 
 class EventLog(Struct):
-    """The kills and births of one step, or of one thread's share of it."""
+    """The births and deaths of one step, or of one thread's share of it."""
 
     events: Array[Event]
     count: int
     room: Constant
     population_change: int
-    """Births less deaths, not yet added to the world's population."""
+    """Births less kills, not yet added to the world's population. Other deaths are taken off at the step's end."""
 
 
 class TurnState(Struct):
-    """The turn that is being taken. An action is given this, and sees it as a `Turn`."""
+    """The turn that is being taken. A plugin is given this, and sees it as a `Turn`."""
 
     world: WorldState
     log: EventLog
@@ -235,18 +278,22 @@ class TurnState(Struct):
     key: int
     """Of its random draws."""
     actor: int
-    """The square of the organism whose turn it is, or NOBODY if it has died."""
-    action: int
+    """The square of the organism whose turn it is, or NOBODY if it has died or this is a square's process."""
+    plugin: int
     """The one that is running, or NOBODY."""
     column: int
     row: int
-    """Where the actor stood when that action began."""
+    """Where the actor stood when that plugin began."""
     draws: int
     mate: int
-    """The square of the mate that the action has asked for, or NOBODY."""
+    """The square of the mate that the plugin has asked for, or ALONE, or NOBODY."""
     mate_id: int
     child_column: int
     child_row: int
+    population_floor: int
+    """Threads cannot know the population in mid-step, so they ignore the floor, and it is checked afterwards."""
+    sensed: float
+    """What a sense gave."""
 
 
 class ThreadState(Struct):
@@ -255,6 +302,8 @@ class ThreadState(Struct):
     world: WorldState
     cache: BrainCache
     turn: TurnState
+    sensing_turn: TurnState
+    """Senses have their own, as a child senses in the middle of its parent's turn."""
     log: EventLog
     strip: Strip
     uses_strip: int

@@ -12,17 +12,21 @@ from geb.engine.shadow import Shadow, mirror
 from geb.engine.squares import DRIVES
 from geb.engine.state import (
     CHANNELS,
-    FIRST_ACTION_DRAW,
+    DEATH,
+    FIRST_PLUGIN_DRAW,
     IDLE_DRAW,
     KILL,
     LANDMARKS,
+    LONE_REPLACEMENT,
     MAX_ACTIONS,
     NOBODY,
     NOISE_DRAW,
     ORDER_STREAM,
+    REPLACEMENT,
     SHADOW_STREAM,
     SQUARE,
     SQUARE_BITS,
+    SQUARE_STREAM,
     TURN_STREAM,
     OrganismState,
     ThreadState,
@@ -49,11 +53,11 @@ def step_key(seed: int, stream: int, step: int) -> int:
 def take_turn(thread: ThreadState, square: int, stage_address: int) -> None:
     """One organism's turn, in the order of Channon & Damper's main loop."""
     world, organism = thread.world, thread.world.organisms[square]
-    sense(thread, organism)
+    sense(thread, organism, thread.turn.key)
     _develop(thread, organism, square, stage_address)
     links, noise = at(Stage, stage_address).links, draw(thread.turn.key, NOISE_DRAW)
     veto.update(thread.neurons, links, thread.sensed, world.outputs[square], world.vetoes[square], noise)
-    _act(thread, square, _decide(thread, organism, square))
+    _act(thread, square, _decide(thread, organism, square) | world.processes)
 
 
 @inline
@@ -83,18 +87,18 @@ def _decide(thread: ThreadState, organism: OrganismState, square: int) -> int:
 
 @inline
 def _act(thread: ThreadState, square: int, fired: int) -> None:
-    """Call each action that has fired, in order. A child that one asks for is born when it returns."""
+    """Call each action that has fired, and then each process. A child that one asks for is born when it returns."""
     world, turn = thread.world, thread.turn
     turn.actor = square
     while fired and turn.actor != NOBODY:
-        action, actor = lowest_bit(fired), world.organisms[turn.actor]
-        turn.action, turn.draws, turn.mate = action, 0, NOBODY
+        plugin, actor = lowest_bit(fired), world.organisms[turn.actor]
+        turn.plugin, turn.draws, turn.mate = plugin, 0, NOBODY
         turn.column, turn.row = actor.x >> SQUARE_BITS, actor.y >> SQUARE_BITS
-        call_entry(world.growth.actions[action].function, turn, world.drives[turn.actor][action] / veto.ONE)
+        call_entry(world.growth.plugins[plugin].function, turn, world.drives[turn.actor][plugin] / veto.ONE)
         if turn.mate != NOBODY and turn.actor != NOBODY:
-            give_birth(thread, draw(turn.key, FIRST_ACTION_DRAW + 2 * action))
+            give_birth(thread, draw(turn.key, FIRST_PLUGIN_DRAW + 2 * plugin))
         fired &= fired - 1
-    turn.action = NOBODY
+    turn.plugin = NOBODY
 
 
 @inline
@@ -167,7 +171,8 @@ def _mirror_events(thread: ThreadState, shadow: Shadow) -> bool:
     while shadow.mirrored < thread.log.count:
         if shadow.longest + shadow.pool.offset > shadow.pool.capacity:
             return False
-        mirror(shadow, thread.log.events[shadow.mirrored].kind, draw(key, shadow.mirrored))
+        event = thread.log.events[shadow.mirrored]
+        mirror(shadow, event.kind, event.parents, draw(key, shadow.mirrored))
         shadow.mirrored += 1
     shadow.mirrored = 0
     return True
@@ -180,44 +185,80 @@ def _update_quantities(thread: ThreadState) -> None:
     for index in range(world.quantity_count):
         quantity = world.quantities[index]
         if quantity.each_step:
-            thread.turn.action = quantity.action
+            thread.turn.plugin = quantity.plugin
             call_entry(quantity.each_step, thread.turn, np.float64(index))
-            thread.turn.action = NOBODY
+            thread.turn.plugin = NOBODY
             for square in range(world.squares if quantity.channels else 0):
                 if is_alive(world, square):
                     show(world, square)
 
 
-@routine
-def finish_step(thread: ThreadState, shadow: Shadow) -> bool:
-    """Account for the step's events. False if the shadow stopped for lack of room."""
-    world = thread.world
-    if shadow.enabled and not _mirror_events(thread, shadow):
-        return False
-    kills = 0
+@inline
+def _run_square_processes(thread: ThreadState) -> None:
+    """Each in turn goes over the open squares, row by row."""
+    world, turn = thread.world, thread.turn
+    key, turn.actor = step_key(world.seed, SQUARE_STREAM, world.step + 1), NOBODY
+    for plugin in range(world.growth.first_square_process, world.growth.first_sense):
+        turn.plugin = plugin
+        for row in range(world.length):
+            for column in range(world.length):
+                if not world.has_walls or world.clearance[row * world.length + column]:
+                    turn.key, turn.draws = draw(key, row * world.length + column), 0
+                    turn.column, turn.row = column, row
+                    call_entry(world.growth.plugins[plugin].function, turn, 0.0)
+    turn.plugin, world.squares_step = NOBODY, world.step + 1
+
+
+@inline
+def _count_events(thread: ThreadState) -> None:
+    world, births, kills, deaths = thread.world, 0, 0, 0
     for index in range(thread.log.count):
         event = thread.log.events[index]
-        world.interactions[(event.kind * LANDMARKS + event.actor_landmark) * LANDMARKS + event.other_landmark] += 1
+        births += event.parents > 0
         kills += event.kind == KILL
-    _update_quantities(thread)
-    world.step += 1
+        if event.kind == DEATH:
+            world.deaths[event.plugin] += 1
+            deaths += 1
+        elif (event.parents != 1) | (event.kind == REPLACEMENT):
+            kind = LONE_REPLACEMENT if event.parents == 1 else event.kind
+            world.interactions[(kind * LANDMARKS + event.actor_landmark) * LANDMARKS + event.other_landmark] += 1
     world.kills += kills
-    world.births += thread.log.count - kills
-    world.last_birth = world.step if thread.log.count > kills else world.last_birth
-    world.population += thread.log.population_change
+    world.births += births
+    world.last_birth = world.step + 1 if births else world.last_birth
+    world.population += thread.log.population_change - deaths
     world.turns += thread.turns
     thread.log.population_change = thread.turns = 0
+
+
+@routine
+def finish_step(thread: ThreadState, shadow: Shadow) -> bool:
+    """All that follows the turns. False if it stopped for lack of room."""
+    world = thread.world
+    if world.events_on_squares and world.squares_step <= world.step:
+        if thread.log.count + world.events_on_squares > thread.log.room:
+            return False
+        _run_square_processes(thread)
+    if shadow.enabled and not _mirror_events(thread, shadow):
+        return False
+    _update_quantities(thread)
+    _count_events(thread)
+    world.step += 1
     return True
 
 
 @kernel
 def advance(thread: ThreadState, shadow: Shadow, until: int) -> bool:
-    """Go on to a step, or to extinction. False if it stopped early for lack of room: make some, and call again."""
+    """Go on to a step, or to the first that ends with nobody alive.
+
+    False if it stopped early for lack of room: make some, and call again.
+    """
     world = thread.world
-    while world.step < until and world.population:
+    while world.step < until:
         if world.order_step <= world.step:
             shuffle(world)
             thread.taken = thread.log.count = 0
         if take_turns(thread) != DONE or not finish_step(thread, shadow):
             return False
+        if not world.population:
+            break
     return True

@@ -4,11 +4,13 @@ Two turns can affect each other only if they start close together. So the rows n
 turn there waits for the last turn of lower rank in the three tiles that it faces. All other turns go freely.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
 
-from geb.engine.specs import ActionSpec
+from geb.engine.linking import Abilities
+from geb.engine.specs import PluginSpec, WorldSpec
 from geb.engine.state import NOBODY, ScheduledTurn, Strip
-from geb.scenario import PAPER_ACTIONS, GebScenario
 from neurogeny.compiled.kernels import inline
 from neurogeny.compiled.structs import aligned_zeros
 from neurogeny.compiled.words import publish, published
@@ -18,17 +20,20 @@ _MOST_SPINS = 100_000
 _LEFT, _RIGHT, _OWNER = range(3)
 
 
-def _range_of_influence(scenario: GebScenario, actions: list[ActionSpec]) -> int:
-    """Each of two turns may write as far as its actions reach, and a child that one places senses further still."""
-    moved = sum(one.reach for one in actions[:-1] if one.name == "move")
-    return 2 * (moved + max((one.reach for one in actions), default=0)) + scenario.world.sensing_radius
+def _range_of_influence(spec: WorldSpec, abilities: Mapping[PluginSpec, Abilities]) -> int:
+    """Each of two turns may write as far as its plugins reach, and a child that one places senses further still."""
+    moved = farthest = 0
+    for one in spec.in_turns:
+        farthest = max(farthest, moved + one.reach)
+        moved += one.reach * abilities[one].moves
+    return 2 * farthest + max([spec.scenario.world.sensing_radius, *(one.reach for one in spec.senses)])
 
 
-def make_strips(scenario: GebScenario, actions: list[ActionSpec], threads: int) -> list[Strip]:
-    """A plugin might move others before their turns, so a world that has one is a single strip."""
-    length, depth = scenario.world.length, max(1, _range_of_influence(scenario, actions))
+def make_strips(spec: WorldSpec, abilities: Mapping[PluginSpec, Abilities], threads: int) -> list[Strip]:
+    """A pushed organism starts its turn elsewhere than was planned, so a world with pushes is a single strip."""
+    length, depth = spec.scenario.world.length, max(1, _range_of_influence(spec, abilities))
     count = min(threads, length // max(_FEWEST_ROWS, 2 * depth))
-    if count < 2 or any(one.name not in PAPER_ACTIONS for one in actions):
+    if count < 2 or any(abilities[one].pushes for one in spec.in_turns) or any(one.interpreted for one in spec.plugins):
         return [Strip(end_square=length**2)]
     across, borders = length // depth, np.arange(count + 1) * length // count
     columns = np.minimum(np.arange(length) // depth, across - 1)

@@ -1,12 +1,15 @@
 """Taking a step with several threads, one for each strip."""
 
+import functools
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import TypeVar
 
+import numpy as np
+
 from geb.engine.shadow import Shadow
-from geb.engine.state import KILL, Event, ThreadState
+from geb.engine.state import BIRTH, KILL, Event, ThreadState
 from geb.engine.step import DONE, NO_ROOM, WAITING, finish_step, shuffle, take_turns
 from geb.engine.strips import plan
 from neurogeny.compiled.kernels import kernel
@@ -14,6 +17,7 @@ from neurogeny.compiled.structs import grown
 from neurogeny.compiled.vectors import load, store, vector_type
 from neurogeny.compiled.words import publish
 from neurogeny.errors import NeurogenyError
+from neurogeny.runs.stopping import in_abandonable_threads
 
 Result = TypeVar("Result")
 _EVENT = vector_type("int64", Event.dtype.itemsize // 8)
@@ -58,8 +62,19 @@ def _finish(thread: ThreadState, shadow: Shadow) -> bool:
     return finish_step(thread, shadow)
 
 
+def _require_floor_kept(thread: ThreadState) -> None:
+    """One thread alone would have stopped killing there."""
+    world, kinds = thread.world, thread.log.events["kind"][: thread.log.count]
+    if world.population - np.count_nonzero(kinds == KILL) < world.population_floor:
+        changes = (kinds == BIRTH).astype(int) - (kinds == KILL)
+        if world.population + changes.cumsum().min() < world.population_floor:
+            raise NeurogenyError("seven eighths of the population was killed in one step: resume with --workers 1")
+
+
 class StripThreads:
-    def __init__(self, threads: list[ThreadState]) -> None:
+    def __init__(self, threads: list[ThreadState], may_loop: bool) -> None:
+        """`may_loop` says that a plugin might never return."""
+        self._may_loop = may_loop
         self._threads, self._halted, self._resting_until = threads, False, 0.0
         self._helpers = ThreadPoolExecutor(len(threads) - 1) if len(threads) > 1 else None
         self._wall = self._cpu = 0.0
@@ -67,7 +82,17 @@ class StripThreads:
     def each(self, job: Callable[[ThreadState], Result]) -> list[Result]:
         """Do a job for every thread at once."""
         others = [self._helpers.submit(job, thread) for thread in self._threads[1:] if self._helpers]
-        return [job(self._threads[0]), *(other.result() for other in others)]
+        try:
+            first = job(self._threads[0])
+        finally:
+            wait(others)
+        return [first, *(other.result() for other in others)]
+
+    def _watched(self, job: Callable[[ThreadState], Result], count: int) -> list[Result]:
+        """Do a job that calls plugins, for the first threads at once."""
+        if self._may_loop:
+            return in_abandonable_threads([functools.partial(job, thread) for thread in self._threads[:count]])
+        return self.each(job) if count > 1 else [job(self._threads[0])]
 
     def is_worthwhile(self) -> bool:
         """No thread knows the whole population in mid-step, so it must also be far above its floor."""
@@ -93,9 +118,9 @@ class StripThreads:
         first.strip.progress[:] = 0
         for thread in self._threads:
             thread.uses_strip, thread.taken, thread.log.count, thread.strip.count = 1, 0, 0, -1
-            thread.strip.seen_progress[:] = 0
+            thread.strip.seen_progress[:], thread.turn.population_floor = 0, -(2**62)
         self._halted = False
-        while any(outcome != DONE for outcome in self.each(self._take_turns)):
+        while any(outcome != DONE for outcome in self._watched(self._take_turns, len(self._threads))):
             make_room()
             self._halted = False
         if (
@@ -104,11 +129,9 @@ class StripThreads:
             first.log.events, first.log.room = grown(first.log.events, 2 * events), 2 * events
         for thread in self._threads[1:]:
             _merge(first, thread)
-        first.uses_strip = 0
-        kills = (first.log.events["kind"][: first.log.count] == KILL).sum()
-        if first.world.population - kills <= first.world.population_floor:
-            raise NeurogenyError("seven eighths of the population died in one step: resume with --workers 1")
-        while not _finish(first, shadow):
+        first.uses_strip, first.turn.population_floor = 0, first.world.population_floor
+        _require_floor_kept(first)
+        while not self._watched(lambda thread: _finish(thread, shadow), 1)[0]:
             make_room()
         self._notice_crowding(time.perf_counter() - wall, time.process_time() - cpu)
 

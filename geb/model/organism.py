@@ -26,8 +26,7 @@ class Organism(mesa.Agent):
         self._looked = population
 
     def _now(self) -> Population:
-        current = self.model.organisms
-        if current is not self._looked and self._seen is self._looked:
+        if self._seen is self._looked and (current := self.model.copy_with(self.unique_id)) is not self._looked:
             if (place := current.places.get(self.unique_id)) is not None:
                 self._seen, self._place = current, place
             self._looked = current
@@ -37,7 +36,9 @@ class Organism(mesa.Agent):
         return f"<Organism {self.unique_id}>"
 
     def remove(self) -> None:
-        raise TypeError("in Geb only another organism can remove one")
+        """End its life, if it still has one."""
+        if self.alive:
+            self.model.remove_organism(self)
 
     @property
     def alive(self) -> bool:
@@ -56,7 +57,7 @@ class Organism(mesa.Agent):
     @pos.setter
     def pos(self, value: object) -> None:
         if value is not None:  # Mesa sets None in every new agent.
-            raise AttributeError("an organism moves only by its own actions")
+            raise AttributeError("to move an organism, use world.move_organism")
 
     @property
     def heading(self) -> float:
@@ -70,7 +71,7 @@ class Organism(mesa.Agent):
 
     @property
     def parents(self) -> tuple[int, ...]:
-        """The ids of the one that acted and of its mate. A founder has none."""
+        """The ids of the one that acted and of any mate. A founder has none."""
         return self._now().parents(self._place)
 
     @property
@@ -101,4 +102,4 @@ class Organism(mesa.Agent):
     @property
     def species(self) -> int | None:
         """The id of its species in `world.history`, or None once it has died."""
-        return self.model.member_species.item(self._place) if self.alive else None
+        return self.model.member_species.item(self.model.organisms.places[self.unique_id]) if self.alive else None

@@ -3,8 +3,9 @@
 import copy
 import functools
 import gc
+import json
 import weakref
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Self, cast
 
@@ -13,12 +14,14 @@ import numpy as np
 from mesa.agent import AgentSet
 
 from geb.analysis.species import Tracker
+from geb.changes.editor import Position, amounts_by_square
 from geb.engine import TOTALS
 from geb.model.collecting import FigureLog, picklable
 from geb.model.organism import Organism
 from geb.organisms.population import Population
+from geb.plugins.interface import Plugin
 from geb.recording.simulation import GebSimulation
-from geb.recording.startup import SIMULATOR
+from geb.recording.startup import GebSimulator
 from geb.run import GebRun
 from geb.scenario import GebScenario
 from neurogeny.errors import InputError
@@ -28,13 +31,22 @@ from neurogeny.runs.reader import Run
 from neurogeny.runs.recorder import Recorder
 from neurogeny.runs.scenarios import scenario_from, seeded
 from neurogeny.runs.writer import Writer
-from neurogeny.values import as_path, as_seed, whole
+from neurogeny.values import as_path, as_seed, plain, whole
 
-_ABOUT_THIS_STEP = "organisms", "history", "member_species", "_figures", "_agents_now"
+_ABOUT_NOW = "organisms", "history", "member_species", "_figures", "_agents_now"
+_ABOUT_THIS_STEP = *_ABOUT_NOW, "_first_copy", "_later_copies"
+_FEW_EDITED = 20
 
 
 def _threads(workers: int) -> Resources:
     return Resources(whole(workers, "workers", 1))
+
+
+def _ids(organisms: Any) -> Any:
+    if isinstance(organisms, Organism):
+        return organisms.unique_id
+    is_several = isinstance(organisms, Iterable) and not isinstance(organisms, str | np.ndarray)
+    return [_ids(one) for one in organisms] if is_several else organisms
 
 
 class World(mesa.Model):
@@ -42,6 +54,7 @@ class World(mesa.Model):
 
     Keywords change settings: `length=30`, or `**{"actions.move.distance": 2}`. `rng` is the seed. Given reporters, as
     for `mesa.DataCollector`, it collects them at every step. `workers` are threads, which a large world can use.
+    `plugins` are any that are not installed, which settings then name: `plugins=[twirl], actions=[..., "twirl"]`.
     The columns of the series, such as `population`, `births` and `genotype_bits`, are attributes.
     A copy or a pickle is an independent world with the same history and future, which records in no folder.
 
@@ -62,6 +75,7 @@ class World(mesa.Model):
         model_reporters: Mapping[str, Any] | None = None,
         agent_reporters: Mapping[str, Any] | None = None,
         workers: int = 1,
+        plugins: Iterable[Plugin] = (),
         **settings: Any,
     ) -> None:
         if rng is not None:
@@ -69,9 +83,11 @@ class World(mesa.Model):
             if settings.get("seed") is not None and as_seed(settings["seed"]) != seed:
                 raise InputError("give the seed as rng or as seed, not as both")
             settings["seed"] = seed
-        chosen = seeded(scenario_from(SIMULATOR, scenario, settings))
+        simulator = GebSimulator(plugins)
+        chosen = seeded(scenario_from(simulator, scenario, settings))
+        simulator.warn_of_unused_plugins(chosen)
         self._free_finished_worlds()
-        self._adopt(opening.start(SIMULATOR, chosen, None, None, _threads(workers)))
+        self._adopt(opening.start(simulator, chosen, None, None, _threads(workers)))
         if model_reporters or agent_reporters:
             self.datacollector = mesa.DataCollector(model_reporters, picklable(agent_reporters or {}))
             self._reports = True
@@ -103,12 +119,13 @@ class World(mesa.Model):
 
     def __getstate__(self) -> dict[str, Any]:
         state = {name: value for name, value in vars(self).items() if name not in (*_ABOUT_THIS_STEP, "_simulation")}
-        return state | {"_recorder": (opening.copy_of(self._recorder, None).store, self._recorder.resources)}
+        recorder = opening.copy_of(self._recorder, None)
+        return state | {"_recorder": (recorder.simulator, recorder.store, recorder.resources)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        store, resources = state["_recorder"]
+        simulator, store, resources = state["_recorder"]
         self.__dict__.update(state)
-        self._record_with(opening.take_up(SIMULATOR, Writer(store), resources))
+        self._record_with(opening.take_up(simulator, Writer(store), resources))
 
     def __copy__(self) -> Self:
         return copy.deepcopy(self)
@@ -120,24 +137,33 @@ class World(mesa.Model):
         return world
 
     @classmethod
-    def load(cls, folder: str | Path, at: int | None = None, workers: int = 1, **settings: Any) -> Self:
+    def load(
+        cls,
+        folder: str | Path,
+        at: int | None = None,
+        workers: int = 1,
+        plugins: Iterable[Plugin] = (),
+        **settings: Any,
+    ) -> Self:
         """A run's world at its latest step, or at an earlier one, with any changed settings. The run is not touched.
 
         With `new_code=True` it goes on from a checkpoint although a plugin now acts differently.
         """
-        return cls.from_run(Run.open(SIMULATOR, folder).at(at), workers, **settings)
+        return cls.from_run(Run.open(GebSimulator(plugins), folder).at(at), workers, **settings)
 
     @classmethod
     def from_run(cls, run: Run, workers: int = 1, new_code: bool = False, **settings: Any) -> Self:
         run.require_started()
         cls._free_finished_worlds()
-        scenario = scenario_from(SIMULATOR, run.scenario, settings, continuing=True) if settings else run.scenario
+        scenario = run.scenario_now
+        if settings:
+            scenario = scenario_from(run.simulator, scenario, settings, continuing=True)
         return cls._around(opening.fork(run.timeline, run.clock, scenario, None, None, _threads(workers), new_code))
 
     @classmethod
-    def resume(cls, folder: str | Path, workers: int = 1) -> Self:
+    def resume(cls, folder: str | Path, workers: int = 1, plugins: Iterable[Plugin] = ()) -> Self:
         """Go on recording a run, as `geb resume` does. Close the world, or use it in a `with`, to save the end."""
-        recorder = opening.resume(SIMULATOR, as_path(folder).absolute(), _threads(workers))
+        recorder = opening.resume(GebSimulator(plugins), as_path(folder).absolute(), _threads(workers))
         recorder.aim_at(None)
         return cls._around(recorder)
 
@@ -215,6 +241,64 @@ class World(mesa.Model):
             schedule = Schedule(interval=1.0, start=self.steps + 1.0)
             mesa_model._default_schedule = mesa_model.schedule_recurring(mesa_model._do_step, schedule, Priority.HIGH)
 
+    def add_organism(self, genotype: str, position: Position | None = None, heading: float | None = None) -> Organism:
+        """A newborn with no parents, by default in any free square and facing any way.
+
+        Like the other changes, it shows at once, and a run records it as the first part of the next step.
+        """
+        identity = self._edit("add_organism", genotype, position, heading)
+        self._views[identity] = Organism(self, self._later_copies[identity], 0, identity)
+        return self._views[identity]
+
+    def remove_organism(self, organism: Organism | int | Iterable[Organism | int]) -> None:
+        """End the life of one or several, given as agents or by their ids."""
+        self._edit("remove_organism", _ids(organism))
+
+    def move_organism(self, organism: Organism | int, position: Position, heading: float | None = None) -> None:
+        """Put one in a free square, whatever lies between, or elsewhere in its own. A position wraps round."""
+        self._edit("move_organism", _ids(organism), position, heading)
+
+    def set_quantity(self, quantity: str, amount: float | Sequence[Any] | np.ndarray, where: Any = None) -> None:
+        """`where` is an organism or several; or for a quantity of squares, a position. Left out, it is all of them.
+
+        `amount` is one number, or one for each: in the order of `organisms`, or by row and column.
+        """
+        self._edit("set_quantity", quantity, amount, _ids(where))
+
+    def amounts(self, quantity: str) -> np.ndarray:
+        """A copy of a quantity, by row and column. For a quantity of organisms, an empty square has nan."""
+        return amounts_by_square(self._simulation.engine, quantity)
+
+    @property
+    def walls(self) -> np.ndarray:
+        """A copy of the map, by row and column."""
+        return self._simulation.engine.spec.wall_grid()
+
+    def _edit(self, *change: Any) -> Any:
+        try:
+            as_stored = json.loads(json.dumps(plain(change)))
+        except TypeError as error:
+            raise InputError(f"{change[0]} takes organisms, numbers and arrays: {error}") from None
+        result, editor = self._recorder.edit(as_stored), self._simulation.editor
+        for name in _ABOUT_NOW if len(editor.touched) <= _FEW_EDITED else _ABOUT_THIS_STEP:
+            self.__dict__.pop(name, None)
+        if len(editor.touched) <= _FEW_EDITED:
+            self._later_copies.update({identity: editor.organism(identity) for identity in editor.touched})
+        editor.touched.clear()
+        return result
+
+    @functools.cached_property
+    def _first_copy(self) -> Population:
+        return self.organisms
+
+    @functools.cached_property
+    def _later_copies(self) -> dict[int, Population]:
+        return {}
+
+    def copy_with(self, identity: int) -> Population:
+        """One that is up to date about an organism. A change to one organism thus never copies them all."""
+        return self._later_copies.get(identity, self._first_copy)
+
     @property
     def state(self) -> str:
         """`running`, `frozen` or `extinct`."""
@@ -244,7 +328,9 @@ class World(mesa.Model):
     def history(self) -> GebRun:
         """All that `geb.open_run` would give, for this world up to now."""
         self._recorder.checkpoint()
-        return GebRun(SIMULATOR, self._recorder.store, self._recorder.folder, World.from_run, self._tracker)
+        return GebRun(
+            self._recorder.simulator, self._recorder.store, self._recorder.folder, World.from_run, self._tracker
+        )
 
     @functools.cached_property
     def _tracker(self) -> Tracker:
@@ -254,6 +340,9 @@ class World(mesa.Model):
     def member_species(self) -> np.ndarray:
         """The species of each of `organisms`."""
         run = self.history
+        if self._simulation.edits:
+            census, rule_sets = self._simulation.engine.census()
+            return run.species_in(census)[rule_sets]
         rule_sets = self._simulation.engine.census()[1] if run.as_made() is run else run.genotypes_and_rule_sets()[1]
         return run.species_of_rule_sets()[rule_sets]
 
@@ -286,12 +375,14 @@ class World(mesa.Model):
 
     def deregister_agent(self, agent: mesa.Agent) -> None:
         if isinstance(agent, Organism):
-            agent.remove()
-        super().deregister_agent(agent)
+            self.remove_organism(agent)
+        else:
+            super().deregister_agent(agent)
 
     def remove_all_agents(self) -> None:
-        """Organisms cannot be removed, so this raises if there are any."""
-        for agent in list(self.agents):
+        if self.population:
+            self.remove_organism(self.organisms.ids)
+        for agent in list(super().agents):
             agent.remove()
 
     @property

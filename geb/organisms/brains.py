@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from geb.scenario import GebScenario
 from neurogeny.grammars.bitstring import Brain, Rule, kept_rules
+from neurogeny.grammars.bitstring import encode as encode
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -27,16 +28,21 @@ class GebBrain(Brain):
                 graph.remove_node(number)
             elif role == "output":
                 neuron["action"] = self._builder.action_of(label)
+            elif role == "input" and (sense := self._builder.sense_of(label)):
+                neuron["sense"] = neuron["plugin"] = sense
             elif role == "input":
                 neuron["sense"] = f"{'right' if label[0] == '1' else 'left'}: {self._builder.signal_of(label[1:])}"
         return graph
 
 
 class BrainBuilder:
-    """Grows the brains of one scenario, given its actions' prefixes. It needs none of its plugins."""
+    """Grows the brains of one scenario, given its actions' and senses' prefixes. It needs none of its plugins."""
 
-    def __init__(self, scenario: GebScenario, prefixes: dict[str, str]) -> None:
-        self.scenario, self.prefixes = scenario, prefixes
+    def __init__(self, scenario: GebScenario, prefixes: dict[str, str], senses: dict[str, str]) -> None:
+        self.scenario, self.prefixes, self.senses = scenario, prefixes, senses
+
+    def sense_of(self, label: str) -> str:
+        return next((name for name, prefix in self.senses.items() if label.startswith(prefix)), "")
 
     def action_of(self, label: str) -> str:
         return next((name for name, prefix in self.prefixes.items() if label.startswith(prefix)), "")
@@ -58,7 +64,6 @@ class BrainBuilder:
 
 def sensed_outputs(brain: "nx.MultiDiGraph", listeners: Iterable["nx.MultiDiGraph"]) -> set[int]:
     """The output neurons of a brain that some input of these brains would match."""
-    starts = tuple(
-        {neuron["label"][1:] for other in listeners for neuron in other.nodes.values() if neuron["role"] == "input"}
-    )
+    inputs = [neuron for other in listeners for neuron in other.nodes.values() if neuron["role"] == "input"]
+    starts = tuple({neuron["label"][1:] for neuron in inputs if "plugin" not in neuron})
     return {n for n, neuron in brain.nodes.items() if neuron["role"] == "output" and neuron["label"].startswith(starts)}

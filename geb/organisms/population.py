@@ -17,13 +17,15 @@ if TYPE_CHECKING:
 class Population:
     """Organisms are numbered by their place in it, row by row of the world."""
 
-    def __init__(self, engine: Engine, brain_builder: BrainBuilder) -> None:
+    def __init__(self, engine: Engine, brain_builder: BrainBuilder, squares: np.ndarray | None = None) -> None:
+        """Of all the living, or of those in some occupied squares."""
         self._brain_builder, self.step, self.actions = brain_builder, engine.step, list(engine.action_names)
-        self._living = living = engine.organisms()
+        self.length = engine.spec.scenario.world.length
+        self._living = living = engine.organisms(squares)
         self.squares, self.ids, self.ages = living.squares, living.ids, self.step - living.birth_steps
         self.x, self.y, self.headings = living.x, living.y, living.headings
         self.genotype_bits, self.fired, self.drives = living.genotype_bits, living.fired, living.drives
-        self.quantities = {name: engine.amounts(name, of_living=True) for name in engine.quantities}
+        self.quantities = {name: engine.amounts(name, self.squares) for name in engine.quantities}
         for values in (*vars(self).values(), *self.quantities.values()):
             if isinstance(values, np.ndarray):
                 values.flags.writeable = False  # Changing a copy would not change the world.
@@ -37,7 +39,7 @@ class Population:
         return dict(zip(self.ids.tolist(), range(len(self)), strict=True))
 
     def parents(self, place: int) -> tuple[int, ...]:
-        """The ids of the one that acted and of its mate. A founder has none."""
+        """The ids of the one that acted and of any mate. A founder has none."""
         return tuple(parent for parent in self._living.parents[place].tolist() if parent >= 0)
 
     def children_of(self, parent: int) -> np.ndarray:

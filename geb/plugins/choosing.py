@@ -1,121 +1,132 @@
-"""The actions that a scenario names, found among the plugins and given their settings."""
+"""The plugins that a scenario's world has, with their settings, checked against each other."""
 
-import functools
 import itertools
-import re
-from collections.abc import Callable
-from typing import Annotated
+from collections.abc import Callable, Iterator, Sequence
+from operator import attrgetter
+from typing import Any, NamedTuple
 
-from pydantic import BeforeValidator, Field
-
-from geb.engine import LARGEST_AMOUNT, ActionSpec, Quantity
-from geb.plugins.interface import Action
+from geb.engine import PluginSpec, QuantitySpec
+from geb.plugins.finding import Plugins, recorded_name
+from geb.plugins.interface import CompiledPlugin, Process
 from geb.scenario import GebScenario
-from neurogeny.errors import InputError, suggestion
-from neurogeny.plugins import PluginGroup, checked_settings, settings_type
-from neurogeny.runs.protocol import PluginFacts
-from neurogeny.runs.settings import SettingsTable
+from neurogeny.errors import InputError
+from neurogeny.runs.settings import defaults_key
 from neurogeny.values import plain
 
-ACTIONS = PluginGroup("geb.actions", "action", Action)
 MAX_REACH = 16
-# Typed without quotes, a prefix such as 110 arrives as a number.
-_Prefix = Annotated[
-    str, Field(pattern="^[01]{1,32}$"), BeforeValidator(lambda bits: str(bits) if type(bits) is int else bits)
-]
+MOST_ACTIONS_AND_PROCESSES = 16
+PLACES = dict(zip(("action", "process", "sense", "measure"), GebScenario.plugin_tables, strict=True))
+"""For each kind of plugin, the setting that lists them and the table of their settings."""
 
 
-def _problem_with(name: object, quantity: object) -> str:
-    if not (isinstance(name, str) and name and name.isprintable()):
-        return "a name that is not printable text"
-    if not isinstance(quantity, Quantity):
-        return "something other than a geb.Quantity"
-    if not (isinstance(start := plain(quantity.start), int | float) and abs(start) <= LARGEST_AMOUNT):
-        return f"the start {quantity.start!r}, which is nan, infinite, huge or not a number"
-    if quantity.signal is not None and not (
-        isinstance(quantity.signal, str) and re.fullmatch("[01]{1,3}", quantity.signal)
-    ):
-        return "a signal that is not one to three 0s and 1s"
-    return "" if quantity.each_step is None or callable(quantity.each_step) else "an each_step that is not a function"
+class Chosen(NamedTuple):
+    actions: list[PluginSpec]
+    processes: list[PluginSpec]
+    senses: list[PluginSpec]
+    quantities: list[QuantitySpec]
 
 
-def _load(name: str) -> tuple[Action, type[SettingsTable]]:
+class ChosenMeasure(NamedTuple):
+    name: str
+    function: Callable[..., Any]
+    parameters: tuple[Any, ...]
+
+
+def _listed(plugins: Plugins, scenario: GebScenario, noun: str) -> Iterator[tuple[str, Any, dict[str, Any]]]:
+    """Each one's name, itself and its settings."""
+    listing, tables = PLACES[noun]
+    names = attrgetter(listing)(scenario)
+    for place, name in enumerate(names):
+        if name in names[:place]:
+            raise InputError(f"{listing} names {name} twice")
+        try:
+            plugin, _ = plugins.load(noun, name)
+        except InputError as error:
+            raise InputError(f"{listing}: {error}") from error.__cause__
+        given = getattr(scenario, tables).get(name, {})
+        yield name, plugin, plugins.settings(noun, name, scenario, given, f"{tables}.{name}")
+
+
+def _spec(name: str, plugin: CompiledPlugin, settings: dict[str, Any], length: int) -> PluginSpec:
+    common = {key: settings.pop(key) for key in ("prefix", "threshold", "gain") if hasattr(plugin, key)}
+    title, most = f"the {plugin.noun} {name}", min(MAX_REACH, length - 1)
     try:
-        action = ACTIONS.load(name)
-    except InputError as error:
-        raise InputError(f"world.actions: {error}") from error.__cause__
-    for quantities in (action.organisms, action.squares):
-        for key, quantity in quantities.items():
-            if problem := _problem_with(key, quantity):
-                raise InputError(f"the action {name} gives its quantity {key!r} {problem}")
-    function = getattr(action.function, "py_func", action.function)
-    return action, _settings_type(name, function, action.prefix, plain(action.threshold))
-
-
-@functools.cache
-def _settings_type(name: str, function: Callable[..., object], prefix: str, threshold: float) -> type[SettingsTable]:
-    return settings_type(
-        f"the action {name}",
-        function,
-        2,
-        prefix=(_Prefix, Field(default=prefix, validate_default=True)),
-        threshold=(float, Field(default=threshold, ge=0, le=1, validate_default=True)),
+        reach = plain(plugin.reach(**settings) if callable(plugin.reach) else plugin.reach)
+    except Exception as error:
+        raise InputError(f"{title} failed to give its reach: {error!r}") from error
+    if not isinstance(reach, int) or not 0 <= reach <= most:
+        raise InputError(f"{title} reaches {reach} squares, but in this world that must be from 0 to {most}")
+    return PluginSpec(
+        plugin.noun,
+        name,
+        plugin.function,
+        reach=reach,
+        parameters=settings,
+        on_squares=isinstance(plugin, Process) and plugin.of == "squares",
+        interpreted=plugin.interpreted,
+        **common,
     )
 
 
-def action_facts(name: str) -> PluginFacts:
-    action, kind = _load(name)
-    quantities = [
-        (key, *vars(one).values()) for kept in (action.organisms, action.squares) for key, one in kept.items()
-    ]
-    functions = [action.function, *(part for quantity in quantities for part in quantity)]
-    return ACTIONS.facts(name, kind, *functions)
-
-
-def _choose(name: str, scenario: GebScenario) -> ActionSpec:
-    action, kind = _load(name)
-    parameters = checked_settings(kind, scenario, name, scenario.actions.get(name, {}), f"actions.{name}")
-    prefix, threshold = parameters.pop("prefix"), parameters.pop("threshold")
-    try:
-        reach = plain(action.reach(**parameters) if callable(action.reach) else action.reach)
-    except Exception as error:
-        raise InputError(f"the action {name} failed to give its reach: {error!r}") from error
-    most = min(MAX_REACH, scenario.world.length - 1)
-    if not isinstance(reach, int) or not 0 <= reach <= most:
-        raise InputError(f"the action {name} reaches {reach} squares, but in this world that must be from 0 to {most}")
-    kinds = (action.organisms, True), (action.squares, False)
-    quantities = [(key, quantity, on_organisms) for kept, on_organisms in kinds for key, quantity in kept.items()]
-    return ActionSpec(name, prefix, action.function, threshold, reach, parameters, quantities, action.interpreted)
-
-
-def _check_together(chosen: list[ActionSpec]) -> None:
+def _check_prefixes(chosen: Sequence[PluginSpec], tables: str, reason: str) -> None:
     for first, second in itertools.combinations(chosen, 2):
-        if first.name == second.name:
-            raise InputError(f"world.actions names {first.name} twice")
         if first.prefix.startswith(second.prefix) or second.prefix.startswith(first.prefix):
             raise InputError(
-                f"the prefixes of the actions {first.name} ({first.prefix}) and {second.name} ({second.prefix}) clash, "
-                f"since one output would drive both: set actions.{second.name}.prefix"
+                f"the prefixes of the {tables} {first.name} ({first.prefix}) and {second.name} ({second.prefix}) "
+                f"clash, since {reason}: set {tables}.{second.name}.prefix"
             )
-    owners: dict[str, str] = {}
-    for one in chosen:
-        for name, _, _ in one.quantities:
-            if name.lower() in owners:
+
+
+def _quantities(plugins: dict[PluginSpec, CompiledPlugin]) -> list[QuantitySpec]:
+    kept: dict[str, QuantitySpec] = {}
+    for owner, plugin in plugins.items():
+        for quantities, on_organisms in (plugin.organisms, True), (plugin.squares, False):
+            for name, declared in quantities.items():
+                new = QuantitySpec(name, declared, on_organisms, owner)
+                if (old := kept.setdefault(name.lower(), new)) is new:
+                    continue
+                if not (declared.shared or old.declared.shared) or (old.name, old.on_organisms) != (name, on_organisms):
+                    raise InputError(
+                        f"the {old.owner.noun} {old.owner.name} and the {owner.noun} {owner.name} both declare the "
+                        f"quantity {name}, in this or another letter case"
+                    )
+                kept[name.lower()] = old if declared.shared else new
+    for owner, plugin in plugins.items():
+        for name in [plugin.needs] if isinstance(plugin.needs, str) else plugin.needs:
+            if name not in (one.name for one in kept.values()):
                 raise InputError(
-                    f"the actions {owners[name.lower()]} and {one.name} both declare the quantity {name}, "
-                    "in this or another letter case"
+                    f"{PLACES[owner.noun][0]}: the {owner.noun} {owner.name} needs the quantity {name}, "
+                    "which no action or process in this world keeps"
                 )
-            owners[name.lower()] = one.name
+    return list(kept.values())
 
 
-def choose_actions(scenario: GebScenario) -> list[ActionSpec]:
-    for name in scenario.actions:
-        if name not in scenario.world.actions:
-            raise InputError(f"actions.{name}: world.actions has no {name}.{suggestion(name, scenario.world.actions)}")
-    chosen = [_choose(name, scenario) for name in scenario.world.actions]
-    _check_together(chosen)
-    return chosen
+def choose(plugins: Plugins, scenario: GebScenario) -> Chosen:
+    nouns = "action", "process", "sense"
+    found = {
+        _spec(name, plugin, settings, scenario.world.length): plugin
+        for noun in nouns
+        for name, plugin, settings in _listed(plugins, scenario, noun)
+    }
+    actions, processes, senses = ([one for one in found if one.noun == noun] for noun in nouns)
+    if len(actions) + len(processes) > MOST_ACTIONS_AND_PROCESSES:
+        raise InputError(f"world.processes: with the actions, there may be {MOST_ACTIONS_AND_PROCESSES} at most")
+    _check_prefixes(actions, "actions", "one output would drive both")
+    _check_prefixes(senses, "senses", "one input would sense both")
+    return Chosen(actions, processes, senses, _quantities(found))
 
 
-def action_prefixes(scenario: GebScenario) -> dict[str, str]:
-    return {one.name: one.prefix for one in choose_actions(scenario)}
+def choose_measures(plugins: Plugins, scenario: GebScenario) -> list[ChosenMeasure]:
+    listed = _listed(plugins, scenario, "measure")
+    return [ChosenMeasure(name, plugin.function, tuple(settings.values())) for name, plugin, settings in listed]
+
+
+def recorded_prefixes(scenario: GebScenario, noun: str, otherwise: dict[str, str]) -> dict[str, str]:
+    """Those of a run's actions or senses, found without its plugins. A run of format 1 has no defaults."""
+    listing, tables = PLACES[noun]
+    settings = {
+        name: scenario.defaults.get(defaults_key(recorded_name(noun, name)), {})
+        | getattr(scenario, tables).get(name, {})
+        for name in attrgetter(listing)(scenario)
+    }
+    return {name: str(table.get("prefix", otherwise.get(name))) for name, table in settings.items()}

@@ -1,15 +1,24 @@
 """Measuring a world: a row of the series, and a snapshot. Neither changes it."""
 
 import math
+import re
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from geb.engine import Census, Engine, components_of
+from geb.changes.events import call_plugin
+from geb.engine import LARGEST_AMOUNT, Census, Engine, components_of
+from geb.organisms.population import Population
+from geb.plugins.choosing import ChosenMeasure
 from geb.scenario import PAPER_ACTIONS
+from neurogeny.errors import InputError
 from neurogeny.runs.packing import pack_integers
+from neurogeny.values import plain
 
 Figures = dict[str, int | float | None]
-_COLUMNS = "population births kills turns genotype_bits rules neurons mating_only fighting spinning".split()  # noqa: SIM905
+COLUMNS = "population births kills turns genotype_bits rules neurons mating_only fighting spinning".split()  # noqa: SIM905
+_RESERVED = "clock step state until seed seconds digest frozen forked_from failure needs run case replicate"
+"""Beside the series' columns, in `status` and in a sweep's summary."""
 _MEANS = "genotype_bits", "rules", "neurons"
 
 
@@ -29,14 +38,33 @@ def quick_figures(engine: Engine) -> Figures:
 
 def series_row(engine: Engine) -> Figures:
     figures = _with_means(engine.totals() | {"rules": engine.total_rules()})
-    row = {name: figures[name] for name in _COLUMNS}
+    row = {name: figures[name] for name in COLUMNS}
+    row |= {f"deaths_{cause}": count for cause, count in engine.deaths().items()}
+    if added := engine.added():
+        row["added"] = added
     for index, name in enumerate(engine.action_names):
         if name not in PAPER_ACTIONS:
             row[f"fired_{name}"] = int(np.count_nonzero(engine.fired() >> index & 1))
     for name, on_organisms in engine.quantities.items():
-        amounts = engine.amounts(name, of_living=on_organisms).tolist()
+        amounts = engine.amounts(name, engine.living() if on_organisms else engine.spec.open_squares).tolist()
         row[f"mean_{name}"] = math.fsum(amounts) / len(amounts) if amounts else None
     return row
+
+
+def add_measures(row: Figures, measures: Sequence[ChosenMeasure], organisms: Population) -> None:
+    """A figure that is nan or infinite is left blank."""
+    for name, function, parameters in measures:
+        figures = plain(call_plugin(f"measure {name}", organisms.step, function, organisms, parameters))
+        for column, figure in (figures if isinstance(figures, Mapping) else {name: figures}).items():
+            if not (isinstance(column, str) and re.fullmatch(r"\w[\w .-]{0,99}", column)):
+                raise InputError(f"the measure {name} gave the column {column!r:.40}: name it with letters and digits")
+            if column.lower() in (*_RESERVED.split(), "added", *map(str.lower, row)) or column.lower().startswith(
+                "deaths_"
+            ):
+                raise InputError(f"the measure {name} gave the column {column}, whose name is taken")
+            if not isinstance(figure, int | float | None):
+                raise InputError(f"the measure {name} gave {figure!r:.40} for {column}, which is not a number")
+            row[column] = None if figure is None or not abs(figure) <= LARGEST_AMOUNT else plain(float(figure))
 
 
 def snapshot_row(engine: Engine, census: Census) -> dict[str, int | bytes | None]:

@@ -1,42 +1,74 @@
-"""A Geb world with its records, as the run loop drives it. `geb.World` wraps it as a Mesa model."""
+"""A Geb world with its events and records, as the run loop drives it. `geb.World` wraps it as a Mesa model."""
 
+import contextlib
+import functools
+import json
 from collections.abc import Callable, Sequence
-from typing import Self
+from typing import Any, Self
 
+from geb.changes import events
+from geb.changes.editor import Editor
+from geb.changes.schedule import Event, after_event, events_of, scenario_at
 from geb.engine import Engine
+from geb.inputs.founders import founder_genotypes
 from geb.organisms.brains import BrainBuilder
-from geb.plugins.choosing import choose_actions
+from geb.organisms.population import Population
+from geb.plugins.choosing import choose_measures
+from geb.plugins.finding import Plugins
 from geb.recording import measuring
-from geb.recording.founders import founder_genotypes
+from geb.recording.setting_up import event_plugin, world_spec
 from geb.scenario import GebScenario
 from neurogeny.errors import InputError, NeurogenyError
-from neurogeny.runs.protocol import Arrays, Record
+from neurogeny.runs.protocol import EDITS, Arrays, Record, Simulator
 
 _TURNS_IN_A_SLICE = 200_000
+_EDITS = "add_organism", "remove_organism", "move_organism", "set_quantity"
 
 
 class GebSimulation:
-    def __init__(self, scenario: GebScenario, engine: Engine) -> None:
+    def __init__(self, simulator: Simulator, plugins: Plugins, scenario: GebScenario, engine: Engine) -> None:
         """Use `start` or `restore`."""
-        self.scenario, self.engine, self._records = scenario, engine, list[Record]()
-        self.brain_builder = BrainBuilder(scenario, dict(engine.prefixes))
-        self._is_recording = False
-        self._plan_record()
-        engine.advance(engine.step)  # Any compiling belongs to start-up, not to the first step.
+        self._simulator, self._plugins, self._scenario, self.engine = simulator, plugins, scenario, engine
+        self._events, self._records = events_of(scenario), list[Record]()
+        self._introduced: dict[int, list[str]] = {}
+        self.edits: list[Any] = []
+        self._before_edits: tuple[Arrays, dict[str, int]] | None = None
+        self._is_ending_step = False
+        self._take_settings()
+        self._plan_stops()
+        engine.compile_step()
+
+    def _take_settings(self) -> None:
+        spec = self.engine.spec
+        self.scenario = spec.scenario
+        """As its events have left it."""
+        prefixes = ({one.name: one.prefix for one in kind} for kind in (spec.actions, spec.senses))
+        self.brain_builder = BrainBuilder(self.scenario, *prefixes)
+        self._measures = choose_measures(self._plugins, self.scenario)
 
     @classmethod
-    def start(cls, scenario: GebScenario, genotypes: Sequence[str] | None = None, workers: int = 1) -> Self:
-        """The world at step 0, founded as the scenario says or by these genotypes."""
-        genotypes = founder_genotypes(scenario.world) if genotypes is None else genotypes
-        if not 0 < len(genotypes) <= scenario.world.length**2 or not all(genotypes):
-            raise InputError("a world needs from one founder to one in each square, and no empty genotype")
-        simulation = cls(scenario, Engine.founded(scenario, choose_actions(scenario), genotypes, workers))
-        simulation._record()
+    def start(
+        cls,
+        simulator: Simulator,
+        plugins: Plugins,
+        scenario: GebScenario,
+        genotypes: Sequence[str] | None,
+        workers: int,
+    ) -> Self:
+        spec = world_spec(plugins, scenario)
+        genotypes = founder_genotypes(scenario.world, len(spec.open_squares)) if genotypes is None else genotypes
+        if not 0 < len(genotypes) <= len(spec.open_squares) or not all(genotypes):
+            raise InputError("a world needs from one founder to one in each open square, and no empty genotype")
+        simulation = cls(simulator, plugins, scenario, Engine.founded(spec, genotypes, workers))
+        simulation._end_step()
         return simulation
 
     @classmethod
-    def restore(cls, scenario: GebScenario, saved: Arrays, workers: int = 1) -> Self:
-        return cls(scenario, Engine.restored(scenario, choose_actions(scenario), saved, workers))
+    def restore(
+        cls, simulator: Simulator, plugins: Plugins, scenario: GebScenario, saved: Arrays, workers: int
+    ) -> Self:
+        spec = world_spec(plugins, scenario_at(simulator, scenario, Engine.step_of(saved)))
+        return cls(simulator, plugins, scenario, Engine.restored(spec, saved, workers))
 
     @property
     def clock(self) -> int:
@@ -44,54 +76,123 @@ class GebSimulation:
 
     @property
     def state(self) -> str:
+        """A world that has been emptied from Python can still be filled again, until its next step."""
         engine = self.engine
-        if not engine.population:
+        if not engine.population and not self.edits:
             return "extinct"
         return "frozen" if engine.step - engine.last_birth >= self.scenario.record.frozen_after else "running"
 
     @property
     def broken(self) -> bool:
-        """If it was cut short while recording, a checkpoint would lack that step's records."""
-        return self.engine.broken or self._is_recording
+        """If it was cut short in an event or while recording, a checkpoint would lack the rest of that step."""
+        return self.engine.broken or self._is_ending_step
 
     def advance(self, until: int, interrupted: Callable[[], bool] | None = None) -> None:
         """One short slice of the way to a step."""
         engine = self.engine
-        self._require_recorded()
+        self._require_whole_step()
         until = min(until, engine.step + 1 + _TURNS_IN_A_SLICE // engine.step_cost)
-        while engine.step < until and engine.population:
-            engine.advance(min(until, self._next_record))
-            if engine.step == self._next_record or not engine.population:
-                self._record()
+        while engine.step < until and (engine.population or self.edits):
+            if self._before_edits:
+                self._record_edits()
+            engine.advance(min(until, self._next_stop))
+            if engine.step == self._next_stop or not engine.population:
+                had_events = self._end_step()
+                if had_events:
+                    return  # They can take much longer than steps.
 
     def advance_to(self, step: int) -> None:
         """All the way to a step, or to extinction."""
-        while self.engine.step < step and self.engine.population:
+        while self.engine.step < step and self.state != "extinct":
             self.advance(step)
 
-    def _record(self) -> None:
-        step, settings, extinct = self.clock, self.scenario.record, not self.engine.population
-        self._is_recording = True
+    def _end_step(self) -> bool:
+        """Do this step's events, and make its records. Says whether it had events."""
+        step, self._is_ending_step = self.clock, True
+        if done := [self._do(event) for event in self._events if step in event.steps]:
+            self._records.append(Record("events", step, {"done": json.dumps(done)}))
+        settings, extinct = self.scenario.record, not self.engine.population
         if step % settings.sample_every == 0 or extinct:
             self._records.append(Record("series", step, self.summary()))
         if step % settings.snapshot_every == 0 or extinct:
             self._records.append(self._snapshot(begins_period=not extinct))
-        self._plan_record()
-        self._is_recording = False
+        self._plan_stops()
+        self._is_ending_step = False
+        return bool(done)
 
-    def _require_recorded(self) -> None:
-        if self._is_recording:
+    def _plan_stops(self) -> None:
+        periods = self.scenario.record.sample_every, self.scenario.record.snapshot_every
+        due = [steps[0] for event in self._events if (steps := event.steps_after(self.clock))]
+        self._next_stop = min([*due, *((self.clock // period + 1) * period for period in periods)])
+
+    def _require_whole_step(self) -> None:
+        if self._is_ending_step:
             raise NeurogenyError(f"this world stopped while step {self.clock} was being recorded, and cannot go on")
+
+    # Events and edits.
+
+    def _turnover(self, before: dict[str, int] | None = None) -> dict[str, int]:
+        """How many have died other than by actions, and have been added: ever, or since it last gave `before`."""
+        now = {"died": sum(self.engine.deaths().values()), "added": self.engine.added()}
+        return {name: count - (before or {}).get(name, 0) for name, count in now.items()}
+
+    def _do(self, event: Event) -> dict[str, Any]:
+        """Gives what the table `events` says of it."""
+        engine, before = self.engine, self._turnover()
+        if event.do in ("set", "map"):
+            spec = world_spec(self._plugins, after_event(self._simulator, self.scenario, event))
+            engine.change_to(spec, [key.partition("world.amounts.")[2] for key in event.given])
+            self._take_settings()
+        elif event.do == "kill":
+            events.kill(event, Editor(engine, self.brain_builder, "event"), engine)
+        elif event.do == "introduce":
+            if event.number not in self._introduced:
+                self._introduced[event.number] = events.introduced_by(event, self.scenario.world.length**2)
+            events.introduce(event, Editor(engine, self.brain_builder, "event"), engine, self._introduced[event.number])
+        else:
+            function, parameters = event_plugin(self._plugins, self.scenario, event)
+            with contextlib.closing(Editor(engine, self.brain_builder, event.do)) as editor:
+                events.call_plugin(f"event {event.do}", self.clock, function, editor, parameters)
+        return {"number": event.number, **self._turnover(before)}
+
+    @functools.cached_property
+    def editor(self) -> Editor:
+        """The one that makes this step's edits."""
+        return Editor(self.engine, self.brain_builder, "python")
+
+    def edit(self, change: Any) -> Any:
+        """`change` is the name of one of `Editor`'s methods, and then its arguments."""
+        self._require_whole_step()
+        if self.state == "extinct":
+            raise InputError(f"this world died out at step {self.clock:,}, which ended its run: load an earlier step")
+        if change[0] not in _EDITS:
+            raise InputError(f"a world cannot be changed by {change[0]!r:.40}")
+        if not self._before_edits:
+            self._before_edits = self.engine.save(), self._turnover()
+            self.engine.begin_edits()
+        result = getattr(self.editor, change[0])(*change[1:])
+        self.edits.append(change)
+        return result
+
+    def unedited(self) -> "GebSimulation":
+        if not self._before_edits:
+            return self
+        return self.restore(self._simulator, self._plugins, self._scenario, self._before_edits[0], workers=1)
+
+    def _record_edits(self) -> None:
+        if self._before_edits and self.edits:
+            values: dict[str, Any] = {"changes": json.dumps(self.edits), **self._turnover(self._before_edits[1])}
+            self._records.append(Record(EDITS, self.clock + 1, values))
+        self.edits, self._before_edits = [], None
+        vars(self).pop("editor", None)
+
+    # Records.
 
     def _snapshot(self, begins_period: bool) -> Record:
         census, _ = self.engine.census()
         row = measuring.snapshot_row(self.engine, census)
         landmarks = self.engine.begin_period(census) if begins_period else census.landmarks
         return Record("snapshots", self.clock, row | {"census": measuring.packed_census(census, landmarks)})
-
-    def _plan_record(self) -> None:
-        periods = self.scenario.record.sample_every, self.scenario.record.snapshot_every
-        self._next_record = min((self.clock // period + 1) * period for period in periods)
 
     def take_records(self) -> list[Record]:
         records, self._records = self._records, []
@@ -106,13 +207,16 @@ class GebSimulation:
         return records
 
     def save(self) -> Arrays:
-        self._require_recorded()
+        self._require_whole_step()
         return self.engine.save()
 
-    def summary(self) -> dict[str, int | float | None]:
-        return measuring.series_row(self.engine)
+    def summary(self) -> measuring.Figures:
+        row = measuring.series_row(self.engine)
+        if self._measures and self.engine.population:
+            measuring.add_measures(row, self._measures, Population(self.engine, self.brain_builder))
+        return row
 
-    def quick_summary(self) -> dict[str, int | float | None]:
+    def quick_summary(self) -> measuring.Figures:
         return measuring.quick_figures(self.engine)
 
     def digest(self) -> str:

@@ -39,7 +39,8 @@ class Snapshot:
         """Counts by kind (kill, birth, replacement, listening), actor and other, since the snapshot before.
 
         Each organism counts as the nearest of that earlier snapshot's landmarks. A birth's other is the mate, and
-        `birth` leaves out replacements. Listening is counted once, at this snapshot.
+        `birth` leaves out replacements. Listening is counted once, at this snapshot. Births with one parent
+        are left out, but for replacements, which are a fifth kind if there were any.
         """
         shape, counts = unpack_integers(self.row["interactions"])
         return counts.reshape(shape)

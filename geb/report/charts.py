@@ -17,6 +17,7 @@ from neurogeny.graphs.drawing import draw_brain
 from neurogeny.reports.curves import binned
 from neurogeny.reports.figures import count_ticks, plot
 
+_EVENT_COLOUR, _MOST_NAMED_EVENTS = "#1f2933", 8
 _STRATEGY_COLOURS = {
     "spinner": palette.VERMILION,
     "rebel": palette.BLUE,
@@ -46,6 +47,23 @@ def lines_figure(table: pd.DataFrame, panels: Mapping[str, Mapping[str, str]], p
                 axes.margins(y=0.3)
                 axes.set_ylim(top=1.3 * np.nanmax([1, *table[list(columns)].max()]))
                 axes.legend(loc="upper left", ncols=3, columnspacing=1, handlelength=1.2)
+    return figure
+
+
+def with_events(figure: Figure, events: pd.DataFrame) -> Figure:
+    """Mark them on each chart through time: a few as lines with their names, and many as ticks along the top."""
+    names = events.groupby("step")["do"].first()
+    for axes in figure.axes if len(names) else ():
+        limits, place = axes.get_xlim(), axes.get_xaxis_transform()
+        if len(names) > _MOST_NAMED_EVENTS:
+            steps = names.index[:: 1 + len(names) // 500]
+            axes.vlines(steps, 0.96, 1, colors=_EVENT_COLOUR, lw=0.8, transform=place)
+        else:
+            axes.vlines(names.index, 0, 1, colors=_EVENT_COLOUR, lw=0.8, linestyles="dashed", transform=place)
+            for step, name in names.items():
+                label = axes.annotate(name, (step, 0.02), (-1, 0), place, "offset points", parse_math=False)
+                label.set(rotation=90, fontsize=7, color=_EVENT_COLOUR, ha="right")
+        axes.set_xlim(min(limits[0], names.index[0]), max(limits[1], names.index[-1]))
     return figure
 
 

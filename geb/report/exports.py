@@ -53,6 +53,7 @@ def _ancestry(make: "Callable[..., pd.DataFrame]") -> Callable[..., None]:
 
 EXPORTS = {
     "series": table_export(lambda run: run.series),
+    "events": table_export(lambda run: run.events),
     "genotypes": Export((".txt", ".gz"), _genotypes, ("species",)),
     "species": table_export(lambda run: run.species),
     "activity": table_export(GebRun.activity),

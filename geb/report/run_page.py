@@ -4,24 +4,40 @@ from collections import Counter
 from typing import Any
 
 import pandas as pd
+from matplotlib.figure import Figure
 
 from geb.analysis.behaviour import MEASURES, STRATEGIES, UNCLASSIFIED, UNDEVELOPED
 from geb.organisms.brains import sensed_outputs
+from geb.recording.measuring import COLUMNS
 from geb.report import charts, species_graphs
 from geb.run import GebRun
+from geb.scenario import GebScenario
 from neurogeny.graphs import brain_summary
 from neurogeny.palette import category_colour
 from neurogeny.reports import page
-from neurogeny.reports.page import Card, Code, Section, picture
+from neurogeny.reports.page import Card, Code, Picture, Section, picture
 
 _NAMED, _CARDS, _RULES_ON_A_CARD = 10, 6, 24
 _ENOUGH_SNAPSHOTS = 500
 _NAMED_STRATEGIES = [name for name in STRATEGIES if name not in (UNCLASSIFIED, UNDEVELOPED)]
 
 
+_CAUSES = {"event": "in events", "map": "under new walls", "python": "by removal from Python"}
+
+
+def _chart(run: GebRun, figure: Figure, caption: str) -> Picture:
+    """One that runs through time."""
+    return picture(charts.with_events(figure, run.events), caption)
+
+
 def _life_sentence(run: GebRun) -> str:
     first, last = run.series.iloc[0], run.series.iloc[-1]
     events = f"There were {last['births']:,.0f} births and {last['kills']:,.0f} kills."
+    causes = {name.removeprefix("deaths_"): last[name] for name in last.index if name.startswith("deaths_")}
+    if deaths := [f"{count:,.0f} {_CAUSES.get(cause, f'of {cause}')}" for cause, count in causes.items() if count]:
+        events += f" Others died: {', '.join(deaths)}."
+    if last.get("added"):
+        events += f" {last['added']:,.0f} came from outside."
     if run.state == "extinct":
         return f"{events} It died out at step {run.clock:,}."
     frozen = " It is frozen: nothing has been born for a long time." * run.is_frozen
@@ -81,7 +97,7 @@ def _activity_sentence(activity: pd.DataFrame) -> str:
     return f"{figures} It does not show {missing}, so it is no evidence of unbounded evolution."
 
 
-def _behaviour_sentences(members: pd.DataFrame) -> tuple[str, str]:
+def _behaviour_sentences(members: pd.DataFrame, scenario: GebScenario) -> tuple[str, str]:
     """A tag and a description, from the ethograms of a species' members."""
     if members.empty:
         return "", "Too few to watch."
@@ -92,14 +108,24 @@ def _behaviour_sentences(members: pd.DataFrame) -> tuple[str, str]:
     mean = members[list(MEASURES)].mean()
     side = "clockwise" if mean["turning"] > 0 else "anticlockwise"
     turning = f"mostly turn {side}" if abs(mean["turning"]) > 0.15 else "favour neither way of turning"
-    habits = f"Fully grown, they try to mate in {mean['mating']:.0%} of turns and to fight in {mean['fighting']:.0%}"
-    return ", ".join(f"{share:.0%} {name}" for name, share in common) or UNCLASSIFIED, f"{habits}, and {turning}."
+    acts = {
+        "reproduce": ("mate" if scenario.breeding.parents == 2 else "breed", "mating"),
+        "fight": ("fight", "fighting"),
+    }
+    tries = [
+        f"to {verb} in {mean[column]:.0%} of turns"
+        for name, (verb, column) in acts.items()
+        if name in scenario.world.actions
+    ]
+    habits = f"try {' and '.join(tries)}, and {turning}" if tries else turning
+    tag = ", ".join(f"{share:.0%} {name}" for name, share in common) or UNCLASSIFIED
+    return tag, f"Fully grown{', and with their added senses at 0' * bool(scenario.world.senses)}, they {habits}."
 
 
 def _card(run: GebRun, species: int, colour: str) -> Card:
     life, then = run.lives.loc[species], run.at(run.prime(species).step)
     watched = then.ethograms(sample=150)
-    tag, habits = _behaviour_sentences(watched[watched["species"] == species])
+    tag, habits = _behaviour_sentences(watched[watched["species"] == species], then.as_made().scenario_now)
     parent = "" if pd.isna(life["parent"]) else f", from {run.lives['name'][life['parent']]}"
     origin = f"arose by step {life['origin']:,}{parent}" if life["origin"] else "was there from the start"
     fate = "It is still alive" if pd.isna(life["end"]) else f"It was gone by step {life['end']:,}"
@@ -123,23 +149,46 @@ def _card(run: GebRun, species: int, colour: str) -> Card:
     )
 
 
-def _series_section(series: pd.DataFrame) -> Section:
+def _events_section(run: GebRun) -> Section:
+    def when(steps: pd.Series) -> str:
+        return f"{steps.min():,}" if len(steps) == 1 else f"{len(steps):,} times, {steps.min():,} to {steps.max():,}"
+
+    rows = [
+        {"after step": when(same["step"]), "do": do, "detail": detail, **same[["died", "added"]].dropna().sum()}
+        if do != "fork"
+        else {"after step": when(same["step"]), "do": do, "detail": ""}
+        for (do, detail), same in run.events.groupby(["do", "detail"], sort=False)
+    ]
+    return Section(
+        "Events", ["The charts mark these with dashed lines, or with ticks if there are many.", page.table(rows)]
+    )
+
+
+def _series_section(run: GebRun) -> Section:
+    series = run.series
     acts = {"mating_only": "mating only", "fighting": "fighting", "spinning": "spinning"}
     sizes = {"Population": {"population": ""}, "Genotype, mean bits": {"genotype_bits": ""}}
     sizes["Brain, means"] = {"neurons": "neurons", "rules": "rules"}
     blocks = [
-        picture(
+        _chart(
+            run,
             charts.lines_figure(series, {"Organisms mating and fighting": acts}, 125),
             "Running averages, as in the paper's Figure 5. Spinning is mating, fighting and turning sharply at once.",
         ),
-        picture(charts.lines_figure(series, sizes), "Running averages over the living, most of whom are newborn."),
+        _chart(run, charts.lines_figure(series, sizes), "Running averages over the living, most of whom are newborn."),
     ]
-    for column in series:
-        kind, _, name = column.partition("_")
-        if kind in ("fired", "mean"):
-            title = f"Organisms that {name}" if kind == "fired" else f"Mean {name}"
-            blocks.append(picture(charts.lines_figure(series, {title: {column: ""}}), f"From a plugin: {column}."))
+    added = [column for column in series if column not in ("step", *COLUMNS)]
+    for first in range(0, len(added), 3):
+        columns = added[first : first + 3]
+        figure = charts.lines_figure(series, {_title(column): {column: ""} for column in columns})
+        blocks.append(_chart(run, figure, f"From plugins and events: {', '.join(columns)}."))
     return Section("Mating, fighting and growth", blocks)
+
+
+def _title(column: str) -> str:
+    kind, _, name = column.partition("_")
+    titles = {"fired": f"Organisms that {name}", "mean": f"Mean {name}", "added": "Added from outside, in all"}
+    return (titles | {"deaths": f"Deaths {_CAUSES.get(name, f'of {name}')}, in all"}).get(kind, column)
 
 
 def _activity_section(run: GebRun, activity: pd.DataFrame) -> Section:
@@ -150,12 +199,14 @@ def _activity_section(run: GebRun, activity: pd.DataFrame) -> Section:
         measures = activity.merge(run.complexity()).assign(adapted=(activity["new_activity"] * activity["diversity"]))
         measures["adapted"] = (measures["adapted"] / activity.attrs["threshold"]).cumsum()
         blocks += [
-            picture(
+            _chart(
+                run,
                 charts.lines_figure(activity, panels),
                 "A component, a rule's predecessor and link bits, gains activity while it persists. The shadow breeds "
                 "with no selection, so what is left after subtracting it is due to adaptation.",
             ),
-            picture(
+            _chart(
+                run,
                 charts.lines_figure(
                     measures, {"New activity, summed": {"adapted": ""}, "Complexity": {"complexity": ""}}
                 ),
@@ -180,10 +231,14 @@ def run_report(run: GebRun) -> str:
     if run.timeline.known_from:
         lead.append("Its parent cannot be found, so brains and strategies from before the fork are left out.")
     overview = [
-        picture(
-            charts.muller_figure(run.species, lives, colours), "A Muller plot: each species arises inside its parent."
+        _chart(
+            run,
+            charts.muller_figure(run.species, lives, colours),
+            "A Muller plot: each species arises inside its parent.",
         ),
-        picture(charts.strategies_figure(strategies), "Samples of 60, grown in full and watched among their own kind."),
+        _chart(
+            run, charts.strategies_figure(strategies), "Samples of 60, grown in full and watched among their own kind."
+        ),
     ]
     if len(lives) > 1:
         overview.append(
@@ -191,7 +246,8 @@ def run_report(run: GebRun) -> str:
         )
     ecology = "Arrows run from the actor, and a ring is a species acting on itself. Chance is from abundance alone."
     sections = [
-        _series_section(run.series),
+        *([_events_section(run)] if len(run.events) else []),
+        _series_section(run),
         Section("Species and strategies", overview),
         Section("The major species", [_card(run, species, colours.get(species, "#c9cfd6")) for species in carded]),
         Section("Ecology", [picture(species_graphs.ecology_figure(run.ecology(), colours), ecology)]),

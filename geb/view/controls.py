@@ -1,5 +1,6 @@
 """Geb's own keys, and what the mouse does on the torus."""
 
+import itertools
 from collections.abc import Callable
 
 import numpy as np
@@ -36,7 +37,8 @@ class GebControls(Controls):
 
     def _next_colour(self) -> None:
         modes = colour_modes(self._playback)
-        self._painter.mode = modes[(modes.index(self._painter.mode) + 1) % len(modes)]
+        # An event may have taken away the quantity that it showed.
+        self._painter.mode = dict(itertools.pairwise(modes)).get(self._painter.mode, modes[0])
 
     def click(self, point: Point) -> None:
         population, length = self._playback.population, self._playback.run.scenario.world.length

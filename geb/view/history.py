@@ -8,7 +8,7 @@ import numpy as np
 
 from geb.analysis.species import Tracker
 from geb.recording.snapshots import Snapshot
-from neurogeny.runs.protocol import Record
+from neurogeny.runs.protocol import EDITS, Record
 from neurogeny.runs.store import Row, Store
 
 CHARTED = ("population", "mating_only", "fighting", "spinning")
@@ -21,6 +21,8 @@ class RunHistory:
         """`period` is the steps between snapshots."""
         self._store, self._period, self.whole, self._local = store, period, Tracker(), Tracker()
         self._sums, self._rows, self._rows_in_a_bin, self._last_sample = np.zeros((_POINTS, 2 + len(CHARTED))), 0, 1, -1
+        self.edited: list[int] = []
+        """The steps after which the world was changed from Python."""
         self._unread: deque[Iterator[tuple[str, Row]]] = deque()
 
     @property
@@ -32,6 +34,9 @@ class RunHistory:
         self._store = store
 
         def rows() -> Iterator[tuple[str, Row]]:
+            yield from (
+                (EDITS, row) for row in self._store.rows(EDITS, max(self.edited[-1:], default=-2) + 2, step, ())
+            )
             yield from (("series", row) for row in self._store.rows("series", self._last_sample + 1, step, CHARTED))
             yield from (
                 ("snapshots", row) for row in self._store.rows("snapshots", self.whole.step + 1, step, _TRACKED)
@@ -50,6 +55,8 @@ class RunHistory:
             table, row = next(self._unread[0], ("", {}))
             if not table:
                 self._unread.popleft()
+            elif table == EDITS and [row["clock"] - 1] > self.edited[-1:]:
+                self.edited.append(row["clock"] - 1)
             elif table == "series" and row["clock"] > self._last_sample:
                 self._add_sample(row)
             elif table == "snapshots" and row["clock"] > self.whole.step:

@@ -6,7 +6,7 @@ from pygame import Rect, Surface
 
 from geb.view.colours import colouring, species_key
 from geb.view.playback import Followed, GebPlayback
-from geb.view.torus import BIRTH_COLOUR, Torus
+from geb.view.torus import BIRTH_COLOUR, DEATH_COLOUR, WALL_COLOUR, Torus
 from neurogeny import palette
 from neurogeny.view.brain_panel import BrainPanel
 from neurogeny.view.chrome import Chrome
@@ -47,12 +47,19 @@ class GebPainter:
             )
             self.brain.show(None)
             self._shown = (-1, -1)
-        self.chrome.finish(pen, max(playback.step, playback.target), playback.end, self._where(), not playback.recorder)
+        now = max(playback.step, playback.target)
+        self.chrome.finish(pen, now, playback.end, self._where(), not playback.recorder, playback.marks())
 
     def _draw_marks_key(self, pen: Pen, area: Rect) -> None:
         kill = pen.text("\N{MULTIPLICATION SIGN} kill", 11, MUTED, topleft=area.topleft)
-        ground = [name for name, on_organisms in self.playback.simulation.engine.quantities.items() if not on_organisms]
+        engine = self.playback.simulation.engine
+        if engine.deaths():
+            kill = pen.text(
+                "\N{MULTIPLICATION SIGN} other death", 11, DEATH_COLOUR, topleft=kill.move(pen.px(10), 0).topright
+            )
+        ground = [name for name, on_organisms in engine.quantities.items() if not on_organisms]
         keys = [(BIRTH_COLOUR, "birth"), *(("#b2e2d5", f"{name} (ground)") for name in ground[:1])]
+        keys += [(WALL_COLOUR, "wall")] * (engine.spec.walls is not None)
         pen.legend(keys, Rect(kill.right + pen.px(10), area.top, area.width // 2, area.height))
         if self.chrome.interactive:
             hint = "lines: whom it senses" if self.playback.followed else "click an organism to follow it"

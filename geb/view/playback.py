@@ -5,7 +5,8 @@ from typing import cast
 
 import numpy as np
 
-from geb.engine import BIRTH, KILL
+from geb.changes.schedule import events_of
+from geb.engine import DEATH, KILL, REPLACEMENT
 from geb.organisms.population import Population
 from geb.recording.simulation import GebSimulation
 from geb.run import GebRun
@@ -14,6 +15,8 @@ from neurogeny.runs.recorder import Recorder
 from neurogeny.runs.replay import require_same_plugins
 from neurogeny.view.speed import FLAT_OUT, PlaybackSpeed
 
+_ENDINGS = KILL, REPLACEMENT, DEATH
+_MOST_MARKS = 1000
 _SPEEDS = (0.5, 1, 2, 5, 10, 30, 60, 300, FLAT_OUT)
 UNKNOWN = 0
 """The species of everyone while the run's past is still being read."""
@@ -48,6 +51,7 @@ class GebPlayback:
         self._looked, self._steps_a_second = time.monotonic(), 100.0
         self._population: Population | None = None
         self._species: tuple[Population, np.ndarray] | None = None
+        self._marks: tuple[object, tuple[np.ndarray, list[str]]] = None, (np.zeros(0, int), [])
         self._warm_up()
 
     def _warm_up(self) -> None:
@@ -133,18 +137,40 @@ class GebPlayback:
         self.history.add_records(self._source.advance(until))
         if self.followed and not self.followed.fate:
             events = self.simulation.engine.events()
-            for kind, actor in events[(events["other"] == self.followed.id) & (events["kind"] != BIRTH)][
-                ["kind", "actor"]
-            ]:
-                how = "Killed by" if kind == KILL else "Replaced by its own child with"
-                self.followed.fate = f"{how} #{actor} in step {self.step:,}."
+            for event in events[(events["other"] == self.followed.id) & np.isin(events["kind"], _ENDINGS)]:
+                self.followed.fate = f"{self._fate(event)} in step {self.step:,}."
                 self.speed.paused |= self.pauses_at_death
+
+    def _fate(self, event: np.void) -> str:
+        if event["kind"] == KILL:
+            return f"Killed by #{event['actor']}"
+        if event["kind"] == REPLACEMENT:
+            return f"Replaced by {'its own child with' if event['parents'] == 2 else 'a child of'} #{event['actor']}"
+        causes = {place: one.name for place, one in enumerate(self.simulation.engine.spec.plugins)}
+        return f"Died of {causes[event['plugin']]}" if event["plugin"] in causes else "Removed from outside"
+
+    def marks(self) -> tuple[np.ndarray, list[str]]:
+        """The steps at which something is done to the world, up to `end` and somewhat beyond, and what."""
+        key = 2 ** self.end.bit_length(), len(self.history.edited)
+        if self._marks[0] != key:
+            marks = dict.fromkeys(self.history.edited[:: 1 + key[1] // _MOST_MARKS], "changed from Python")
+            for segment in self.run.timeline.segments:
+                last = key[0] if segment is self.run.timeline.latest else segment.last
+                marks |= {segment.first: "fork"} if segment.facts["forked_from"] else {}
+                for event in events_of(segment.scenario):
+                    steps = event.steps_by(last)
+                    marks |= dict.fromkeys(steps[:: 1 + len(steps) // _MOST_MARKS], event.do)
+            self._marks = key, (np.array(list(marks), int), list(marks.values()))
+        return self._marks[1]
 
     def see_followed(self) -> Followed | None:
         """Bring it up to date, if it lives."""
         followed = self.followed
         if followed and not followed.fate and followed.seen is not self.population:
-            followed.seen, followed.place = self.population, int(np.argmax(self.population.ids == followed.id))
+            if len(places := np.flatnonzero(self.population.ids == followed.id)):
+                followed.seen, followed.place = self.population, int(places[0])
+            else:
+                followed.fate = f"Lost to a fork's new walls by step {self.step:,}."
         return followed
 
     def sensed_squares(self, followed: Followed) -> np.ndarray:

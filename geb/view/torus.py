@@ -8,13 +8,13 @@ import numpy as np
 import pygame
 from pygame import Rect, Surface
 
-from geb.engine import KILL
+from geb.engine import DEATH, KILL
 from geb.view.colours import Colouring
 from geb.view.playback import GebPlayback
-from neurogeny.palette import GREEN
+from neurogeny.palette import GREEN, PURPLE
 from neurogeny.view.pen import ACCENT, INK, PANEL, Pen
 
-BIRTH_COLOUR = "#cfeedd"
+BIRTH_COLOUR, DEATH_COLOUR, WALL_COLOUR = "#cfeedd", PURPLE, "#6b7580"
 _HEADINGS, _SMOOTHING = 48, 4
 _FEWEST_SQUARES = 4
 
@@ -38,13 +38,14 @@ def _sprite(size: int, colour: str, heading: int) -> Surface:
 
 
 @functools.lru_cache(maxsize=8)
-def _mark(size: int, is_kill: bool) -> Surface:
+def _mark(size: int, colour: str) -> Surface:
+    """A disc for a birth, and a cross for a death."""
     big = size * _SMOOTHING
     surface = Surface((big, big), pygame.SRCALPHA)
-    surface.fill((*pygame.Color(INK if is_kill else BIRTH_COLOUR)[:3], 0))
-    if is_kill:
+    surface.fill((*pygame.Color(colour)[:3], 0))
+    if colour != BIRTH_COLOUR:
         for start, end in ((0.25, 0.25), (0.75, 0.75)), ((0.25, 0.75), (0.75, 0.25)):
-            pygame.draw.line(surface, INK, pygame.Vector2(start) * big, pygame.Vector2(end) * big, max(3, big // 8))
+            pygame.draw.line(surface, colour, pygame.Vector2(start) * big, pygame.Vector2(end) * big, max(3, big // 8))
     else:
         pygame.draw.circle(surface, BIRTH_COLOUR, (big / 2, big / 2), big / 2)
     return pygame.transform.smoothscale(surface, (size, size))
@@ -99,35 +100,38 @@ class Torus:
         self._draw_ground(surface, playback)
         size, events = max(2, round(self._pixels)), playback.simulation.engine.events()
         if size >= 6:
-            births = self._centres(events["square"][events["kind"] != KILL])
-            self._stamp(surface, itertools.repeat(_mark(size, False)), births, size)
+            births = self._centres(events["square"][events["child"] >= 0])
+            self._stamp(surface, itertools.repeat(_mark(size, BIRTH_COLOUR)), births, size)
         which, points = self._on_screen(population.x, population.y)
         headings = np.rint(population.headings[which] * _HEADINGS / 360).astype(int) % _HEADINGS
         kinds, members = np.unique(colouring.classes[which] * _HEADINGS + headings, return_inverse=True)
         grown = size + (size < 10)
         sprites = [_sprite(grown, colouring.keys[kind // _HEADINGS][0], kind % _HEADINGS) for kind in kinds.tolist()]
         self._stamp(surface, map(sprites.__getitem__, members.tolist()), points, grown)
-        kills = self._centres(events["square"][events["kind"] == KILL])
-        self._stamp(surface, itertools.repeat(_mark(size, True)), kills, size)
+        for kind, colour in (KILL, INK), (DEATH, DEATH_COLOUR):
+            deaths = self._centres(events["square"][events["kind"] == kind])
+            self._stamp(surface, itertools.repeat(_mark(size, colour)), deaths, size)
         self._draw_followed(surface, playback)
         surface.set_clip(None)
 
     def _draw_ground(self, surface: Surface, playback: GebPlayback) -> None:
-        """The grid, over the first quantity that a plugin keeps for squares."""
+        """The grid, over the walls and the first quantity that a plugin keeps for squares."""
         engine, pixels = playback.simulation.engine, self._pixels
         start = -(self._corner % 1) * pixels + self.area.topleft
-        for name, on_organisms in engine.quantities.items():
-            if not on_organisms:
-                amounts = engine.amounts(name)
-                columns, rows = (
-                    self._corner.astype(int)[:, None] + np.arange(math.ceil(self._span) + 1)
-                ) % self._length
-                shades = np.clip(amounts[rows * self._length + columns[:, None]] / max(1, amounts.max()), 0, 1)
-                tiles = pygame.surfarray.make_surface(
-                    255 - 0.3 * shades[..., None] * (255 - np.array(pygame.Color(GREEN)[:3]))
-                )
-                surface.blit(pygame.transform.scale(tiles, (round(len(rows) * pixels),) * 2), start)
-                break
+        ground, walls = (
+            [name for name, on_organisms in engine.quantities.items() if not on_organisms],
+            engine.spec.walls,
+        )
+        if ground or walls is not None:
+            columns, rows = (self._corner.astype(int)[:, None] + np.arange(math.ceil(self._span) + 1)) % self._length
+            squares = rows * self._length + columns[:, None]
+            amounts = engine.amounts(ground[0]) if ground else np.zeros(self._length**2)
+            shades = np.clip(amounts[squares] / max(1, amounts.max()), 0, 1)
+            colours = 255 - 0.3 * shades[..., None] * (255 - np.array(pygame.Color(GREEN)[:3]))
+            if walls is not None:
+                colours[walls.ravel()[squares]] = pygame.Color(WALL_COLOUR)[:3]
+            tiles = pygame.surfarray.make_surface(colours)
+            surface.blit(pygame.transform.scale(tiles, (round(len(rows) * pixels),) * 2), start)
         for line in range(math.ceil(self._span) + 1 if pixels >= 12 else 0):
             x, y = start + line * pixels
             pygame.draw.line(surface, "#edf0f3", (x, self.area.top), (x, self.area.bottom))

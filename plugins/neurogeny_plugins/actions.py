@@ -31,19 +31,23 @@ def _regrow(food: float, bite: float, regrowth: float, cost: float) -> float:
     prefix="001",
     reach=1,
     squares={"food": geb.Quantity(start=1.0, each_step=_regrow, signal="001")},
-    organisms={"energy": geb.Quantity()},
+    organisms={"energy": geb.Quantity(shared=True)},
 )
 def graze(turn: "geb.Turn", drive: float, bite: Share = 0.5, regrowth: Share = 0.05, cost: Share = 0.25) -> None:
     """Eat food, which regrows, and spend the energy on a child in any empty square beside the grazer.
 
-    Geb has no hunger, so food has to buy something: here a birth that needs no room beyond the mate.
+    The paper's world has no hunger, so food has to buy something: here a birth that needs no room beyond the mate.
     """
     here = turn.here()
     eaten = bite * drive * turn.get("food", here)
     energy = turn.get("energy", here) + eaten
     turn.set("food", here, turn.get("food", here) - eaten)
     mate, cradle = turn.ahead(), (int(3 * turn.random()) - 1, int(3 * turn.random()) - 1)
-    if energy >= cost and turn.occupied(mate) and not turn.occupied(cradle):
-        turn.breed(mate, cradle)
-        energy -= cost
+    if energy >= cost and turn.free(cradle):
+        if not turn.needs_mate():
+            turn.breed_alone(cradle)
+            energy -= cost
+        elif turn.occupied(mate):
+            turn.breed(mate, cradle)
+            energy -= cost
     turn.set("energy", here, energy)

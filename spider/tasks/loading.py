@@ -18,6 +18,7 @@ from spider.scenario import SpiderScenario
 from spider.tasks import Task, Trajectory
 
 TASKS = PluginGroup("spider.tasks", "task", Task)
+GROUPS = (TASKS,)
 MOST_ADDED_SENSES = 12
 
 

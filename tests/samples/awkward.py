@@ -7,6 +7,7 @@ from pathlib import Path
 import geb
 import spider
 from neurogeny.grammars.bitstring import Brain, Rule, breed, kept_rules, read_rules
+from samples import laws
 from spider.engines import has_pybullet
 
 EDGES = 1, 63, 64, 65, 127, 128, 511, 512, 513, 1023, 1024, 1025
@@ -73,6 +74,26 @@ def threaded_worlds(folder):
         yield _lived(geb.World(rng=1, workers=workers, **settings), 5)
 
 
+def open_worlds(folder):
+    """With walls, events, edits and every kind of plugin. The last has threads."""
+    for length, radius, neurons in (5, 3, 3), (9, 4, 33), (41, 5, 20), (66, 2, 20):
+        (inner := Path(folder, f"open-{length}")).mkdir()
+        settings = laws.everything(inner, length) | {"sensing_radius": radius, "max_neurons": neurons}
+        if length > 64:
+            settings |= {
+                "world.actions": ACTIONS[:3],
+                "world.founders_file": "",
+                "world.processes": ["metabolism", "lightning"],
+            }
+            settings = {key: value for key, value in settings.items() if "ageing" not in key and "fertility" not in key}
+        world = geb.World(rng=1, plugins=laws.ALL, workers=2, **settings)
+        world.advance(4)
+        world.remove_organism(world.organisms.ids[-1])
+        world.add_organism("1" * 2048)
+        world.set_quantity("food", 1.0, (length - 1, length - 1))
+        yield _lived(world, 12)
+
+
 def lone_brains(folder):
     for genotype, neurons in itertools.product(genotypes(), [3, 32, 33, 65]):
         brain = Brain(kept_rules(genotype), neurons).develop()
@@ -99,5 +120,5 @@ def spiders(folder):
 def outcomes(folder):
     """What each kind of run gives, as text."""
     Path(folder).mkdir()
-    runs = small_worlds, evolved_worlds, threaded_worlds, lone_brains, spiders
+    runs = small_worlds, evolved_worlds, threaded_worlds, open_worlds, lone_brains, spiders
     return {run.__name__: [str(outcome) for outcome in run(folder)] for run in runs}

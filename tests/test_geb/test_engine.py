@@ -9,9 +9,9 @@ import geb
 from geb.engine import BIRTH, KILL, host
 from geb.engine.threads import StripThreads
 from geb.organisms.population import Population
-from geb.recording.simulation import GebSimulation
 from geb.recording.startup import SIMULATOR
 from geb.scenario import PAPER_ACTIONS
+from neurogeny.runs.protocol import Resources
 from neurogeny.runs.scenarios import scenario_from
 from twins.world import PlainWorld
 
@@ -20,13 +20,17 @@ def scenario(name="paper", **changes):
     return scenario_from(SIMULATOR, name, {"seed": 1, **changes})
 
 
+def start(chosen, founders=None, workers=1):
+    return SIMULATOR.start(chosen, Resources(workers), founders)
+
+
 def random_genotypes(seed, count, size, ones=0.5):
     chance = random.Random(seed)
     return ["".join("01"[chance.random() < ones] for _ in range(size)) for _ in range(count)]
 
 
 def assert_same_as_twin(chosen, founders, steps):
-    simulation, twin = GebSimulation.start(chosen, founders), PlainWorld(chosen, founders)
+    simulation, twin = start(chosen, founders), PlainWorld(chosen, founders)
     for step in range(1, steps + 1):
         simulation.advance_to(step), twin.step()
         real, plain = Population(simulation.engine, simulation.brain_builder), twin.living
@@ -71,13 +75,13 @@ def test_worlds_of_random_genotypes_equal_the_twin(seed, length, radius, neurons
 
 @pytest.mark.parametrize("name", ["paper", "open-ended"])
 def test_an_evolved_world_equals_the_twin(name):
-    evolved = GebSimulation.start(scenario(name, length=12))
+    evolved = start(scenario(name, length=12))
     evolved.advance_to(30_000)
     assert_same_as_twin(scenario(name, length=12), evolved.engine.genotypes(), 40)
 
 
 def test_births_and_deaths_account_for_a_population_of_one_to_a_square():
-    simulation = GebSimulation.start(scenario(length=10), random_genotypes(3, 70, 400))
+    simulation = start(scenario(length=10), random_genotypes(3, 70, 400))
     kills = 0
     for step in range(1, 200):
         before = simulation.summary()["population"]
@@ -103,25 +107,25 @@ def test_one_seed_gives_one_digest_however_it_is_run():
 
 
 def test_a_restored_world_has_the_same_future_and_records():
-    first = GebSimulation.start(scenario(snapshot_every=500))
+    first = start(scenario(snapshot_every=500))
     first.advance_to(4321)
     first.take_records()
-    second = GebSimulation.restore(first.scenario, first.save())
+    second = SIMULATOR.restore(first.scenario, first.save(), Resources())
     first.advance_to(6000), second.advance_to(6000)
     assert (first.digest(), first.take_records()) == (second.digest(), second.take_records())
 
 
 def test_a_cramped_brain_cache_changes_nothing(monkeypatch):
     founders = random_genotypes(1, 25, 500)
-    roomy = GebSimulation.start(scenario(length=5), founders)
+    roomy = start(scenario(length=5), founders)
     monkeypatch.setattr(host, "_CACHE_BYTES", 2**12)
-    cramped = GebSimulation.start(scenario(length=5), founders)
+    cramped = start(scenario(length=5), founders)
     roomy.advance_to(3000), cramped.advance_to(3000)
     assert (roomy.digest(), roomy.take_records()) == (cramped.digest(), cramped.take_records())
 
 
 def test_brains_of_512_neurons_and_genotypes_of_a_million_bits_run():
-    simulation = GebSimulation.start(scenario(length=5, max_neurons=512), random_genotypes(2, 1, 10**6) * 25)
+    simulation = start(scenario(length=5, max_neurons=512), random_genotypes(2, 1, 10**6) * 25)
     simulation.advance_to(20)
     assert simulation.summary()["genotype_bits"] == pytest.approx(10**6, abs=50)
     assert_same_as_twin(scenario(length=5, max_neurons=512, sensing_radius=1), ["111010110011000100"] * 3, 10)
@@ -140,7 +144,7 @@ def test_threads_give_the_same_world_and_records(threads, actions, monkeypatch):
     monkeypatch.setattr(StripThreads, "_notice_crowding", lambda *_: shared.append(1))
     chosen = scenario("open-ended", length=100, snapshot_every=10, sample_every=5, **{"world.actions": actions})
     founders, shared = random_genotypes(5, 300, 400) * 30, []
-    alone, together = (GebSimulation.start(chosen, founders, workers) for workers in (1, threads))
+    alone, together = (start(chosen, founders, workers) for workers in (1, threads))
     alone.advance_to(40), together.advance_to(40)
     assert len(shared) == 40
     assert (alone.digest(), alone.take_records()) == (together.digest(), together.take_records())
@@ -151,7 +155,7 @@ def test_measuring_a_world_changes_nothing():
         host = engine._host
         return host.world.organisms.tobytes(), host.world.interactions.tobytes(), host.thread.cache.vacancies
 
-    watched, alone = (GebSimulation.start(scenario(length=10, snapshot_every=50)) for _ in range(2))
+    watched, alone = (start(scenario(length=10, snapshot_every=50)) for _ in range(2))
     engine = watched.engine
     for step in range(1990, 2110):
         watched.advance_to(step)

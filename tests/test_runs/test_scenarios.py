@@ -1,7 +1,7 @@
 import pytest
 
 from commands import call
-from geb.recording.founders import founder_genotypes
+from geb.inputs.founders import founder_genotypes
 from geb.recording.startup import SIMULATOR
 from neurogeny.errors import InputError
 from neurogeny.runs.grids import cells_of
@@ -61,7 +61,7 @@ def test_extends_and_overrides_layer_and_paths_follow_their_file(tmp_path):
     (tmp_path / "b.toml").write_text('extends = "base/a.toml"\nseed = 4\n[world]\nlength = 11')
     scenario = load(tmp_path / "b.toml", "brain.max_neurons=30")
     assert (scenario.seed, scenario.world.length, scenario.world.sensing_radius) == (4, 11, 3)
-    assert (scenario.brain.max_neurons, founder_genotypes(scenario.world)) == (30, ["011"])
+    assert (scenario.brain.max_neurons, founder_genotypes(scenario.world, 81)) == (30, ["011"])
 
 
 def test_files_saved_on_windows_mean_the_same(tmp_path):
@@ -69,7 +69,7 @@ def test_files_saved_on_windows_mean_the_same(tmp_path):
     text = "Simulator = 'Geb'\r\n\r\nExtends = 'Open-Ended'\r\n[World]\r\nLength = 9\r\nFounders_File = '.\\f.txt'\r\n"
     (tmp_path / "s.toml").write_bytes(text.encode("utf-8-sig"))
     scenario = load(tmp_path / "s.toml")
-    assert (scenario.world.length, scenario.world.sensing_radius, founder_genotypes(scenario.world)) == (
+    assert (scenario.world.length, scenario.world.sensing_radius, founder_genotypes(scenario.world, 81)) == (
         9,
         3,
         ["011", "10"],

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import geb
-from geb.plugins.choosing import ACTIONS
 from neurogeny.errors import InputError, NeurogenyError
+from neurogeny.plugins import PluginGroup
 
 
 @pytest.fixture
@@ -16,9 +16,9 @@ def world_with(monkeypatch):
     """A world with one more action, as if it were installed."""
 
     def make(action, **settings):
-        kind, find, load = type(ACTIONS), type(ACTIONS)._find, type(ACTIONS).load
-        monkeypatch.setattr(kind, "_find", lambda group, name: find(group, "move" if name == "mine" else name))
-        monkeypatch.setattr(kind, "load", lambda group, name: action if name == "mine" else load(group, name))
+        find, load = PluginGroup._find, PluginGroup.load
+        monkeypatch.setattr(PluginGroup, "_find", lambda group, name: find(group, "move" if name == "mine" else name))
+        monkeypatch.setattr(PluginGroup, "load", lambda group, name: action if name == "mine" else load(group, name))
         return geb.World(rng=1, **{"length": 5, "world.actions": ["reproduce", "mine"], **settings})
 
     return make

@@ -144,9 +144,8 @@ def test_a_copy_of_a_run_needs_no_folder(way, paper_run, spider_run, tmp_path):
 
 def test_what_cannot_be_done_to_a_world_raises():
     world = geb.World(rng=1, length=6)
-    for attempt in world.remove_all_agents, lambda: world.deregister_agent(world.agents[0]):
-        with pytest.raises(TypeError, match="remove"):
-            attempt()
+    with pytest.raises(AttributeError, match="move_organism"):
+        world.agents[0].pos = 1, 1
     with pytest.raises(ValueError, match="read-only"):
         world.organisms.x[0] = 3
 

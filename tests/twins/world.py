@@ -20,16 +20,17 @@ def stride(heading, distance):
 
 
 class Organism(mesa.Agent):
-    def __init__(self, model, identity, genotype, x, y, key):
+    def __init__(self, model, identity, genotype, x, y, key, heading=None):
         super().__init__(model)
         self.identity, self.genotype, self.x, self.y = identity, genotype, x, y
         self.heading, self.passes, self.drives, self.alive = below(draw(key, 0), FULL_TURN), 0, [0] * 5, True
+        self.heading = self.heading if heading is None else heading
         settings = model.settings.brain
         self.brain = Brain(kept_rules(genotype, settings.overlapping_rules), settings.max_neurons)
-        self.sense()
+        model.squares[self.square] = self
+        self.sense(key)
         for update in range(settings.priming_updates):
             self.brain.update(draw(key, 1 + update))
-        model.squares[self.square] = self
 
     @property
     def square(self):
@@ -46,12 +47,18 @@ class Organism(mesa.Agent):
         for rows in range(-radius, radius + 1):
             for columns in range(-radius, radius + 1):
                 other = world.squares.get(world.square_at(self.x + columns * SQUARE, self.y + rows * SQUARE))
-                if other and (rows or columns):
+                if other and (rows or columns) and self.offset_is_seen(columns, rows):
                     dx = columns * SQUARE + other.x % SQUARE - self.x % SQUARE
                     dy = rows * SQUARE + other.y % SQUARE - self.y % SQUARE
                     yield other, world.shortest(dx), world.shortest(dy)
 
-    def sense(self):
+    def offset_is_seen(self, columns, rows):
+        return True
+
+    def signals(self):
+        return [(node.label, node.output) for node in self.brain.nodes if node.role == "output"]
+
+    def sense(self, key):
         world = self.model
         sensed = {node: 0 for node in self.brain.nodes if node.role == "input"}
         for other, dx, dy in self.neighbours():
@@ -59,9 +66,9 @@ class Organism(mesa.Agent):
             distance = np.sqrt(np.float32(max(dx * dx + dy * dy, (SQUARE // 64) ** 2)))
             weight = int(np.float32(world.settings.world.sensing_gain * SQUARE * 4096) / distance)
             for node in sensed:
-                for source in other.brain.nodes if node.label[0] == side else ():
-                    if source.role == "output" and source.label.startswith(node.label[1:]):
-                        sensed[node] += weight * source.output
+                for label, level in other.signals() if node.label[0] == side else ():
+                    if label.startswith(node.label[1:]):
+                        sensed[node] += weight * level
         for node, total in sensed.items():
             node.sensed = total // 4096
 
@@ -72,16 +79,20 @@ class Organism(mesa.Agent):
             x, y = x + dx, y + dy
         return self.model.square_at(x, y)
 
-    def take_turn(self, rank, key):
-        self.sense()
+    def think(self, key, prefixes):
+        self.sense(key)
         if self.passes < self.model.settings.brain.max_passes:
             self.brain.develop()
             self.passes += 1
         self.brain.update(draw(key, 0))
-        for action, prefix in enumerate(PREFIXES):
+        self.drives, idle_drive = [0] * len(prefixes), round(self.model.settings.world.idle_drive * ONE)
+        for action, prefix in enumerate(prefixes):
             levels = [n.output for n in self.brain.nodes if n.role == "output" and n.label.startswith(prefix)]
-            idle = (draw(draw(key, 1), action // 2) >> 32 * (action % 2) & 0xFFFF) * THRESHOLD >> 16
+            idle = (draw(draw(key, 1), action // 2) >> 32 * (action % 2) & 0xFFFF) * idle_drive >> 16
             self.drives[action] = min(sum(levels), ONE) if levels else idle
+
+    def take_turn(self, rank, key):
+        self.think(key, PREFIXES)
         mating, fighting, anticlockwise, clockwise, forward = self.drives
         if mating > THRESHOLD:
             self.reproduce(rank, draw(key, 2))
@@ -144,6 +155,10 @@ class PlainWorld(mesa.Model):
         return [self.squares[square] for square in sorted(self.squares, key=lambda square: square[::-1])]
 
     def step(self):
+        self.take_turns()
+        self.mirror_events()
+
+    def take_turns(self):
         self.events, order = [], self.living
         for rank in reversed(range(len(order))):
             other = below(draw(self.key(0), rank), rank + 1)
@@ -152,14 +167,17 @@ class PlainWorld(mesa.Model):
             if organism.alive:
                 organism.take_turn(rank, draw(self.key(1), rank))
                 self.turns += 1
+
+    def mirror_events(self):
         for index, event in enumerate(self.events):
             self.mirror(event, draw(self.key(2), index))
 
     def mirror(self, event, key):
         bag, count = self.shadow, len(self.shadow)
-        if event != "kill":
+        if event not in ("kill", "death"):
             first, second = below(draw(key, -1), count), below(draw(key, -1) << 32 & 2**64 - 1, count - 1)
-            bag.append(breed(bag[first], bag[second + (second >= first)], key))
-        if event != "birth":
+            second = first if event.startswith("lone") else second + (second >= first)
+            bag.append(breed(bag[first], bag[second], key, flips=self.settings.breeding.mutations))
+        if not event.endswith("birth"):
             bag[below(draw(key, -2), count)] = bag[-1]
             bag.pop()

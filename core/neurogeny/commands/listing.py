@@ -30,11 +30,13 @@ def check(program: Program, source: str, assignments: list[str] | None) -> None:
 
 
 def plugins(program: Program) -> None:
-    listings = program.load("plugins").listings()
-    width = max(len(listing.name) for listing in listings)
-    for listing in listings:
-        print(f"{listing.name:{width}}  {listing.distribution} {listing.version}, {listing.source}")
-        if listing.problem:
-            print(f"{'':{width}}  FAILED: {listing.problem}")
-        elif about := inspect.getdoc(listing.plugin.function):
-            print(f"{'':{width}}  {about.splitlines()[0]}")
+    groups = [(group, listings) for group in program.load("plugins") if (listings := group.listings())]
+    width = max(len(listing.name) for _, listings in groups for listing in listings)
+    for group, listings in groups:
+        print(f"[{group.group}]")
+        for listing in listings:
+            print(f"{listing.name:{width}}  {listing.distribution} {listing.version}, {listing.source}")
+            if listing.problem:
+                print(f"{'':{width}}  FAILED: {listing.problem}")
+            elif about := inspect.getdoc(listing.plugin.function):
+                print(f"{'':{width}}  {about.splitlines()[0]}")

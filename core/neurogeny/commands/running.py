@@ -15,7 +15,7 @@ from neurogeny.runs.progress import Pace, figures_line, progress_display
 from neurogeny.runs.protocol import Resources
 from neurogeny.runs.reader import Run
 from neurogeny.runs.recorder import Recorder
-from neurogeny.runs.scenarios import Draft, parse_assignments, read_scenario, seeded
+from neurogeny.runs.scenarios import Draft, draft_of, parse_assignments, read_scenario, seeded
 from neurogeny.runs.stopping import signals_caught, stopped_at_once
 
 _UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
@@ -131,7 +131,7 @@ def fork(
     whole = Run.open(program.load("simulator"), folder)
     parent = whole.at(at)
     parent.require_started()
-    draft = overridden(parent.segment.draft, seed, assignments)
+    draft = overridden(draft_of(parent.simulator, parent.scenario_now, str(folder)), seed, assignments)
     scenario = draft.checked(continues=parent.scenario)
     if until is None and draft.origins.get(f"{program.unit}s") == "--set":
         until = scenario.stop_at

@@ -33,6 +33,7 @@ SPREAD = 2 if CHECKED else 1
 """In checked mode a struct's words are followed by as many again, where each array's word has its length."""
 
 Constant = Annotated[int, Final]
+Int8 = Annotated[int, np.int8]
 Int16 = Annotated[int, np.int16]
 UInt16 = Annotated[int, np.uint16]
 Int32 = Annotated[int, np.int32]

@@ -12,7 +12,10 @@ from matplotlib.figure import Figure
 from neurogeny import __version__
 from neurogeny.reports.figures import figure_uri
 from neurogeny.runs.progress import figure_text, in_words
+from neurogeny.runs.protocol import EDITS
+from neurogeny.runs.provenance import unpackaged
 from neurogeny.runs.reader import Run
+from neurogeny.runs.scenarios import draft_of, with_files
 from neurogeny.runs.timeline import Segment
 
 MOST_ROWS = 300
@@ -78,15 +81,28 @@ def opening(run: Run, subject: str) -> str:
     return f"{subject} ran for {done}, in {took}.{fork} {endings.get(state, '')}".strip()
 
 
+def _as_toml(value: Any) -> str:
+    """On one line, as `--set` takes it."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{json.dumps(key)} = {_as_toml(inner)}" for key, inner in value.items()) + "}"
+    return f"[{', '.join(map(_as_toml, value))}]" if isinstance(value, list) else json.dumps(value)
+
+
 def _options(before: Segment, after: Segment) -> str:
-    """The options of `fork` that turn one's settings into the other's."""
+    """The options of `fork` that turn one's settings into the other's. A file has its name in the fork's folder."""
+    simulator, kind = after.timeline.simulator, type(after.scenario)
     old, new = (
-        {key: value for key, value in one.draft.settings.items() if "defaults." not in key} for one in (before, after)
+        {key: value for key, value in draft_of(simulator, one).settings.items() if "defaults." not in key}
+        for one in (simulator.scenario_at(before.scenario, after.first), after.scenario)
     )
-    changed = [key for key in {**old, **new} if old.get(key) != new.get(key)]
+    # A fork keeps its founders, whose file may be lost.
+    keys = [key for key in {**old, **new} if key not in kind.founding_keys]
+    was, now = (with_files(kind, {key: one.get(key) for key in keys}, lambda _, file: file.data) for one in (old, new))
+    named = with_files(kind, new, lambda _, file: file.name)
     return "".join(
-        f" --set {shlex.quote(key + '=' + (json.dumps(new[key], default=str) if key in new else ''))}"
-        for key in changed
+        f" --set {shlex.quote(key + '=' + (_as_toml(named[key]) if key in new else ''))}"
+        for key in keys
+        if was[key] != now[key]
     )
 
 
@@ -94,6 +110,12 @@ def about(run: Run) -> Section:
     """A fork is repeated by running its first ancestor, and forking that again."""
     status, name, unit = run.status(), run.simulator.name, run.simulator.unit
     facts = f"Seed {status['seed']}; digest {status['digest']}; recorded by neurogeny {run.facts['version']}."
+    if needs := unpackaged(run.simulator, run.facts):
+        facts += f" It needs {needs}."
+    if EDITS in run.store.tables():
+        facts += " It was also changed from Python, which the commands below do not repeat. Replay of its folder does."
+    if run.facts["files"]:
+        facts += " The files that it names are in its folder."
     segments = run.timeline.segments[: run.timeline.segments.index(run.segment) + 1]
     if origin := segments[0].facts["forked_from"]:
         lost = (

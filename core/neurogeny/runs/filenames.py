@@ -21,6 +21,6 @@ def owner_of(path: Path) -> str | None:
     if name in (SCENARIO_NAME, LOCK_NAME, MANIFEST_NAME) or ".sqlite" in name:
         return "run"
     with contextlib.suppress(FileNotFoundError):
-        if re.search(f'_file *= *"{re.escape(name)}"', (folder / SCENARIO_NAME).read_text("utf-8", "replace")):
+        if re.search(f'= *"{re.escape(name)}"', (folder / SCENARIO_NAME).read_text("utf-8", "replace")):
             return "run"
     return None

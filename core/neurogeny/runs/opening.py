@@ -3,7 +3,7 @@
 import contextlib
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from neurogeny import __version__
 from neurogeny.errors import DamageError, InputError
@@ -11,11 +11,12 @@ from neurogeny.inputs import read_text
 from neurogeny.runs import locks
 from neurogeny.runs.filenames import SCENARIO_NAME
 from neurogeny.runs.folders import has_old_writer, new_run, open_store, remove_unstarted, require_unused
-from neurogeny.runs.protocol import Resources, Simulator
+from neurogeny.runs.protocol import EDITS, Editable, Resources, Simulation, Simulator
 from neurogeny.runs.provenance import present_code
 from neurogeny.runs.recorder import Recorder
 from neurogeny.runs.replay import changes_at, continued, saved_before
 from neurogeny.runs.scenarios import Draft, as_stored, with_defaults, with_implied_settings
+from neurogeny.runs.settings import setting_keys
 from neurogeny.runs.store import Store
 from neurogeny.runs.timeline import Timeline
 from neurogeny.runs.writer import Writer
@@ -35,6 +36,15 @@ def _describe(store: Store, simulator: Simulator, scenario: Any) -> None:
 def _begin_segment(store: Store, simulator: Simulator, scenario: Any, **facts: Any) -> None:
     _describe(store, simulator, scenario)
     store.set_facts(version=__version__, closed=False, failure=None, **facts)
+
+
+def _repeat_last_edits(run: Timeline, simulation: Simulation) -> None:
+    """Those made after a run's last step, which no checkpoint shows."""
+    for change in run.facts.get(EDITS, ()) if simulation.clock == run.clock else ():
+        try:
+            cast(Editable, simulation).edit(change)
+        except InputError as error:
+            raise InputError(f"{run.name} ends with a change from Python that cannot be repeated: {error}") from None
 
 
 def start(
@@ -83,6 +93,7 @@ def take_up(simulator: Simulator, writer: Writer, resources: Resources) -> Recor
     else:
         changes_at(run.latest, 0, resources)
         simulation, is_saved = simulator.start(run.latest.scenario, resources), False
+    _repeat_last_edits(run, simulation)
     scenario = with_defaults(simulator, run.latest.scenario)
     earlier, code = [segment.facts for segment in run.segments[:-1]], run.latest.facts["code"]
     if (present := present_code(simulator, scenario, resources)) != (code[-1][1] if code else None):
@@ -116,7 +127,7 @@ def fork(
     if folder:
         require_unused(folder)
     simulator, segment = parent.simulator, parent.segment_at(clock)
-    closing = None
+    scenario, closing = simulator.scenario_of_fork(scenario, segment.scenario, clock), None
     if new_code and (found := saved_before(segment, clock)) and found[0] == clock:
         saved, digest = found[1], segment.digests[clock]
     else:
@@ -124,6 +135,9 @@ def fork(
             saved, digest, closing = original.save(), original.digest(), original.closing_records()
     scenario = with_defaults(simulator, scenario)
     simulation = simulator.restore(scenario, saved, resources)
+    if simulation.state == "extinct" and not (clock == parent.clock and parent.checkpoints[-1].state == "extinct"):
+        raise InputError("these settings would leave nobody alive")
+    _repeat_last_edits(parent, simulation)
     earlier = [one.facts for one in parent.segments[: parent.segments.index(segment)]]
     earlier.append({**segment.facts, "end_digest": digest})
     name = str(parent.folder.resolve()) if parent.folder else parent.name
@@ -166,9 +180,14 @@ def _require_unedited(run: Timeline, folder: Path) -> None:
         except tomllib.TOMLDecodeError:
             table = {}
         written = Draft(run.simulator, "").changed(with_implied_settings(table), str(path), folder).settings
-        # The store may have gained the defaults of a plugin since the file was written.
-        stored = run.latest.draft.settings.items()
-        if written != {key: value for key, value in stored if key in written or not key.startswith("defaults.")}:
+        # Since the file was written, the store may have gained a plugin's defaults, or a later release's settings.
+        usual = {key: field.default for key, field in setting_keys(run.simulator.scenario_type)}
+        stored = {
+            key: value
+            for key, value in run.latest.draft.settings.items()
+            if key in written or not (key.startswith("defaults.") or usual.get(key) == value)
+        }
+        if written != stored:
             raise InputError(
                 f"{path} has been edited, but a run keeps its settings. Undo the edit or delete the file; "
                 f"to go on with other settings, use `{run.simulator.name} fork --set`"

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -26,11 +26,14 @@ class Resources:
     scheduler: str | None = None
 
 
+UNPACKAGED = "Python: "
+
+
 class PluginFacts(NamedTuple):
     """What a run records of a plugin that it uses."""
 
     provider: str
-    """The name and version of its distribution."""
+    """The name and version of its distribution, or `UNPACKAGED` and where it was defined."""
     fingerprint: str | None
     """Of its code, unless that uses something that cannot be seen into."""
     defaults: dict[str, Any]
@@ -88,6 +91,25 @@ class Simulation(Protocol):
         """Release workers and engines."""
 
 
+EDITS = "edits"
+"""The table whose row for a step has, as JSON in `changes`, the edits that came before it. Also the fact that holds
+those made since the latest checkpoint's step."""
+
+
+@runtime_checkable
+class Editable(Protocol):
+    """A simulation that can be changed between steps. An edit belongs to the next step, so the past never changes."""
+
+    edits: list[Any]
+    """Those made since its latest step. The next step records them in `EDITS`."""
+
+    def edit(self, change: Any) -> Any:
+        """Make a change that is given as plain JSON. If it raises `InputError`, nothing has changed."""
+
+    def unedited(self) -> Simulation:
+        """Itself as it was before `edits`."""
+
+
 class Simulator(Protocol):
     """One kind of simulation. Importing and making it is quick: the heavy imports wait for `start` or `restore`."""
 
@@ -97,6 +119,7 @@ class Simulator(Protocol):
     dynamics_version: int
     """The latest. It rises whenever a scenario and seed would give a different run, and earlier ones are kept."""
     plugin_noun: str
+    """Of its main kind of plugin. The name of any other starts with its own noun and a space."""
     depends_on_processor: bool
     scenario_type: type[Any]
     default_scenario: str
@@ -111,6 +134,12 @@ class Simulator(Protocol):
 
     def notes(self, scenario: Any) -> dict[str, Any]:
         """What analysis needs to know of those plugins, as plain JSON, so that a run opens without them."""
+
+    def scenario_at(self, scenario: Any, clock: int) -> Any:
+        """With the settings that it has come to by a clock, and only what it still has to do."""
+
+    def scenario_of_fork(self, scenario: Any, parent: Any, clock: int) -> Any:
+        """With only what it has to do after a clock. Raise `InputError` if it asks for something new before that."""
 
     def start(self, scenario: Any, resources: Resources) -> Simulation:
         """Make the simulation at clock 0. The scenario has a seed."""

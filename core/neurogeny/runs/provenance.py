@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from neurogeny.runs.protocol import Resources, Simulator
+from neurogeny.runs.protocol import UNPACKAGED, Resources, Simulator
 
 _OWN_CODE, _PROCESSOR, _CLUSTER = "neurogeny", "processor", "a cluster's"
 
@@ -51,6 +51,16 @@ def present_code(simulator: Simulator, scenario: Any, resources: Resources) -> d
 
 def is_bundled(provider: str) -> bool:
     return provider.startswith(f"{_OWN_CODE} ")
+
+
+def plugin_title(simulator: Simulator, name: str) -> str:
+    return name if " " in name else f"{simulator.plugin_noun} {name}"
+
+
+def unpackaged(simulator: Simulator, facts: Mapping[str, Any]) -> str:
+    """In words, the plugins of a run that were not installed, if it had any."""
+    given = {name: provider for name, provider in facts["plugins"].items() if provider.startswith(UNPACKAGED)}
+    return " and ".join(f"the {plugin_title(simulator, name)} (from {provider})" for name, provider in given.items())
 
 
 class Changes(NamedTuple):

@@ -14,6 +14,7 @@ import numpy as np
 from neurogeny.errors import DamageError, InputError, NeurogenyError
 from neurogeny.runs.folders import is_being_written, open_store
 from neurogeny.runs.protocol import Resources, Simulation, Simulator
+from neurogeny.runs.provenance import unpackaged
 from neurogeny.runs.replay import Replay
 from neurogeny.runs.store import Checkpoint, Store
 from neurogeny.runs.tables import Row
@@ -85,6 +86,11 @@ class Run:
     def scenario(self) -> Any:
         return self.segment.scenario
 
+    @functools.cached_property
+    def scenario_now(self) -> Any:
+        """With the settings that the scenario's events have come to, and only the events that are still to come."""
+        return self.simulator.scenario_at(self.scenario, self.clock)
+
     @property
     def is_at_end(self) -> bool:
         return self.clock == self.timeline.clock
@@ -144,6 +150,7 @@ class Run:
             "digest": self._figures.digest or None,
             **({"frozen": True} if self.is_frozen else {}),
             **{name: self.facts[name] for name in ("forked_from", "failure") if self.facts[name]},
+            **({"needs": needs} if (needs := unpackaged(self.simulator, self.facts)) else {}),
         }
 
     def _row(self, table: str) -> Row | None:

@@ -8,12 +8,12 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import TracebackType
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from neurogeny.errors import NeurogenyError
 from neurogeny.runs import packing, stopping
 from neurogeny.runs.database import BusyError
-from neurogeny.runs.protocol import Record, Resources, Simulation, Simulator, never
+from neurogeny.runs.protocol import EDITS, Editable, Record, Resources, Simulation, Simulator, never
 from neurogeny.runs.store import Checkpoint, Store
 from neurogeny.runs.tables import LAST
 from neurogeny.runs.timeline import Timeline
@@ -49,6 +49,7 @@ class Recorder:
         self.until: int | None = timeline.facts["until"]
         self._times = [(one.clock, one.seconds) for one in timeline.latest.checkpoints]
         self._saved_clock, self._seconds = [(-1, 0.0), *self._times][-1]
+        self._saved_edits = len(timeline.facts.get(EDITS, ()))
         self._due, self._is_blocked = time.perf_counter() + 2, False
         if writer.lock:
             stopping.close_before_dying(self)
@@ -89,6 +90,11 @@ class Recorder:
                     self._say_blocked(error)
         return records
 
+    def edit(self, change: Any) -> Any:
+        """Change the simulation between steps, in a way that replay repeats."""
+        with stopping.interrupts_deferred(), self._in_use:
+            return cast(Editable, self.simulation).edit(change)
+
     def _say_blocked(self, error: BusyError) -> None:
         if not self._is_blocked:
             log.warning("The run cannot be saved, and is kept in memory until it can: %s.", error)
@@ -100,19 +106,26 @@ class Recorder:
         `again` replaces a checkpoint of this clock. A fork's first has its parent's `closing` records.
         """
         with stopping.interrupts_deferred(), self._in_use:
-            if again or self.simulation.clock != self._saved_clock:
+            edits = self.simulation.edits if isinstance(self.simulation, Editable) else []
+            is_new = again or self.simulation.clock != self._saved_clock
+            if len(edits) != self._saved_edits or (edits and is_new):
+                facts[EDITS] = edits
+            if is_new:
                 self._save(closing, facts)
             elif facts:
                 self._writer.commit(lambda store: store.set_facts(**facts))
+            self._saved_edits = len(edits)
 
     def _save(self, closing: list[Record] | None, facts: dict[str, Any]) -> None:
         simulation, started = self.simulation, time.perf_counter()
+        self._records += simulation.take_records()
+        if isinstance(simulation, Editable):
+            simulation = simulation.unedited()
         closing_records = simulation.closing_records() if closing is None else closing
         packed = packing.pack(simulation.save())
         checkpoint = Checkpoint(
             simulation.clock, self._seconds, simulation.state, simulation.digest(), simulation.summary()
         )
-        self._records += simulation.take_records()
         times = dict([*self._times, checkpoint[:2]])
         dropped = thinned_out(list(times.items()))
 

@@ -6,14 +6,17 @@ nobody out, and one that changes something is refused by name.
 """
 
 import contextlib
+import json
 import logging
 import math
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, cast
 
 from neurogeny.errors import DamageError, InputError
 from neurogeny.runs import packing
-from neurogeny.runs.protocol import Arrays, Record, Resources, Simulation, never
-from neurogeny.runs.provenance import Changes, is_bundled, present_code
+from neurogeny.runs.protocol import EDITS, Arrays, Editable, Record, Resources, Simulation, never
+from neurogeny.runs.provenance import Changes, is_bundled, plugin_title, present_code, unpackaged
+from neurogeny.runs.tables import LAST
 from neurogeny.runs.timeline import Segment, Timeline
 
 _EVIDENCE_SECONDS = 1.0
@@ -37,8 +40,13 @@ def changes_at(segment: Segment, clock: int, resources: Resources) -> Changes:
     try:
         return Changes.since(facts, clock, present_code(simulator, segment.scenario, resources))
     except InputError as error:
-        needed = ", ".join(sorted(set(facts["plugins"].values())))
-        raise InputError(f"{name} cannot be simulated, as {error} It was recorded with {needed}.") from None
+        needed = f"It was recorded with {', '.join(sorted(set(facts['plugins'].values())))}."
+        if given := unpackaged(simulator, facts):
+            needed = (
+                f"It needs {given}. Define the same again, and pass `plugins=[...]` to the Python call that opens, "
+                "loads or resumes the run; or install each under that name."
+            )
+        raise InputError(f"{name} cannot be simulated, as {error} {needed}") from None
 
 
 def saved_before(segment: Segment, clock: int) -> tuple[int, Arrays] | None:
@@ -81,7 +89,18 @@ class _Rerun:
             self.simulation = run.simulator.start(segment.scenario, self._resources)
         self.restored_from = saved[0] if saved else None
         self._rows = run.store.rows("series", 0 if saved is None else saved[0] + 1, segment.last)
+        self._edits = self._edits_from(self.simulation.clock)
+        self._next_edits = next(self._edits)
         self._check()
+
+    def _edits_from(self, clock: int) -> Iterator[tuple[int, list[Any]]]:
+        """Each clock that edits follow, with those edits."""
+        run = self.segment.timeline
+        for row in run.store.rows(EDITS, clock + 1, self.segment.last):
+            yield row["clock"] - 1, json.loads(row["changes"])
+        if self.segment is run.latest:
+            yield run.clock, run.facts.get(EDITS, [])
+        yield LAST, []
 
     def advance(self, until: int) -> list[Record]:
         """One slice of work, which may go past the run's end. Gives the new records."""
@@ -90,7 +109,15 @@ class _Rerun:
             self.simulation.close()
             self._begin(run.segment_at(clock), clock)
         self._prepare(clock)
-        stops = [*self.segment.digests, *([] if self.segment is run.latest else [self.segment.last])]
+        if clock == self._next_edits[0] < until:
+            for change in self._next_edits[1]:
+                cast(Editable, self.simulation).edit(change)
+            self._next_edits = next(self._edits)
+        stops = [
+            self._next_edits[0],
+            *self.segment.digests,
+            *([] if self.segment is run.latest else [self.segment.last]),
+        ]
         self.simulation.advance(min([until, *(stop for stop in stops if stop > clock)]), never)
         return self._check()
 
@@ -117,16 +144,21 @@ class _Rerun:
     def _mismatch(self, clock: int) -> MismatchError:
         self.simulation.close()
         run, facts, changes = self.segment.timeline, self.segment.facts, self._changes
-        simulator, noun, unit = run.simulator, run.simulator.plugin_noun, run.simulator.unit
-        causes = [f"the code of the {noun} {name} (from {facts['plugins'][name]})" for name in changes.plugins]
+        simulator, unit = run.simulator, run.simulator.unit
+        causes = [
+            f"the code of the {plugin_title(simulator, name)} (from {facts['plugins'][name]})"
+            for name in changes.plugins
+        ]
         causes += ["the processor"] * changes.processor
         if not causes and changes.own_code:
             causes = [f"the code of neurogeny (from {facts['version']})"]
-        others = [name for name, provider in facts["plugins"].items() if not is_bundled(provider)]
+        others = [
+            plugin_title(simulator, name) for name, provider in facts["plugins"].items() if not is_bundled(provider)
+        ]
         cause = (
             f"What may have changed since: {' and '.join(causes)}"
             if causes
-            else f"The {noun} {' or '.join(others)} may read a file, keep state or draw random numbers of its own"
+            else f"The {' or the '.join(others)} may read a file, keep state or draw random numbers of its own"
             if others
             else "It may have been made on other processors"
         )

@@ -1,9 +1,10 @@
 """Reading scenario files: `extends`, overrides, and errors that name the file and the key."""
 
+import itertools
 import re
 import secrets
 import tomllib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from operator import attrgetter
 from pathlib import Path
@@ -22,6 +23,8 @@ from neurogeny.values import as_path, as_seed, plain
 
 _MAX_BYTES = 2**20
 _MAX_EXTENDS = 50
+INHERITED = "..."
+"""In a list, it stands for the list that this one replaces. So does Python's `...`."""
 _MISSING_ZERO = re.compile(r"(?<=[\s=,\[])[+-]?(?=\.\d)|(?<=\d)\.(?![\w.])")
 
 
@@ -31,29 +34,65 @@ class Draft:
 
     simulator: Simulator
     source: str
-    settings: Mapping[str, Any] = field(default_factory=dict)
+    settings: dict[str, Any] = field(default_factory=dict)
     origins: Mapping[str, str] = field(default_factory=dict)
     sweep: Mapping[str, Any] = field(default_factory=dict)
     sweep_folder: Path = Path()
     """What the paths in `sweep` are relative to."""
 
-    def changed(self, table: Mapping[str, Any], origin: str, folder: Path = Path()) -> "Draft":
-        """With these settings in place of its own. Files that they name are relative to `folder`."""
-        settings = flatten(table, origin)
-        for key, value in settings.items():
-            if key.endswith("_file") and isinstance(value, str | Path) and not isinstance(value, InputFile):
-                # An empty name takes back a file that was inherited.
-                settings[key] = InputFile((folder / _typed_path(value)).absolute()) if value else None
+    def changed(
+        self, table: Mapping[str, Any], origin: str, folder: Path = Path(), keeps_tables: bool = False
+    ) -> "Draft":
+        """With these settings in place of its own. Files that they name are relative to `folder`.
+
+        A plugin that is no longer listed takes its inherited table with it, unless it `keeps_tables`.
+        """
+
+        def resolved(key: str, file: Path | str) -> InputFile:
+            return file if isinstance(file, InputFile) else InputFile((folder / _typed_path(file)).absolute())
+
+        kind = self.simulator.scenario_type
+        settings = {key: self._spliced(key, value, origin) for key, value in flatten(table, origin).items()}
+        settings = with_files(kind, settings, resolved)
         origins = {key: place for key, place in self.origins.items() if key not in settings} | dict.fromkeys(
             settings, origin
         )
-        # So does an empty value, for any setting.
+        # An empty value takes back one that was inherited.
         kept = {
             key: value
             for key, value in {**self.settings, **settings}.items()
-            if value != "" or key == "description" or key not in self.settings
+            if value != "" or key == "description" or not (key in self.settings or kind.file_keys.fullmatch(key))
         }
+        kept = kept if keeps_tables else self.replaced_by(kept, settings).settings
         return replace(self, settings=kept, origins=origins)
+
+    def replaced_by(self, settings: dict[str, Any], new: Container[str] = ()) -> "Draft":
+        """With just these flat settings, less those of any plugin that they no longer list, unless those are `new`."""
+        gone = tuple(
+            f"{tables}.{name}."
+            for listing, tables in self.simulator.scenario_type.plugin_tables
+            for name in listed(self.settings, listing) - listed(settings, listing)
+        )
+        return replace(
+            self, settings={key: one for key, one in settings.items() if key in new or not key.startswith(gone)}
+        )
+
+    def _spliced(self, key: str, value: Any, origin: str) -> Any:
+        """A list, with what it inherits in place of `INHERITED`, and with flat tables."""
+        if not isinstance(value, list):
+            return value
+        spliced = []
+        for item in value:
+            if item is ... or item == INHERITED:
+                field = dict(setting_keys(self.simulator.scenario_type)).get(key)
+                inherited = self.settings.get(key, field.default if field else [])
+                spliced += inherited if isinstance(inherited, list) else []
+            elif isinstance(item, Mapping):
+                inner = flatten(item, f"{origin}: {key}").items()
+                spliced.append({name: _with_dots(one) if isinstance(one, list) else one for name, one in inner})
+            else:
+                spliced.append(item)
+        return spliced
 
     def overridden(self, settings: Mapping[str, Any], origin: str, folder: Path = Path()) -> "Draft":
         """Like `changed`, for dotted keys that may include those of the sweep."""
@@ -118,6 +157,35 @@ class Draft:
         return InputError(f"{next(related, self.source)}: {message}")
 
 
+def _with_dots(items: list[Any]) -> list[Any]:
+    return [INHERITED if item is ... else item for item in items]
+
+
+def with_files(kind: type[Scenario], settings: Mapping[str, Any], change: Callable[[str, Any], Any]) -> dict[str, Any]:
+    """Flat settings, with `change(key, file)` in place of each file that they name."""
+
+    def changed(key: str, value: Any) -> Any:
+        if isinstance(value, list):
+            return [
+                {name: changed(f"{key}.{name}", one) for name, one in item.items()} if isinstance(item, dict) else item
+                for item in value
+            ]
+        return (
+            change(key, value) if isinstance(value, str | Path) and value and kind.file_keys.fullmatch(key) else value
+        )
+
+    return {key: changed(key, value) for key, value in settings.items()}
+
+
+def listed(settings: Mapping[str, Any], key: str) -> set[str]:
+    """The names in one of some flat settings, or under the same key in any list of tables."""
+    tables = [
+        item for value in settings.values() if isinstance(value, list) for item in value if isinstance(item, dict)
+    ]
+    lists = [table[key] for table in (settings, *tables) if isinstance(table.get(key), list)]
+    return {name.strip().lower() for names in lists for name in names if isinstance(name, str)} - {INHERITED}
+
+
 def with_implied_settings(table: dict[str, Any]) -> dict[str, Any]:
     """The scenario of a run of format 1 does not name its dynamics version."""
     return {"dynamics_version": 1, **table}
@@ -147,7 +215,7 @@ def flatten(table: Mapping[str, Any], origin: str) -> dict[str, Any]:
 
     def walk(inner: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
         for name, value in inner.items():
-            key = prefix + name.strip().lower()
+            key = prefix + str(name).strip().lower()
             if key.count(".") > 8:
                 raise InputError(f"{origin}: {key[:60]}: no setting lies this deep")
             yield from walk(value, f"{key}.") if isinstance(value, Mapping) else [(key, value)]
@@ -280,9 +348,18 @@ def as_toml(scenario: Scenario) -> str:
 
 def as_stored(simulator: Simulator, scenario: Scenario) -> tuple[str, dict[str, InputFile]]:
     """Its text as a run keeps it, and its input files by the names that they have there."""
-    draft, files = draft_of(simulator, scenario), {}
-    for key, file in draft.settings.items():
-        if isinstance(file, InputFile):
-            name = key.rpartition(".")[2].removesuffix("_file") + ".txt" + ".gz" * (file.suffix.lower() == ".gz")
-            files[name], draft = file, draft.changed({key: InputFile(name)}, draft.source)
-    return as_toml(draft.parsed() if files else scenario), files
+    draft, names = draft_of(simulator, scenario), dict[bytes | InputFile, str]()
+    files: dict[str, InputFile] = {}
+
+    def renamed(key: str, file: InputFile) -> InputFile:
+        # Founders are not read here, since a run of format 1 may have lost them.
+        if (identity := file if key in scenario.founding_keys else file.data) not in names:
+            last = re.sub("[^a-z0-9]+", "-", key.removesuffix("_file").removesuffix(".file").rpartition(".")[2])[:40]
+            suffix = ".txt" + ".gz" * (file.suffix.lower() == ".gz")
+            choices = (last + f"-{number}" * (number > 1) + suffix for number in itertools.count(1))
+            names[identity] = next(name for name in choices if name not in files)
+            files[names[identity]] = file
+        return InputFile(names[identity])
+
+    stored = replace(draft, settings=with_files(type(scenario), draft.settings, renamed))
+    return as_toml(stored.parsed() if files else scenario), files

@@ -1,6 +1,7 @@
 """The parts of a scenario that every simulator has, and plain words for what is wrong with one."""
 
 import difflib
+import re
 from collections.abc import Iterator
 from typing import Annotated, Any, ClassVar
 
@@ -58,6 +59,10 @@ class Scenario(SettingsTable):
 
     founding_keys: ClassVar[tuple[str, ...]] = ()
     """The settings that decide only the founders, and that a fork therefore cannot change."""
+    file_keys: ClassVar[re.Pattern[str]] = re.compile(".*_file")
+    """Those that name files. In a list of tables, a key follows the list's own."""
+    plugin_tables: ClassVar[tuple[tuple[str, str], ...]] = ()
+    """Each setting that lists plugins, with the table in which each of those has its settings."""
 
     @field_validator("seed", mode="before")
     @classmethod

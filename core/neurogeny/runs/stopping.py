@@ -9,7 +9,7 @@ import sys
 import threading
 import time
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
@@ -89,21 +89,22 @@ def abandonable() -> Iterator[None]:
         raise _abandoned()
 
 
-def in_abandonable_thread(call: Callable[[], Result]) -> Result:
-    """The same for compiled code, which sees no signals. If it is abandoned, it runs on until the process ends."""
-    future: Future[Result] = Future()
+def in_abandonable_threads(calls: Sequence[Callable[[], Result]]) -> list[Result]:
+    """The same for compiled code, which sees no signals. If they are abandoned, they run on until the process ends."""
+    futures = [Future[Result]() for _ in calls]
 
-    def work() -> None:
+    def work(call: Callable[[], Result], future: Future[Result]) -> None:
         try:
             future.set_result(call())
         except BaseException as error:
             future.set_exception(error)
 
-    threading.Thread(target=work, daemon=True).start()
+    for pair in zip(calls, futures, strict=True):
+        threading.Thread(target=work, args=pair, daemon=True).start()
     with abandonable():
-        while not wait([future], 0.1).done:
+        while wait(futures, 0.1).not_done:
             pass
-    return future.result()
+    return [future.result() for future in futures]
 
 
 def catch_signals(handler: Callable[..., None] = _request_stop) -> None:

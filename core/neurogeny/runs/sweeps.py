@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from neurogeny.errors import InputError, NeurogenyError
-from neurogeny.inputs import InputFile
 from neurogeny.outputs import as_plain_text, replaced
 from neurogeny.runs import opening
 from neurogeny.runs.filenames import FAILURE_SUFFIX, MANIFEST_NAME, STORE_NAME, SUMMARY_NAME
@@ -20,7 +19,7 @@ from neurogeny.runs.locks import Lock
 from neurogeny.runs.protocol import Resources, Simulator
 from neurogeny.runs.reader import Run
 from neurogeny.runs.replay import require_same_plugins
-from neurogeny.runs.scenarios import draft_of, with_implied_settings
+from neurogeny.runs.scenarios import draft_of, with_files, with_implied_settings
 from neurogeny.runs.stopping import stop_requested
 from neurogeny.runs.workers import Job, WorkerPool
 
@@ -29,9 +28,10 @@ _JOB_SECONDS = 4.0
 
 def _comparable(simulator: Simulator, scenario: Any) -> dict[str, Any]:
     """A scenario's settings, without those that may differ when a sweep is repeated."""
+    settings = with_files(type(scenario), draft_of(simulator, scenario).settings, lambda _, file: file.data)
     return {
-        key: value.data if isinstance(value, InputFile) else value
-        for key, value in draft_of(simulator, scenario).settings.items()
+        key: value
+        for key, value in settings.items()
         if key.partition(".")[0] not in (f"{simulator.unit}s", "description", "defaults")
     }
 

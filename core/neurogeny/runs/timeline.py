@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import tomllib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from neurogeny.errors import InputError, NeurogenyError
 from neurogeny.inputs import InputFile
 from neurogeny.runs.folders import open_store
 from neurogeny.runs.protocol import Simulator
-from neurogeny.runs.scenarios import Draft, with_implied_settings
+from neurogeny.runs.scenarios import Draft, with_files, with_implied_settings
 from neurogeny.runs.store import Checkpoint, Store
 
 _SEGMENT_FACTS = "version", "dynamics_version", "plugins", "notes", "scenario", "forked_from"
@@ -53,10 +53,13 @@ class Segment:
         except (tomllib.TOMLDecodeError, TypeError):
             raise run.store.db.damaged("its scenario is garbled") from None
         draft = Draft(run.simulator, source).changed(table, source, run.folder or Path())
-        for file in draft.settings.values():
-            if isinstance(file, InputFile) and file.name in self.facts["files"]:
+
+        def kept(key: str, file: InputFile) -> InputFile:
+            if file.name in self.facts["files"]:
                 file.source = functools.partial(run.store.file, self.facts["files"][file.name])
-        return draft
+            return file
+
+        return replace(draft, settings=with_files(run.simulator.scenario_type, draft.settings, kept))
 
     @functools.cached_property
     def scenario(self) -> Any:

@@ -4,12 +4,16 @@ import time
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+import numpy as np
 import pygame
 from pygame import Rect
 
+from neurogeny.palette import VERMILION
 from neurogeny.view.pen import ACCENT, BACKGROUND, INK, LINE, MUTED, PANEL, Pen
 
 _NOTICE_SECONDS = 4
+Marks = tuple[np.ndarray, Sequence[str]]
+"""Moments of a run, and their names."""
 
 
 class Command(NamedTuple):
@@ -49,16 +53,17 @@ class Chrome:
         bottom = pen.px(32) if self.interactive else margin
         return Rect(margin, 2 * middle, whole.width - 2 * margin, whole.height - 2 * middle - bottom)
 
-    def finish(self, pen: Pen, now: int, end: int, words: str, can_seek: bool) -> None:
-        """Draw the timeline, and whatever lies over the picture."""
+    def finish(self, pen: Pen, now: int, end: int, words: str, can_seek: bool, marks: Marks | None = None) -> None:
+        """Draw the timeline, and whatever lies over the picture. A mark is named while the pointer is on it."""
         if not self.interactive:
             return
         whole = pen.surface.get_rect()
         middle, room = whole.bottom - pen.px(16), pen.px(400)
-        fresh = time.monotonic() - self._noticed < _NOTICE_SECONDS
-        shown = self._notice if fresh else words
-        pen.text(shown, 11, ACCENT if fresh else MUTED, room=room, midright=(whole.right - pen.px(8), middle))
         track = Rect(pen.px(16), middle - pen.px(2), whole.width - room - pen.px(44), pen.px(4))
+        pointed = self._draw_marks(pen, track, end, marks) if marks else ""
+        fresh = time.monotonic() - self._noticed < _NOTICE_SECONDS
+        shown = self._notice if fresh else pointed or words
+        pen.text(shown, 11, ACCENT if fresh else MUTED, room=room, midright=(whole.right - pen.px(8), middle))
         knob = track.left + round(track.width * min(now / max(end, 1), 1))
         pygame.draw.rect(pen.surface, LINE, track, border_radius=2)
         pygame.draw.rect(pen.surface, ACCENT if can_seek else MUTED, (*track.topleft, knob - track.left, track.height))
@@ -67,6 +72,17 @@ class Chrome:
         self.timeline = track.inflate(0, pen.px(22)) if can_seek else Rect()
         if self.helping:
             self._draw_help(pen)
+
+    def _draw_marks(self, pen: Pen, track: Rect, end: int, marks: Marks) -> str:
+        """Gives the words for one that the pointer is on."""
+        clocks, names = marks
+        xs = np.where(clocks <= end, track.left + np.rint(track.width * clocks / max(end, 1)), -np.inf)
+        for x in np.unique(xs[clocks <= end]).tolist():
+            pygame.draw.rect(pen.surface, VERMILION, (x - 1, track.top - pen.px(7), 2, track.height + pen.px(14)))
+        x, y = pygame.mouse.get_pos()
+        if abs(y - track.centery) > pen.px(12) or abs(xs - x).min(initial=np.inf) > pen.px(5):
+            return ""
+        return f"{names[(nearest := int(abs(xs - x).argmin()))]} at {clocks[nearest]:,}"
 
     def _draw_help(self, pen: Pen) -> None:
         rows = [*self.mouse_help, *((command.key_name, command.help) for command in self.commands)]

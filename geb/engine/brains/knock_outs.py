@@ -1,7 +1,5 @@
 """Knocking out rules and neurons. Each is known by a hash of its bits, in `GrowthSettings.knocked_out`."""
 
-import re
-
 import numpy as np
 
 from geb.engine.brains.structs import Stage
@@ -75,7 +73,7 @@ def _hash_of(text: _Text, bits: int, salt: int) -> int:
 
 
 def knock_out_hashes(settings: BrainSettings) -> np.ndarray:
-    rules = [Rule(*re.split(" -> |, ", re.sub("any|none", "", text))).bits for text in settings.knocked_out_rules]
+    rules = [Rule.from_text(text).bits for text in settings.knocked_out_rules]
     texts = [(bits, _RULE_SALT) for bits in rules]
     for name in settings.knocked_out_neurons:
         texts.append(("".join(f"0{symbol}" for symbol in name[1:]), "ohi".index(name[0])))

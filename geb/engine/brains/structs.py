@@ -1,5 +1,6 @@
 """What the brain cache holds."""
 
+from geb.engine.state import CHANNELS
 from neurogeny.compiled.structs import Array, Element, Int16, Int32, Struct
 from neurogeny.grammars.bitstring.bits import Words
 from neurogeny.grammars.bitstring.development import Network, RuleSet
@@ -7,6 +8,8 @@ from neurogeny.neurons.veto import Links
 
 LONG = 0
 """The channel of a label too long to have one. Its plane holds each organism's `long_labels`."""
+FIRST_SENSE = CHANNELS
+"""An input that a sense feeds has this plus the sense's plugin number for a channel."""
 
 
 class LabelWiring(Element):

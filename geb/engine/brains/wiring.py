@@ -5,8 +5,8 @@ one lowest, under a leading 1. So the output `100` feeds channels 1 (any label),
 input `0100` senses channel 9 of its neighbours on the left, since an input's first symbol is its side.
 """
 
-from geb.engine.brains.structs import LONG, CacheEntry, InputGroup, LabelWiring, OutputNeuron, Stage
-from geb.engine.state import CHANNEL_SYMBOLS, CHANNELS, BrainCache, GrowthSettings
+from geb.engine.brains.structs import FIRST_SENSE, LONG, CacheEntry, InputGroup, LabelWiring, OutputNeuron, Stage
+from geb.engine.state import CHANNEL_SYMBOLS, CHANNELS, BrainCache, GrowthSettings, PluginState
 from neurogeny.compiled.kernels import inline, kernel
 from neurogeny.compiled.memory import free_span, take
 from neurogeny.compiled.words import low_bits
@@ -36,18 +36,24 @@ def _filter_bit(symbols: int, count: int) -> int:
 
 
 @inline
+def _has_prefix(symbols: int, count: int, plugin: PluginState) -> bool:
+    return (plugin.symbols <= count) & (symbols & low_bits(plugin.symbols) == plugin.prefix)
+
+
+@inline
 def wire_label(growth: GrowthSettings, wiring: LabelWiring, text: Words, position: int, count: int) -> None:
     symbols = leading_symbols(text, position)
     feeds, long_labels, needs = _channels_fed(symbols, count), 0, 0
     for index in range(growth.action_count):
-        action = growth.actions[index]
-        drives = (action.symbols <= count) & (symbols & low_bits(action.symbols) == action.prefix)
-        feeds |= drives << CHANNELS + index
+        feeds |= _has_prefix(symbols, count, growth.plugins[index]) << CHANNELS + index
     for length in range(CHANNEL_SYMBOLS + 1, min(count, _FILTERED_SYMBOLS) + 1):
         long_labels |= _filter_bit(symbols, length)
         needs |= (length < count) * _filter_bit(symbols >> 1, length)
     wiring.feeds, wiring.long_labels, wiring.needs, wiring.side = feeds, long_labels, needs, symbols & 1
     wiring.channel = label_number(symbols >> 1, max(count - 1, 0)) if count <= CHANNEL_SYMBOLS + 1 else LONG
+    for index in range(growth.first_sense, growth.plugin_count):
+        if _has_prefix(symbols, count, growth.plugins[index]):
+            wiring.side, wiring.channel = 0, FIRST_SENSE + index
 
 
 @inline

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from geb.engine.brains.structs import LONG, Stage
+from geb.engine.brains.structs import FIRST_SENSE, LONG, Stage
 from geb.engine.sensing import is_alive, long_signal, neighbour_in, possible_sources, weigh_neighbours
 from geb.engine.state import LANDMARKS, ThreadState
 from neurogeny.compiled.kernels import kernel, routine
@@ -29,7 +29,7 @@ def _list_sources(thread: ThreadState, square: int, found: _Sources) -> int:
         listed = 0
         for index in range(stage.group_count):
             group = stage.input_groups[index]
-            sources = possible_sources(thread, organism, group, patch) & ~listed
+            sources = possible_sources(thread, organism, group, patch) & ~listed if group.channel < FIRST_SENSE else 0
             while sources:
                 place = lowest_bit(sources)
                 other = neighbour_in(thread, organism, patch, place)

@@ -49,6 +49,11 @@ class Pool(Struct):
             words = packed(genotype)
             self.words[row, : len(words)], self.sizes[row] = words, len(genotype)
 
+    def write_row(self, row: int, genotype: str) -> None:
+        """It has room."""
+        words = pack(genotype)
+        self.words[row, : len(words)], self.sizes[row] = words, len(genotype)
+
     def fill(self, words: np.ndarray, sizes: np.ndarray) -> None:
         """Fill the first rows with packed genotypes."""
         longest = int(sizes.max(initial=0))

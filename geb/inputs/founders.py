@@ -1,4 +1,4 @@
-"""The genotypes that a world starts with."""
+"""The genotypes that a world starts with, or that an event introduces."""
 
 import re
 
@@ -20,17 +20,16 @@ def read_genotypes(path: InputFile, most: int) -> list[str]:
             raise InputError(f"{path}, line {number}, column {column}: {stray[0]!r} is not 0 or 1")
         genotypes += [genotype] * bool(genotype)
         if len(genotypes) > most:
-            raise InputError(f"{path}, line {number}: more genotypes than the world's {most} squares")
+            raise InputError(f"{path}, line {number}: more genotypes than the {most} squares that are open to them")
     if not genotypes:
         raise InputError(f"{path} holds no genotypes")
     return genotypes
 
 
-def founder_genotypes(settings: WorldSettings) -> list[str]:
-    squares = settings.length**2
+def founder_genotypes(settings: WorldSettings, open_squares: int) -> list[str]:
     if settings.founders_file:
         try:
-            return settings.founders_file.parsed(read_genotypes, squares)
+            return settings.founders_file.parsed(read_genotypes, open_squares)
         except InputError as error:
             raise InputError(f"world.founders_file: {error}") from None
-    return ["0"] * min(settings.founders or squares, squares)
+    return ["0"] * min(settings.founders or open_squares, open_squares)

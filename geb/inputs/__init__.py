@@ -1,0 +1,1 @@
+"""The files that a scenario names: genotypes, maps and grids of amounts."""

@@ -1,0 +1,63 @@
+"""Files with a row of the world's squares to a line: maps, and quantities' starting amounts."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from geb.engine import LARGEST_AMOUNT
+from neurogeny.errors import InputError
+from neurogeny.inputs import InputFile, read_lines
+
+_LONGEST_LINE, _MOST_CHARACTERS = 10**5, 10**8
+
+
+def _read(path: InputFile, length: int, parse: Callable[[str], Sequence[Any]]) -> np.ndarray:
+    """Blank lines are skipped. `parse` gives a line's squares, or raises `ValueError` with the place in it."""
+    rows = []
+    for number, line in enumerate(read_lines(path, _MOST_CHARACTERS, _LONGEST_LINE), start=1):
+        if not line.strip():
+            continue
+        try:
+            rows.append(parse(line))
+        except ValueError as error:
+            raise InputError(f"{path}, line {number}, {error}") from None
+        if len(rows[-1]) != length:
+            raise InputError(f"{path}, line {number}: {len(rows[-1])} squares, but world.length is {length}")
+        if len(rows) > length:
+            raise InputError(f"{path}, line {number}: more than {length} rows, which is world.length")
+    if len(rows) < length:
+        raise InputError(f"{path} has {len(rows)} rows, but world.length is {length}")
+    return np.array(rows)
+
+
+def _walls(line: str) -> Any:
+    row = line.strip()
+    if stray := re.search("[^.#]", row):
+        raise ValueError(f"column {line.index(row) + stray.start() + 1}: {stray[0]!r} is not . (open) or # (a wall)")
+    return np.frombuffer(row.encode(), np.uint8) == ord("#")
+
+
+def _amounts(line: str) -> list[float]:
+    amounts = []
+    for place, text in enumerate(re.split(r"\s*[,;]\s*|\s+", line.strip()), start=1):
+        try:
+            amounts.append(float(text))
+        except ValueError:
+            raise ValueError(f"square {place}: {text[:20]!r} is not a number") from None
+        if not abs(amounts[-1]) <= LARGEST_AMOUNT:
+            raise ValueError(f"square {place}: {text[:20]} is nan, infinite or huge")
+    return amounts
+
+
+def read_map(path: InputFile, length: int) -> np.ndarray:
+    """By row and column, whether each square is a wall."""
+    if (walls := _read(path, length, _walls)).all():
+        raise InputError(f"{path} has no open square")
+    return walls
+
+
+def read_amounts(path: InputFile, length: int) -> np.ndarray:
+    """Numbers, parted by spaces, tabs, commas or semicolons."""
+    return _read(path, length, _amounts)
