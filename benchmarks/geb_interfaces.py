@@ -1,5 +1,6 @@
 """What recording, plugins, Mesa, sweeps and the commands cost."""
 
+import itertools
 import time
 from functools import partial
 
@@ -31,13 +32,16 @@ def unrecorded(steps):
 
 
 def experiment_rows(scratch):
-    """A sense on the axiom's input is called at every birth and in most first turns."""
-    laws = {"processes": ["ageing"], "senses": ["wall-ahead"], "senses.wall-ahead.prefix": "001"}
+    """Both sides sense 0 from everything, so that they do much the same work. The sense takes half of all inputs."""
+    laws = {"processes": ["ageing"], "senses": ["wall-ahead"], "senses.wall-ahead": {"prefix": "0", "gain": 0}}
+    (source := geb.World("open-ended", rng=SEED)).advance(30_000)
     for length, steps in (30, 4000), (120, 250):
-        (path := scratch / f"map-{length}.txt").write_text(
-            (("#" * length + "\n") + ("." * length + "\n") * 14) * (length // 15)
-        )
-        plain = partial(cost_of_a_turn, "evolved", steps, length=length)
+        band = "#" * length + "\n" + ("." * length + "\n") * 14
+        (path := scratch / "map.txt").write_text(band * (length // 15))
+        genotypes = itertools.islice(itertools.cycle(source.history.genotypes()), length**2 * 14 // 15)
+        (founders := scratch / "founders.txt").write_text("\n".join(genotypes))
+        full = {"length": length, "founders_file": founders}
+        plain = partial(cost_of_a_turn, "open-ended", steps, sensing_gain=0, **full)
         yield Row(
             f"Geb with ageing, a sense and a wall in every 15 rows, length {length}",
             share_of_speed(plain, partial(plain, map=path, **laws)),
@@ -45,7 +49,7 @@ def experiment_rows(scratch):
         )
 
     def seconds(workers):
-        world = geb.World("open-ended", rng=SEED, length=120, founders="", workers=workers, map=path, **laws)
+        world = geb.World("open-ended", rng=SEED, workers=workers, map=path, **full, **laws)
         return timed(lambda: world.advance(600), time.perf_counter)
 
     seconds(2)

@@ -105,6 +105,10 @@ class Changes:
         self.events: list[tuple[Any, ...]] = []
         """As rows of `Engine.events`."""
 
+    @property
+    def is_used(self) -> bool:
+        return bool(self.from_python or self._draws or self.events)
+
     def random(self, host: Host, count: int) -> np.ndarray:
         self._draws += 1
         _fill_at_random(host.world, self._stream, self._draws, numbers := _Numbers(values=np.empty(count), count=count))
@@ -133,7 +137,7 @@ class Changes:
         world.pool.write_row(world.organisms["genotype"][square], genotype)
         self._draws += 1
         arguments = x, y, _fine_heading(heading), *self._rank_and_slot(host, self._added), self._stream, self._draws
-        host.call(lambda: _add(host.thread, *arguments))
+        host.call(_add, host.thread, *arguments)
         if shadow.enabled:
             shadow.pool.write_row(shadow.rows[shadow.count], genotype)
             shadow.count, shadow.longest = shadow.count + 1, max(shadow.longest, len(genotype))

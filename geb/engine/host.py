@@ -1,6 +1,5 @@
 """The Python side of the engine: it owns the arrays, and makes room when compiled code runs out."""
 
-import contextlib
 import itertools
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -95,7 +94,7 @@ class Host:
         self.world.pool.write(genotypes)
         self.regrow()
         self._fill_from_grids(on_organisms=False)
-        self.call(lambda: between_turns.add_founders(self.thread))
+        self.call(between_turns.add_founders, self.thread)
         if self._fill_from_grids(on_organisms=True):
             self.regrow()  # Some may be signals, which this shows.
         if self.shadow.enabled:
@@ -117,9 +116,7 @@ class Host:
                     self._strip_threads.take_step(self.shadow, self._make_room)
                     if not self.world.population:
                         return
-                while self.world.step < until and not self._watched(
-                    lambda: step.advance(self.thread, self.shadow, until)
-                ):
+                while not self._watched(step.advance, self.thread, self.shadow, until):
                     self._make_room()
             except BaseException as error:
                 self._fail(error)
@@ -127,18 +124,20 @@ class Host:
     def compile_step(self) -> None:
         step.advance(self.thread, self.shadow, self.world.step)
 
-    def call(self, work: Callable[[], Any]) -> None:
+    def call(self, work: Callable[..., Any], *arguments: Any) -> None:
         """Do work between steps that may call plugins."""
         try:
-            self._watched(work)
+            self._watched(work, *arguments)
         except BaseException as error:
             self._fail(error)
 
-    def _watched(self, work: Callable[[], Any]) -> Any:
+    def _watched(self, work: Callable[..., Any], *arguments: Any) -> Any:
         if self._may_loop:
-            return in_abandonable_threads([work])[0]
-        with abandonable() if self._interpreter.is_used else contextlib.nullcontext():
-            return work()
+            return in_abandonable_threads([lambda: work(*arguments)])[0]
+        if not self._interpreter.is_used:
+            return work(*arguments)
+        with abandonable():
+            return work(*arguments)
 
     def _fail(self, error: BaseException) -> NoReturn:
         """Blame the plugin that was running, if one was."""

@@ -95,13 +95,15 @@ class Engine:
 
     def advance(self, until: int) -> None:
         """Go on to a later step, or to the first that ends with nobody alive."""
-        edits, before = self._changes.events if self._changes.from_python else [], self.step
+        changes, before = self._changes, self.step
         try:
             self._host.advance(until)
         finally:
             self._read_counts()
-        self._changes = Changes(from_python=False)
-        self._earlier_events, self._later_events = edits if self.step == before + 1 else [], self._changes.events
+        self._earlier_events = changes.events if changes.from_python and self.step == before + 1 else []
+        if changes.is_used:
+            self._changes = Changes(from_python=False)
+            self._later_events = self._changes.events
 
     def change_to(self, spec: WorldSpec, refilled: Iterable[str] = ()) -> None:
         """Go on under other settings, as a fork would. `refilled` are quantities to take from their grids again."""

@@ -26,7 +26,10 @@ class Organism(mesa.Agent):
         self._looked = population
 
     def _now(self) -> Population:
-        if self._seen is self._looked and (current := self.model.copy_with(self.unique_id)) is not self._looked:
+        current, changed = self.model.copies
+        if changed:
+            current = changed.get(self.unique_id, current)
+        if current is not self._looked and self._seen is self._looked:
             if (place := current.places.get(self.unique_id)) is not None:
                 self._seen, self._place = current, place
             self._looked = current

@@ -34,7 +34,7 @@ from neurogeny.runs.writer import Writer
 from neurogeny.values import as_path, as_seed, plain, whole
 
 _ABOUT_NOW = "organisms", "history", "member_species", "_figures", "_agents_now"
-_ABOUT_THIS_STEP = *_ABOUT_NOW, "_first_copy", "_later_copies"
+_ABOUT_THIS_STEP = *_ABOUT_NOW, "copies"
 _FEW_EDITED = 20
 
 
@@ -247,7 +247,7 @@ class World(mesa.Model):
         Like the other changes, it shows at once, and a run records it as the first part of the next step.
         """
         identity = self._edit("add_organism", genotype, position, heading)
-        self._views[identity] = Organism(self, self._later_copies[identity], 0, identity)
+        self._views[identity] = Organism(self, self._simulation.editor.organism(identity), 0, identity)
         return self._views[identity]
 
     def remove_organism(self, organism: Organism | int | Iterable[Organism | int]) -> None:
@@ -282,22 +282,18 @@ class World(mesa.Model):
         result, editor = self._recorder.edit(as_stored), self._simulation.editor
         for name in _ABOUT_NOW if len(editor.touched) <= _FEW_EDITED else _ABOUT_THIS_STEP:
             self.__dict__.pop(name, None)
-        if len(editor.touched) <= _FEW_EDITED:
-            self._later_copies.update({identity: editor.organism(identity) for identity in editor.touched})
+        if "copies" in self.__dict__:
+            self.copies[1].update({identity: editor.organism(identity) for identity in editor.touched})
         editor.touched.clear()
         return result
 
     @functools.cached_property
-    def _first_copy(self) -> Population:
-        return self.organisms
+    def copies(self) -> tuple[Population, dict[int, Population]]:
+        """What agents read: one of all the living, and by id, a later one of each that has been changed since.
 
-    @functools.cached_property
-    def _later_copies(self) -> dict[int, Population]:
-        return {}
-
-    def copy_with(self, identity: int) -> Population:
-        """One that is up to date about an organism. A change to one organism thus never copies them all."""
-        return self._later_copies.get(identity, self._first_copy)
+        So a change to one organism never copies them all.
+        """
+        return self.organisms, {}
 
     @property
     def state(self) -> str:
