@@ -23,7 +23,13 @@ def _rows(run: Run) -> Iterator[tuple[Any, ...]]:
     for row in run.rows("events", closed=False):
         for done in json.loads(row["done"]):
             event = known[run.timeline.segment_that_made(row["clock"])][done["number"] - 1]
-            yield row["clock"], event.do, _in_words(event.given), done["died"], done["added"]
+            yield (
+                row["clock"],
+                event.do,
+                _in_words(event.given) or "no walls" * (event.do == "map"),
+                done["died"],
+                done["added"],
+            )
     for segment in known:
         if segment.facts["forked_from"] and segment.first <= run.clock:
             yield segment.first, "fork", "", None, None

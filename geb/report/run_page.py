@@ -169,14 +169,13 @@ def _series_section(run: GebRun) -> Section:
     acts = {"mating_only": "mating only", "fighting": "fighting", "spinning": "spinning"}
     sizes = {"Population": {"population": ""}, "Genotype, mean bits": {"genotype_bits": ""}}
     sizes["Brain, means"] = {"neurons": "neurons", "rules": "rules"}
-    blocks = [
-        _chart(
-            run,
-            charts.lines_figure(series, {"Organisms mating and fighting": acts}, 125),
-            "Running averages, as in the paper's Figure 5. Spinning is mating, fighting and turning sharply at once.",
-        ),
-        _chart(run, charts.lines_figure(series, sizes), "Running averages over the living, most of whom are newborn."),
-    ]
+    blocks = [_chart(run, charts.lines_figure(series, sizes), "Running averages over the living, grown or not.")]
+    if series[list(acts)].any(axis=None):
+        figure = charts.lines_figure(series, {"Organisms mating and fighting": acts}, 125)
+        caption = (
+            "Running averages, as in the paper's Figure 5. Spinning is mating, fighting and turning sharply at once."
+        )
+        blocks.insert(0, _chart(run, figure, caption))
     added = [column for column in series if column not in ("step", *COLUMNS)]
     for first in range(0, len(added), 3):
         columns = added[first : first + 3]

@@ -1,4 +1,4 @@
-"""One action and one task, to copy and change."""
+"""One plugin of each kind, to copy and change."""
 
 from typing import Annotated
 
@@ -17,6 +17,31 @@ def fade(noise: float, kept: float) -> float:
 def shout(turn: "geb.Turn", drive: float, kept: Annotated[float, Field(ge=0, le=1)] = 0.9) -> None:
     """Leave a noise in this square, which neighbours sense while anyone stands there, and which fades."""
     turn.set("noise", turn.here(), drive)
+
+
+@geb.process(needs=["noise"])
+def stress(turn: "geb.Turn", risk: Annotated[float, Field(ge=0, le=1)] = 0.01) -> None:
+    """Noise may kill whoever stands in it."""
+    if turn.random() < risk * turn.get("noise", turn.here()):
+        turn.kill(turn.here())
+
+
+@geb.sense(prefix="100", reach=1, needs=["noise"])
+def noise_ahead(turn: "geb.Turn") -> float:
+    """The noise in the square in front, even if nobody stands there."""
+    return turn.get("noise", turn.ahead())
+
+
+@geb.event
+def thunder(world: "geb.Editor", loudness: float = 1.0) -> None:
+    """Fill the world with noise."""
+    world.set_quantity("noise", loudness)
+
+
+@geb.measure
+def loudest(organisms: "geb.Population") -> float:
+    """The most noise that any organism stands in."""
+    return organisms.quantities["noise"].max()
 
 
 def sense_home(moment: spider.Trajectory, turn_at: float) -> list[np.ndarray]:

@@ -1,4 +1,5 @@
 import time
+import tomllib
 
 import pandas as pd
 import pytest
@@ -186,7 +187,12 @@ def test_the_beacon_adds_two_senses(tmp_path):
 
 def test_the_templates_own_tests_pass(tmp_path):
     source = (ROOT / "plugins/template/my_plugins.py").read_text()
-    env = install_plugins(tmp_path, source, name="my", actions=["shout"], tasks=["go_home"])
+    declared = tomllib.loads((ROOT / "plugins/template/pyproject.toml").read_text())["project"]["entry-points"]
+    kinds = {
+        group.partition(".")[2]: [one.partition(":")[2] for one in points.values()]
+        for group, points in declared.items()
+    }
+    env = install_plugins(tmp_path, source, name="my", **kinds)
     call("pytest", "-q", "-p", "no:cacheprovider", "-c", "pyproject.toml", env=env, cwd=ROOT / "plugins/template")
 
 

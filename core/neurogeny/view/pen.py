@@ -122,7 +122,7 @@ class Pen:
                 pygame.draw.aalines(self.surface, colour, False, points)
         cursor = plot.left + now / end * plot.width
         pygame.draw.line(self.surface, MUTED, (cursor, plot.top), (cursor, plot.bottom))
-        if not stacked and inner.width - head.width > self.px(70):
+        if not stacked and values.any() and inner.width - head.width > self.px(70):
             self.text(
                 f"top {top:,.0f}" if top >= 10 else f"top {top:.2g}", 10, MUTED, midright=(inner.right, head.centery)
             )

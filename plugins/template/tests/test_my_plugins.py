@@ -13,6 +13,15 @@ def test_shouts_leave_noise():
     assert world.history.series["mean_noise"].max() > 0
 
 
+def test_thunder_is_loud_and_kills_some():
+    world = geb.World(SCENARIOS / "shout.toml", rng=1)
+    world.advance(5000)
+    before = world.summary()
+    world.advance(10)
+    assert before["loudest"] == 2
+    assert world.summary()["deaths_stress"] > before["deaths_stress"]
+
+
 def test_some_spider_scores(tmp_path):
     run = spider.evolve(SCENARIOS / "go-home.toml", tmp_path / "run", generations=1, seed=1)
     assert run.series["best_score"].min() > 0
