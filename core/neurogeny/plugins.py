@@ -116,11 +116,10 @@ def settings_type(plugin: str, function: Callable[..., Any], leading: int, **mor
             holder = SimpleNamespace(__annotations__={"hint": hint})
             hint = typing.get_type_hints(holder, function.__globals__, include_extras=True)["hint"]
         kind, name = typing.get_args(hint)[0] if typing.get_origin(hint) is Annotated else hint, parameter.name.lower()
-        if kind not in (bool, int, float) or name in more or name in fields:
-            raise InputError(
-                f"{plugin} cannot have the parameter {name}: it must be a float, int or bool, "
-                f"and not be called {' or '.join([*more, *fields])} in any letter case"
-            )
+        if kind not in (bool, int, float):
+            raise InputError(f"{plugin} cannot have the parameter {name}: it must be a float, int or bool")
+        if name in more or name in fields:
+            raise InputError(f"{plugin} cannot have the parameter {name}: that name is taken, in some letter case")
         if default is not parameter.empty and (not isinstance(plain(default), int | float) or math.isnan(default)):
             raise InputError(f"{plugin} gives its parameter {name} the default {default!r}, which is not a number")
         fields[name] = (hint, ... if default is parameter.empty else kind(default))

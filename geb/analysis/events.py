@@ -1,5 +1,6 @@
 """What was done to a world from outside: its scenario's events, changes from Python, and forks."""
 
+import itertools
 import json
 from collections import Counter
 from collections.abc import Iterator
@@ -33,9 +34,14 @@ def _rows(run: Run) -> Iterator[tuple[Any, ...]]:
     for segment in known:
         if segment.facts["forked_from"] and segment.first <= run.clock:
             yield segment.first, "fork", "", None, None
-    for row in run.rows(EDITS, closed=False):
+    last = (
+        [{"clock": run.clock + 1, "changes": json.dumps(edits)}]
+        if (edits := run.facts.get(EDITS)) and run.is_at_end
+        else []
+    )
+    for row in itertools.chain(run.rows(EDITS, closed=False), last):
         calls = Counter(name for name, *_ in json.loads(row["changes"]))
-        yield row["clock"] - 1, "python", ", ".join(calls), row["died"], row["added"]
+        yield row["clock"] - 1, "python", ", ".join(calls), row.get("died"), row.get("added")
 
 
 def event_table(run: Run) -> pd.DataFrame:

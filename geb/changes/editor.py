@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from geb.engine import LARGEST_AMOUNT, Engine
+from geb.engine import LARGEST_AMOUNT, Engine, Position
 from geb.inputs.founders import MAX_GENOTYPE_BITS
 from geb.organisms.brains import BrainBuilder
 from geb.organisms.population import Population
 from neurogeny.errors import InputError, suggestion
 from neurogeny.values import plain, whole
 
-Position = tuple[float, float]
 _FINEST = 1024
 """Positions in a square's side."""
 
@@ -95,9 +94,11 @@ class Editor:
             self._engine.remove(self._squares.pop(identity), self._cause)
             self.touched.append(identity)
 
-    def move_organism(self, organism: int, position: Position, heading: float | None = None) -> None:
+    def move_organism(self, organism: int, position: Position | None = None, heading: float | None = None) -> None:
         """Put one in a free square, whatever lies between, or elsewhere in its own."""
-        (identity,), (position, square), heading = self._ids([organism]), self._place(position), _heading(heading)
+        (identity,), heading = self._ids([organism]), _heading(heading)
+        now = self.organism(identity) if position is None else None
+        position, square = self._place((now.x[0], now.y[0]) if now else position)
         if square != self._squares[identity]:
             self._require_free(square)
         self._engine.move(self._squares[identity], position, heading)
@@ -105,7 +106,7 @@ class Editor:
         self.touched.append(identity)
 
     def set_quantity(self, quantity: str, amount: Any, where: Any = None) -> None:
-        """`where` is an organism or several; or for a quantity of squares, a position. Left out, it is all of them.
+        """`where` is one or several organisms, or for a quantity of squares, positions. Left out, it is all of them.
 
         `amount` is one number, or one for each: in the order of `organisms`, or by row and column.
         """
@@ -113,7 +114,8 @@ class Editor:
         if on_organisms and where is not None:
             squares = np.array([self._squares[identity] for identity in self._ids(where)], int)
         elif where is not None:
-            squares = np.array([self._place(where)[1]])
+            is_several = isinstance(where := plain(where), list) and all(isinstance(one, list) for one in where)
+            squares = np.array([self._place(one)[1] for one in (where if is_several else [where])], int)
         else:
             squares = self._engine.living() if on_organisms else np.arange(self.length**2).reshape(self.walls.shape)
         try:
@@ -121,9 +123,9 @@ class Editor:
         except (TypeError, ValueError, OverflowError):
             amounts = np.array(math.nan)
         if amounts.shape not in ((), squares.shape) or not (abs(amounts) <= LARGEST_AMOUNT).all():
+            given = repr(amount)[:40] if amounts.shape in ((), squares.shape) else f"one of shape {amounts.shape}"
             raise InputError(
-                f"an amount of {quantity} is a finite number, or here an array of shape {squares.shape}, "
-                f"not {amount!r:.40}"
+                f"an amount of {quantity} is a finite number, or here an array of shape {squares.shape}, not {given}"
             )
         self._engine.set_amounts(quantity, squares.ravel(), np.broadcast_to(amounts, squares.shape).ravel())
         self.touched += self._engine.ids(squares.ravel()).tolist()
@@ -131,6 +133,8 @@ class Editor:
     def _ids(self, organisms: Any) -> list[int]:
         ids = given if isinstance(given := plain(organisms), list) else [given]
         for identity in ids:
+            if isinstance(identity, bool):
+                raise InputError("give the organisms' ids, not a mask: organisms.ids[mask]")
             if type(identity) is not int or identity not in self._squares:
                 raise InputError(f"no organism with the id {identity!r:.40} is alive after step {self.step:,}")
         return ids

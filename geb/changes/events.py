@@ -15,13 +15,16 @@ if TYPE_CHECKING:
     from geb.changes.editor import Editor
     from geb.engine import Engine
 
+_MOST_GENOTYPES = 10**6
+
 
 def region_of(event: Event, options: InRegion, length: int) -> np.ndarray:
     """Whether each square is in it, row by row."""
     column, row, width, height = options.region or (0, 0, length, length)
     if not (width and height and column + width <= length and row + height <= length):
+        fault = f"does not lie within the world, which is {length} squares a side" if width and height else "is empty"
         raise InputError(
-            f"{event.place}: region: {options.region} does not lie within the world, which is {length} squares a side. "
+            f"{event.place}: region: {options.region} {fault}. "
             "A region is [first column, first row, width, height], counted from 0"
         )
     inside = np.zeros((length, length), bool)
@@ -32,9 +35,14 @@ def region_of(event: Event, options: InRegion, length: int) -> np.ndarray:
 def introduced_by(event: Event, room: int) -> list[str]:
     options = event.options()
     try:
-        return options.file.parsed(read_genotypes, room)
+        genotypes = options.file.parsed(read_genotypes, _MOST_GENOTYPES)
     except InputError as error:
         raise InputError(f"{event.place}: file: {error}") from None
+    if (count := options.count or len(genotypes)) > room:
+        raise InputError(
+            f"{event.place}: {count:,} organisms do not fit in {room:,} open squares: give a lower `count`"
+        )
+    return genotypes
 
 
 def kill(event: Event, editor: "Editor", engine: "Engine") -> None:
@@ -46,7 +54,10 @@ def kill(event: Event, editor: "Editor", engine: "Engine") -> None:
 
 def introduce(event: Event, editor: "Editor", engine: "Engine", genotypes: Sequence[str]) -> None:
     """Into the region's empty squares at random, and then in place of its occupants, for as long as there is room."""
-    inside = np.flatnonzero(region_of(event, event.options(), editor.length) & ~editor.walls.ravel())
+    options = event.options()
+    if options.count:
+        genotypes = [genotypes[place] for place in np.resize(editor.shuffled(range(len(genotypes))), options.count)]
+    inside = np.flatnonzero(region_of(event, options, editor.length) & ~editor.walls.ravel())
     is_taken = np.isin(inside, engine.living())
     squares = np.concatenate([editor.shuffled(inside[~is_taken]), editor.shuffled(inside[is_taken])])[: len(genotypes)]
     editor.remove_organism(engine.ids(squares).tolist())

@@ -1,5 +1,6 @@
 """A scenario's `[[events]]`: when each is due, and what its settings have become by a step. This compiles nothing."""
 
+import itertools
 import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ Step = Annotated[int, Field(ge=0, le=MAX_CLOCK)]
 Table = TypeVar("Table", bound=SettingsTable)
 TIMING_KEYS = "do", "at", "every", "from", "until"
 _FIXED = "simulator", "description", "steps", "events", "defaults", "record.checkpoint_every", "world.length"
+_PLUGIN_TABLES = tuple(f"{tables}." for _, tables in GebScenario.plugin_tables)
 
 
 class _Timing(SettingsTable):
@@ -46,6 +48,7 @@ class Kill(InRegion):
 
 class Introduce(InRegion):
     file: InputFile
+    count: int | None = Field(default=None, ge=1)
 
 
 class _Map(SettingsTable):
@@ -88,7 +91,7 @@ class Event:
     def settings(self) -> dict[str, Any]:
         """Those that it changes."""
         if self.do == "map":
-            return {"world.map": self.options().file or ""}
+            return {"world.map": "" if self.given == {"file": ""} else self.options().file or ""}
         return self.given if self.do == "set" else {}
 
     def steps_after(self, step: int) -> range:
@@ -104,6 +107,8 @@ def _check_set(event: Event) -> None:
     for key, value in event.given.items():
         if f"{key}.".startswith(tuple(f"{fixed}." for fixed in (*_FIXED, *GebScenario.founding_keys))):
             raise InputError(f"{event.place}: {key} cannot change in mid-run")
+        if value == "" and not (GebScenario.file_keys.fullmatch(key) or key.startswith(_PLUGIN_TABLES)):
+            raise InputError(f"{event.place}: {key}: it needs a value")
         if isinstance(value, list) and INHERITED in value and len(event.steps) > 1:
             raise InputError(f"{event.place}: {key}: an event that repeats must give the whole list")
 
@@ -120,6 +125,16 @@ def events_of(scenario: GebScenario) -> list[Event]:
         if event.do == "set":
             _check_set(event)
     return events
+
+
+def in_order_of_trial(events: list[Event]) -> list[Event]:
+    """Each at its first time; and those that change settings repeatedly, also around every other's first."""
+    firsts = {event.steps[0] for event in events}
+    times = {(event.steps[0], event.number) for event in events}
+    for event, step in itertools.product([one for one in events if len(one.steps) > 1 and one.settings()], firsts):
+        nearby = *event.steps_by(step)[-1:], *event.steps_after(step)[: 1 + 1000 // len(events)]
+        times |= {(time, event.number) for time in nearby}
+    return [events[number - 1] for _, number in sorted(times)]
 
 
 def _changed_by(draft: Draft, event: Event) -> Draft:

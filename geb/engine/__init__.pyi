@@ -2,7 +2,7 @@ from .interface import Engine
 from .limits import check_memory
 from .measuring.components import components_of
 from .measuring.totals import TOTALS
-from .specs import LARGEST_AMOUNT, Census, Organisms, PluginSpec, Quantity, QuantitySpec, WorldSpec
+from .specs import LARGEST_AMOUNT, Census, Organisms, PluginSpec, Position, Quantity, QuantitySpec, WorldSpec
 from .state import ARRIVAL, BIRTH, DEATH, KILL, REPLACEMENT
 from .turn import Turn
 
@@ -18,6 +18,7 @@ __all__ = [
     "Engine",
     "Organisms",
     "PluginSpec",
+    "Position",
     "Quantity",
     "QuantitySpec",
     "Turn",

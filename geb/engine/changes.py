@@ -7,8 +7,9 @@ import numpy as np
 from geb.engine.births import new_id, place_newborn, random_heading
 from geb.engine.host import Host
 from geb.engine.limits import check_memory
-from geb.engine.sensing import is_alive, show
+from geb.engine.sensing import is_alive, show, square_of
 from geb.engine.shadow import Shadow, mirror
+from geb.engine.specs import Position
 from geb.engine.squares import move_to, remove
 from geb.engine.state import (
     ARRIVAL,
@@ -28,7 +29,6 @@ from neurogeny.compiled.kernels import inline, kernel
 from neurogeny.compiled.structs import Array, Struct
 from neurogeny.errors import InputError
 
-Position = tuple[float, float]
 _SHADOW_DRAWS = 2
 
 
@@ -53,7 +53,7 @@ def _fill_at_random(world: WorldState, stream: int, counter: int, numbers: _Numb
 @kernel
 def _add(thread: ThreadState, x: int, y: int, heading: int, rank: int, slot: int, stream: int, counter: int) -> int:
     world = thread.world
-    child = world.organisms[(y >> SQUARE_BITS) * world.length + (x >> SQUARE_BITS)]
+    child = world.organisms[square_of(world, x, y)]
     child.id, child.actor_parent, child.mate_parent = new_id(world, world.step, rank, slot), NOBODY, NOBODY
     child.landmark, key = 0, _key(world.seed, world.step, stream, counter)
     place_newborn(thread, x, y, random_heading(key) if heading < 0 else heading, key)
@@ -120,8 +120,8 @@ class Changes:
             check_memory(host.scenario, bits)
         if self._rank_and_slot(host, self._added + count - 1)[1] < max(1, len(host.spec.in_turns)):
             raise InputError(
-                f"too many organisms are added after step {host.world.step:,}, "
-                f"for a world with {len(host.spec.in_turns)} actions and processes"
+                f"no id is left for another organism after step {host.world.step:,}, since this world's "
+                f"{len(host.spec.in_turns)} actions and processes take too many: use fewer"
             )
 
     def _rank_and_slot(self, host: Host, number: int) -> tuple[int, int]:

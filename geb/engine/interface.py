@@ -8,11 +8,11 @@ import numpy as np
 
 from geb.engine import saving
 from geb.engine.allocation import places_in
-from geb.engine.changes import Changes, Position
+from geb.engine.changes import Changes
 from geb.engine.host import Host
 from geb.engine.measuring import listening, totals
 from geb.engine.measuring.census import CensusTaker
-from geb.engine.specs import Census, Organisms, PluginSpec, WorldSpec
+from geb.engine.specs import Census, Organisms, PluginSpec, Position, WorldSpec
 from geb.engine.state import FULL_TURN, LANDMARKS, LISTENING, LONE_REPLACEMENT, MAX_ACTIONS, NOBODY, SQUARE
 from geb.scenario import PAPER_ACTIONS, GebScenario
 from neurogeny.neurons.levels import ONE, THRESHOLD

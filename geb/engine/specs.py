@@ -12,6 +12,8 @@ from geb.scenario import GebScenario
 if TYPE_CHECKING:
     from neurogeny.grammars.bitstring import Rule
 
+Position = tuple[float, float]
+"""x and y, in squares."""
 LARGEST_AMOUNT = 1e300
 """Of a quantity, so that a whole world's can be summed."""
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from geb.engine.sensing import wrapped
+from geb.engine.sensing import square_of, wrapped
 from geb.engine.state import SQUARE, SQUARE_BITS, WorldState
 from neurogeny.compiled.kernels import inline, kernel, routine
 from neurogeny.compiled.words import lowest_bit
@@ -50,7 +50,7 @@ def _walk_line(world: WorldState, x: int, y: int, dx: int, dy: int) -> bool:
 @inline
 def is_clear(world: WorldState, x: int, y: int, dx: int, dy: int) -> bool:
     """Whether a line from a position in an open square touches no wall. The world has walls."""
-    clearance = world.clearance[(y >> SQUARE_BITS) * world.length + (x >> SQUARE_BITS)]
+    clearance = world.clearance[square_of(world, x, y)]
     return max(abs(dx), abs(dy)) <= (clearance - 1) * SQUARE or _walk_line(world, x, y, dx, dy)
 
 

@@ -17,7 +17,7 @@ def _read(path: InputFile, length: int, parse: Callable[[str], Sequence[Any]]) -
     """Blank lines are skipped. `parse` gives a line's squares, or raises `ValueError` with the place in it."""
     rows = []
     for number, line in enumerate(read_lines(path, _MOST_CHARACTERS, _LONGEST_LINE), start=1):
-        if not line.strip():
+        if not line.strip(' \t\n,;"'):
             continue
         try:
             rows.append(parse(line))
@@ -32,22 +32,32 @@ def _read(path: InputFile, length: int, parse: Callable[[str], Sequence[Any]]) -
     return np.array(rows)
 
 
+def _cells(line: str) -> list[str]:
+    """As a spreadsheet saves them, or else parted by spaces. With semicolons or tabs, a comma is part of a cell."""
+    if not (separator := next((mark for mark in ";\t," if mark in line.strip()), "")):
+        return line.split()
+    return [cell.strip().strip('"') for cell in line.rstrip().rstrip(separator).split(separator)]
+
+
 def _walls(line: str) -> Any:
-    row = line.strip()
+    row = "".join(cell or "?" for cell in _cells(line)) if re.search("[;\t,]", line.strip()) else line.strip()
     if stray := re.search("[^.#]", row):
-        raise ValueError(f"column {line.index(row) + stray.start() + 1}: {stray[0]!r} is not . (open) or # (a wall)")
+        raise ValueError(
+            f"column {max(0, line.find(row)) + stray.start() + 1}: {stray[0]!r} is not . (open) or # (a wall)"
+        )
     return np.frombuffer(row.encode(), np.uint8) == ord("#")
 
 
 def _amounts(line: str) -> list[float]:
     amounts = []
-    for place, text in enumerate(re.split(r"\s*[,;]\s*|\s+", line.strip()), start=1):
+    for place, text in enumerate(_cells(line), start=1):
         try:
             amounts.append(float(text))
         except ValueError:
-            raise ValueError(f"square {place}: {text[:20]!r} is not a number") from None
+            hint = ". Write numbers such as 0.5 and 1000, with one kind of separator" * bool(re.search("[, ]", text))
+            raise ValueError(f"square {place}: {text[:20]!r} is not a number{hint}") from None
         if not abs(amounts[-1]) <= LARGEST_AMOUNT:
-            raise ValueError(f"square {place}: {text[:20]} is nan, infinite or huge")
+            raise ValueError(f"square {place}: {text[:20]} is not a finite number of up to {LARGEST_AMOUNT:g}")
     return amounts
 
 

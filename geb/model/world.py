@@ -3,6 +3,7 @@
 import copy
 import functools
 import gc
+import inspect
 import json
 import weakref
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,8 +15,8 @@ import numpy as np
 from mesa.agent import AgentSet
 
 from geb.analysis.species import Tracker
-from geb.changes.editor import Position, amounts_by_square
-from geb.engine import TOTALS
+from geb.changes.editor import amounts_by_square
+from geb.engine import TOTALS, Position
 from geb.model.collecting import FigureLog, picklable
 from geb.model.organism import Organism
 from geb.organisms.population import Population
@@ -40,13 +41,6 @@ _FEW_EDITED = 20
 
 def _threads(workers: int) -> Resources:
     return Resources(whole(workers, "workers", 1))
-
-
-def _ids(organisms: Any) -> Any:
-    if isinstance(organisms, Organism):
-        return organisms.unique_id
-    is_several = isinstance(organisms, Iterable) and not isinstance(organisms, str | np.ndarray)
-    return [_ids(one) for one in organisms] if is_several else organisms
 
 
 class World(mesa.Model):
@@ -252,18 +246,21 @@ class World(mesa.Model):
 
     def remove_organism(self, organism: Organism | int | Iterable[Organism | int]) -> None:
         """End the life of one or several, given as agents or by their ids."""
-        self._edit("remove_organism", _ids(organism))
+        self._edit("remove_organism", self._plain(organism))
 
-    def move_organism(self, organism: Organism | int, position: Position, heading: float | None = None) -> None:
+    def move_organism(
+        self, organism: Organism | int, position: Position | None = None, heading: float | None = None
+    ) -> None:
         """Put one in a free square, whatever lies between, or elsewhere in its own. A position wraps round."""
-        self._edit("move_organism", _ids(organism), position, heading)
+        self._edit("move_organism", self._plain(organism), position, heading)
 
     def set_quantity(self, quantity: str, amount: float | Sequence[Any] | np.ndarray, where: Any = None) -> None:
-        """`where` is an organism or several; or for a quantity of squares, a position. Left out, it is all of them.
+        """`where` is an organism or several; or for a quantity of squares, also positions. Left out, it is all of them.
 
         `amount` is one number, or one for each: in the order of `organisms`, or by row and column.
         """
-        self._edit("set_quantity", quantity, amount, _ids(where))
+        on_organisms = self._simulation.engine.quantities.get(str(quantity))
+        self._edit("set_quantity", quantity, amount, self._plain(where, "unique_id" if on_organisms else "position"))
 
     def amounts(self, quantity: str) -> np.ndarray:
         """A copy of a quantity, by row and column. For a quantity of organisms, an empty square has nan."""
@@ -274,11 +271,21 @@ class World(mesa.Model):
         """A copy of the map, by row and column."""
         return self._simulation.engine.spec.wall_grid()
 
+    def _plain(self, organisms: Any, attribute: str = "unique_id") -> Any:
+        """With this attribute in place of each agent."""
+        if isinstance(organisms, Organism):
+            if organisms.model is not self:
+                raise InputError(f"{organisms!r} belongs to another world")
+            return getattr(organisms, attribute)
+        is_several = isinstance(organisms, Iterable) and not isinstance(organisms, str | np.ndarray)
+        return [self._plain(one, attribute) for one in organisms] if is_several else organisms
+
     def _edit(self, *change: Any) -> Any:
         try:
             as_stored = json.loads(json.dumps(plain(change)))
-        except TypeError as error:
-            raise InputError(f"{change[0]} takes organisms, numbers and arrays: {error}") from None
+        except TypeError:
+            names = ", ".join(inspect.signature(getattr(self, change[0])).parameters)
+            raise InputError(f"{change[0]} takes {names}, and cannot use {change[1:]!r:.80}") from None
         result, editor = self._recorder.edit(as_stored), self._simulation.editor
         for name in _ABOUT_NOW if len(editor.touched) <= _FEW_EDITED else _ABOUT_THIS_STEP:
             self.__dict__.pop(name, None)

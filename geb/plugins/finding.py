@@ -1,10 +1,14 @@
 """Finding plugins by name, among those that are installed or given from Python, and checking each on its own."""
 
+import dis
 import functools
+import itertools
+import random
 import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Annotated, Any
 
+import numpy as np
 from pydantic import BeforeValidator, Field
 
 from geb.engine import LARGEST_AMOUNT, Quantity
@@ -48,6 +52,17 @@ def _problem_with(name: object, quantity: object) -> str:
     return "" if quantity.each_step is None or callable(quantity.each_step) else "an each_step that is not a function"
 
 
+@functools.lru_cache(maxsize=256)
+def _draws_elsewhere(function: Any) -> bool:
+    """Whether its own code uses Python's or numpy's `random` module."""
+    reads = dis.get_instructions(function) if hasattr(function, "__code__") else ()
+    for read, following in itertools.pairwise(reads):
+        module = function.__globals__.get(read.argval) if read.opname == "LOAD_GLOBAL" else None
+        if module is random or module is np.random or (module is np and following.argval == "random"):
+            return True
+    return False
+
+
 def _check(title: str, plugin: Plugin) -> None:
     if not callable(plugin.function):
         raise InputError(f"{title} is made of {plugin.function!r}, not of a function: name the decorator's arguments")
@@ -55,6 +70,8 @@ def _check(title: str, plugin: Plugin) -> None:
         for key, quantity in [*plugin.organisms.items(), *plugin.squares.items()]:
             if problem := _problem_with(key, quantity):
                 raise InputError(f"{title} gives its quantity {key!r} {problem}")
+    if isinstance(plugin, Process | Sense) and _draws_elsewhere(getattr(plugin.function, "py_func", plugin.function)):
+        raise InputError(f"{title} draws random numbers that the seed does not decide: use turn.random()")
     if isinstance(plugin, Process) and plugin.of not in ("organisms", "squares"):
         raise InputError(f"{title} is of {plugin.of!r}, but must be of 'organisms' or of 'squares'")
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from geb.changes.events import introduced_by, region_of
-from geb.changes.schedule import BUILT_IN, TIMING_KEYS, Event, after_event, events_of
+from geb.changes.schedule import BUILT_IN, TIMING_KEYS, Event, after_event, events_of, in_order_of_trial
 from geb.engine import QuantitySpec, WorldSpec, check_memory
 from geb.inputs.grids import read_amounts, read_map
-from geb.plugins.choosing import PLACES, choose, choose_measures
+from geb.plugins.choosing import MOST_ACTIONS_AND_PROCESSES, PLACES, choose, choose_measures
 from geb.plugins.finding import Plugins
 from geb.scenario import GebScenario
 from neurogeny.errors import InputError, suggestion
@@ -83,32 +83,44 @@ def _check_event(simulator: Simulator, plugins: Plugins, spec: WorldSpec, event:
             raise InputError(f"{event.place}: region: it has no open square")
         if event.do == "introduce":
             check_memory(scenario, max(map(len, introduced_by(event, room))))
+            if len(spec.in_turns) == MOST_ACTIONS_AND_PROCESSES:
+                raise InputError(
+                    f"{event.place}: a world with {len(spec.in_turns)} actions and processes has no ids for it"
+                )
     else:
         event_plugin(plugins, scenario, event)
     return spec
 
 
-def _check_tables(scenarios: list[GebScenario], quantities: set[str]) -> None:
+def _check_tables(scenario: GebScenario, named: list[tuple[str, str, str]], quantities: set[str]) -> None:
     """Settings for something that the world never has are likely to be a slip."""
-    named = plugins_named(scenarios[0])
     for noun, (listing, tables) in PLACES.items():
         used = [name for _, kind, name in named if kind == noun]
-        for name in (name for scenario in scenarios for name in getattr(scenario, tables) if name not in used):
+        for name in (name for name in getattr(scenario, tables) if name not in used):
             raise InputError(f"{tables}.{name}: {listing} has no {name}.{suggestion(name, used)}")
-    for name in (name for scenario in scenarios for name in scenario.world.amounts if name not in quantities):
+    # A grid that comes from a run may be for a plugin that an event has switched off.
+    for name in (name for name, file in scenario.world.amounts.items() if name not in quantities and not file.source):
         raise InputError(
             f"world.amounts.{name}: no action or process in this world keeps {name}.{suggestion(name, quantities)}"
         )
 
 
 def check_whole_run(simulator: Simulator, plugins: Plugins, scenario: GebScenario) -> WorldSpec:
-    """Gives the world as it starts. Events are checked in the order in which they first happen."""
+    """Gives the world as it starts."""
     first = spec = world_spec(plugins, scenario)
     choose_measures(plugins, scenario)
-    scenarios, quantities = [scenario], {one.name.lower() for one in spec.quantities}
-    for event in sorted(events_of(scenario), key=lambda event: event.steps[0]):
-        spec = _check_event(simulator, plugins, spec, event)
-        scenarios.append(spec.scenario)
-        quantities |= {one.name.lower() for one in spec.quantities}
-    _check_tables(scenarios, quantities)
+    after: dict[tuple[int, str], WorldSpec] = {}
+    """By event, and the settings that it met."""
+    events = events_of(scenario)
+    for event in in_order_of_trial(events):
+        if (key := (event.number, repr(spec.scenario.model_copy(update={"events": []})))) not in after:
+            after[key] = _check_event(simulator, plugins, spec, event)
+        spec = after[key]
+    quantities = {one.name.lower() for spec in (first, *after.values()) for one in spec.quantities}
+    _check_tables(scenario, named := plugins_named(scenario), quantities)
+    for (number, _), spec in after.items():
+        try:
+            _check_tables(spec.scenario, named, quantities)
+        except InputError as error:
+            raise InputError(f"{events[number - 1].place}: {error}") from None
     return first

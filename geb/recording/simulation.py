@@ -22,6 +22,8 @@ from neurogeny.errors import InputError, NeurogenyError
 from neurogeny.runs.protocol import EDITS, Arrays, Record, Simulator
 
 _TURNS_IN_A_SLICE = 200_000
+_COLUMNS = {"kill": ["deaths_event"], "introduce": ["deaths_event", "added"]}
+"""Of the series, from the start of a run that has such an event, so that all of a sweep's replicates have them."""
 _EDITS = "add_organism", "remove_organism", "move_organism", "set_quantity"
 
 
@@ -30,6 +32,7 @@ class GebSimulation:
         """Use `start` or `restore`."""
         self._simulator, self._plugins, self._scenario, self.engine = simulator, plugins, scenario, engine
         self._events, self._records = events_of(scenario), list[Record]()
+        self._awaited = dict.fromkeys(column for one in self._events for column in _COLUMNS.get(one.do, ()))
         self._introduced: dict[int, list[str]] = {}
         self.edits: list[Any] = []
         self._before_edits: tuple[Arrays, dict[str, int]] | None = None
@@ -140,7 +143,10 @@ class GebSimulation:
         """Gives what the table `events` says of it."""
         engine, before = self.engine, self._turnover()
         if event.do in ("set", "map"):
-            spec = world_spec(self._plugins, after_event(self._simulator, self.scenario, event))
+            try:
+                spec = world_spec(self._plugins, after_event(self._simulator, self.scenario, event))
+            except InputError as error:
+                raise NeurogenyError(f"{event.place} failed in step {self.clock}: {error}") from error
             engine.change_to(spec, [key.partition("world.amounts.")[2] for key in event.given])
             self._take_settings()
         elif event.do == "kill":
@@ -212,6 +218,7 @@ class GebSimulation:
 
     def summary(self) -> measuring.Figures:
         row = measuring.series_row(self.engine)
+        row |= {column: 0 for column in self._awaited if column not in row}
         if self._measures and self.engine.population:
             measuring.add_measures(row, self._measures, Population(self.engine, self.brain_builder))
         return row

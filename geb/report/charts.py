@@ -60,7 +60,8 @@ def with_events(figure: Figure, events: pd.DataFrame) -> Figure:
             axes.vlines(steps, 0.96, 1, colors=_EVENT_COLOUR, lw=0.8, transform=place)
         else:
             axes.vlines(names.index, 0, 1, colors=_EVENT_COLOUR, lw=0.8, linestyles="dashed", transform=place)
-            for step, name in names.items():
+            apart = np.diff(names.index, prepend=-np.inf) > 0.015 * len(figure.axes) * (limits[1] - limits[0])
+            for step, name in names[apart].items():
                 label = axes.annotate(name, (step, 0.02), (-1, 0), place, "offset points", parse_math=False)
                 label.set(rotation=90, fontsize=7, color=_EVENT_COLOUR, ha="right")
         axes.set_xlim(min(limits[0], names.index[0]), max(limits[1], names.index[-1]))

@@ -26,6 +26,8 @@ def test_each_change_shows_at_once():
     assert (first.position, first.heading, first.quantities["energy"]) == ((2, 2), 180, 3)
     world.set_quantity("food", 0.25, third.position)
     assert (third.quantities["food"], world.amounts("food").sum()) == (0.25, 35.25)
+    world.set_quantity("food", [3, 4], [first, third]), world.move_organism(first, heading=45)
+    assert (first.quantities["food"], third.quantities["food"], first.position, first.heading) == (3, 4, (2, 2), 45)
     world.set_quantity("food", np.zeros((6, 6)))
     second.remove(), second.remove()
     assert (first.quantities["food"], second.alive, world.population, len(world.agents)) == (0, False, 3, 3)
@@ -54,7 +56,9 @@ def test_a_world_can_be_emptied_and_filled_and_dies_out_only_at_its_next_step(tm
         (lambda world: world.move_organism(world.agents[0], (np.nan, 1)), "two numbers"),
         (lambda world: world.move_organism(world.agents[0], world.agents[0].position, "north"), "degrees"),
         (lambda world: world.remove_organism([world.agents[0], 7]), "no organism with the id 7"),
-        (lambda world: world.remove_organism(object()), "takes organisms"),
+        (lambda world: world.remove_organism(object()), "takes organism,"),
+        (lambda world: world.remove_organism(geb.World("islands").agents[0]), "another world"),
+        (lambda world: world.remove_organism(world.organisms.ages > 5), "not a mask"),
         (lambda world: world.set_quantity("fod", 1), "Did you mean food?"),
         (lambda world: world.set_quantity("food", [1, 2]), r"shape \(30, 30\)"),
         (lambda world: world.set_quantity("food", np.inf), "finite"),
@@ -180,5 +184,7 @@ def test_worlds_keep_their_own_plugins_of_one_name(caplog):
     assert (turned - still) % 360 == 90
     geb.World(plugins=[spinner(0)])
     assert "The process spin is not used" in caplog.text
+    with pytest.raises(InputError, match=r"use turn\.random"):
+        geb.World(plugins=[geb.process(lambda turn: turn.rotate(np.random.random()))])  # noqa: NPY002
     with pytest.raises(InputError, match="not made with"):
         geb.World(plugins=[spinner])

@@ -13,8 +13,11 @@ import tomli_w
 
 import geb
 from commands import ROOT, call, install_plugins, records, saved_clock, start, status, wait_for
+from geb.recording.startup import SIMULATOR
 from geb.report.run_page import run_report
 from neurogeny.errors import InputError, NeurogenyError
+from neurogeny.runs.grids import cells_of
+from neurogeny.runs.scenarios import read_scenario
 from samples import laws
 
 STILL = {"rng": 1, "length": 6, "actions": []}
@@ -106,6 +109,43 @@ def test_a_fork_adds_events_and_its_own_settings_outlast_earlier_ones(tmp_path):
     assert "replace 1 that were still to come" in other.stderr
 
 
+def test_a_fork_keeps_the_files_of_its_past_under_their_own_names(tmp_path):
+    (path := tmp_path / "My Walls.txt").write_text(WALL)
+    (tmp_path / "soil.txt").write_text("1 1 1 1 1 1\n" * 6)
+    events = [{"at": 5, "do": "map", "until": None}, {"at": 6, "do": "set", "world.processes": []}]
+    world = geb.World(**STILL, map=path, processes=["pasture"], amounts={"food": tmp_path / "soil.txt"}, events=events)
+    world.advance(10)
+    path.write_text(WALL.replace("#.", ".#"))
+    (forked := world.history.world(events=[{"at": 12, "do": "map", "file": path}])).advance(5)
+    forked.save(tmp_path / "fork"), path.unlink()
+    run = geb.open_run(tmp_path / "fork")
+    assert [run.at(step).world().walls[0].tolist().index(True) for step in (3, 13)] == [0, 1]
+    assert run.events["detail"].iloc[-1] == "file = my-walls-2.txt"
+    assert (tmp_path / "fork/my-walls.txt").read_text() == WALL
+
+
+def test_an_introduction_can_take_a_number_from_its_file(tmp_path):
+    (path := tmp_path / "new.txt").write_text("".join(f"1{number:07b}\n" for number in range(100)))
+    world = geb.World(**STILL, founders=1, events=[{"at": 0, "do": "introduce", "file": path, "count": 9}])
+    assert (world.population, len({one.genotype for one in world.agents})) == (10, 10)
+
+
+def test_a_sweep_can_vary_a_process_beside_a_control_without_it():
+    grid = {"sweep.world.processes": [[], ["ageing"]], "sweep.processes.ageing.lifespan": [20, 100]}
+    cells = cells_of(read_scenario(SIMULATOR, "paper").overridden(grid, "--set"))
+    assert [cell.scenario.processes.get("ageing") for cell in cells] == [
+        None,
+        None,
+        {"lifespan": 20},
+        {"lifespan": 100},
+    ]
+
+
+def test_a_printed_scenario_finds_its_files(tmp_path):
+    (tmp_path / "mine.toml").write_text(call("geb", "scenarios", "islands").stdout)
+    assert geb.World(tmp_path / "mine.toml").walls.sum() == 60
+
+
 def test_a_forks_new_walls_end_the_lives_under_them(tmp_path):
     (tmp_path / "wall.txt").write_text(WALL)
     (world := geb.World(**STILL)).advance(10)
@@ -131,7 +171,12 @@ def test_a_grid_gives_starting_amounts_and_a_set_gives_them_again(tmp_path):
 
 @pytest.mark.parametrize(
     "text",
-    ["\ufeff" + WALL.replace("\n", "\r\n"), "\n" + WALL.replace("\n", " \n\n"), WALL.strip().replace("\n", "\r")],
+    [
+        "\ufeff" + WALL.replace("\n", "\r\n"),
+        "\n" + WALL.replace("\n", " \n\n"),
+        WALL.strip().replace("\n", "\r"),
+        '"#",.,.,.,.,.,\n' * 6 + ",,,,,,",
+    ],
 )
 def test_a_map_is_read_as_editors_save_it(tmp_path, text):
     (tmp_path / "map.txt").write_bytes(text.encode())
@@ -169,16 +214,33 @@ def event(text):
         (event('every = 5; until = 4; do = "map"'), ["number 2", "never happen"]),
         (event('at = 5; do = "kill"; share = 1; region = [3, 3, 4, 1]'), ["number 2", "does not lie within"]),
         (event('at = 5; do = "introduce"; file = "absent.txt"'), ["number 2", "absent.txt"]),
-        (event('at = 5; do = "introduce"; file = "many.txt"; region = [0, 0, 2, 2]'), ["number 2", "many.txt, line 5"]),
+        (
+            event('at = 5; do = "introduce"; file = "many.txt"; region = [0, 0, 2, 2]'),
+            ["number 2", "31 organisms do not fit"],
+        ),
         (event('at = 5; do = "map"; file = "ragged.txt"'), ["number 2", "ragged.txt, line 2"]),
         (event('at = 5; do = "set"; world.length = 9'), ["number 2", "world.length cannot change"]),
+        (event('at = 5; do = "set"; seed = ""'), ["number 2", "needs a value"]),
+        (event('at = 5; do = "kill"; fraction = 1'), ["number 2", "fraction: there is no such"]),
+        ("[events]\nat = 5", ["[[events]]"]),
+        ('measures = ["ages"]', ["Did you mean record.measures?"]),
+        ('processes = ["pasture"]\namounts.food = "commas.txt"', ["'5 0' is not a number"]),
+        (
+            event(
+                'every = 10; do = "set"; world.processes = []; [[events]]; at = 100005; do = "set"; '
+                'world.processes = ["metabolism"]; world.senses = ["energy"]'
+            ),
+            ["number 2", "needs the quantity energy"],
+        ),
         (event('at = 5; do = "set"; brain.nois = 1'), ["number 2", "Did you mean brain.noise?"]),
         (event('at = 5; do = "set"; world.actions = ["fihgt"]'), ["number 2", "Did you mean fight?"]),
     ],
 )
 def test_a_bad_world_is_refused_with_its_place(tmp_path, text, words):
     maps = {"ragged": "......\n.....\n" * 3, "short": WALL[7:], "long": WALL * 2, "stray": ".x....\n" * 6, "wall": WALL}
-    for name, content in (maps | {"solid": WALL.replace(".", "#"), "many": "0\n" * 31}).items():
+    for name, content in (
+        maps | {"solid": WALL.replace(".", "#"), "many": "0\n" * 31, "commas": "0,5 0,5 0,5\n" * 6}
+    ).items():
         (tmp_path / f"{name}.txt").write_text(content)
     (tmp_path / "bad.toml").write_text(f"[world]\nlength = 6\n{text}")
     with pytest.raises(InputError) as caught:
@@ -266,11 +328,11 @@ def test_a_run_with_everything_survives_kills_and_needs_only_its_folder(tmp_path
         call("geb", "resume", folder, "--steps", end, env=env)
     assert (status("geb", killed)["digest"], status("geb", killed)["step"]) == (status("geb", whole)["digest"], end)
     assert records(killed, *tables) == records(whole, *tables)
-    kept = {"founders.txt", "map.txt", "fertility.txt", "events.txt", "events-2.txt"}
+    kept = {"founders.txt", "walls.txt", "soil.txt", "immigrants.txt", "moved.txt"}
     assert {path.name for path in killed.glob("*.txt")} == kept
     call("geb", "run", killed / "scenario.toml", "--steps", end, "--out", tmp_path / "again", env=env)
     assert records(tmp_path / "again", *tables) == records(whole, *tables)
-    assert "for itself" in call("geb", "export", killed, "genotypes", "--out", killed / "map.txt", code=2).stderr
+    assert "for itself" in call("geb", "export", killed, "genotypes", "--out", killed / "walls.txt", code=2).stderr
     call("geb", "report", killed)
 
 

@@ -1,6 +1,7 @@
 """The verbs that only print: `scenarios`, `check` and `plugins`."""
 
 import inspect
+import json
 
 from neurogeny.commands.program import Program
 from neurogeny.commands.running import overridden, say
@@ -16,7 +17,10 @@ def scenarios(program: Program, name: str | None) -> None:
             description = read_scenario(program.load("simulator"), known).settings["description"]
             print(f"{known:{max(map(len, paths))}}  {description}")
     elif name.lower() in paths:
-        print(paths[name.lower()].read_text(encoding="utf-8"), end="")
+        text, folder = paths[name.lower()].read_text(encoding="utf-8"), paths[name.lower()].parent
+        for file in folder.iterdir():  # A copy has to find them from elsewhere.
+            text = text.replace(f'"{file.name}"', json.dumps(file.as_posix(), ensure_ascii=False))
+        print(text, end="")
     else:
         raise InputError(f"no bundled scenario is called {name}.{suggestion(name, paths)}")
 

@@ -12,9 +12,10 @@ from neurogeny.runs import opening
 from neurogeny.runs.filenames import STORE_NAME
 from neurogeny.runs.folders import fresh_folder
 from neurogeny.runs.progress import Pace, figures_line, progress_display
-from neurogeny.runs.protocol import Resources
+from neurogeny.runs.protocol import EDITS, Resources
 from neurogeny.runs.reader import Run
 from neurogeny.runs.recorder import Recorder
+from neurogeny.runs.replay import changes_at
 from neurogeny.runs.scenarios import Draft, draft_of, parse_assignments, read_scenario, seeded
 from neurogeny.runs.stopping import signals_caught, stopped_at_once
 
@@ -131,6 +132,8 @@ def fork(
     whole = Run.open(program.load("simulator"), folder)
     parent = whole.at(at)
     parent.require_started()
+    if not new_code:
+        changes_at(parent.segment, parent.clock, runner.resources)  # It says best what a run lacks.
     draft = overridden(draft_of(parent.simulator, parent.scenario_now, str(folder)), seed, assignments)
     scenario = draft.checked(continues=parent.scenario)
     if until is None and draft.origins.get(f"{program.unit}s") == "--set":
@@ -141,5 +144,7 @@ def fork(
         until = whole.clock if whole.facts["until"] is None else whole.facts["until"]
     with stopped_at_once(str):
         recorder = opening.fork(parent.timeline, parent.clock, scenario, out, until, runner.resources, new_code)
+    if next(whole.store.rows(EDITS, parent.clock + 1), None):
+        say(f"{folder} was changed from Python after that {program.unit}. The fork does not repeat those changes.")
     say(f"Forked {folder} at {program.unit} {parent.clock:,}. Recording seed {scenario.seed} in {out}")
     runner.record(recorder)

@@ -93,7 +93,7 @@ def new_run(folder: Path | None) -> Iterator[Writer]:
             yield (writer := Writer(store, folder, lock))
             facts = store.overview().facts
             (draft / SCENARIO_NAME).write_text(facts["scenario"], encoding="utf-8")
-            for name, digest in facts["files"].items():
+            for name, digest in (pair for one in [*facts.get("earlier", []), facts] for pair in one["files"].items()):
                 (draft / Path(name).name).write_bytes(store.file(digest))
         for entry in sorted(draft.iterdir(), key=lambda entry: entry.name == STORE_NAME):
             entry.replace(folder / entry.name)

@@ -6,10 +6,11 @@ import json
 import math
 import re
 from collections import Counter
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from neurogeny.errors import InputError, suggestion
-from neurogeny.runs.scenarios import Draft, flatten
+from neurogeny.runs.scenarios import Draft, flatten, listed
 from neurogeny.runs.settings import setting_keys
 from neurogeny.values import plain
 
@@ -30,11 +31,11 @@ class Cell(NamedTuple):
     scenario: Any
 
 
-def _cases(draft: Draft, listed: Any) -> dict[str, dict[str, Any]]:
-    if not isinstance(listed, list) or not all(isinstance(case, dict) for case in listed):
+def _cases(draft: Draft, given: Any) -> dict[str, dict[str, Any]]:
+    if not isinstance(given, list) or not all(isinstance(case, dict) for case in given):
         raise InputError(f"{draft.source}: sweep.cases: write each case as a [[sweep.cases]] table")
     cases = {}
-    for case in listed:
+    for case in given:
         settings = flatten(case, draft.source)
         name = settings.pop("name", None)
         if not isinstance(name, str) or not name or name in cases:
@@ -69,9 +70,16 @@ def cells_of(draft: Draft) -> list[Cell]:
         raise InputError(f"{draft.source}: sweep: {count:,} runs is past the limit of {MAX_CELLS:,}")
 
     points = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
-    variants = [
-        (case, point, draft.changed(settings | point, f"{draft.source}, in [sweep]", draft.sweep_folder).checked())
+    drafts = [
+        (case, point, draft.changed(settings | point, f"{draft.source}, in [sweep]", draft.sweep_folder))
         for (case, settings), point in itertools.product(cases.items(), points)
+    ]
+    # A plugin's settings may be swept beside a control that does not have the plugin.
+    listings = [key for key, _ in draft.simulator.scenario_type.plugin_tables]
+    anywhere = {key: [name for *_, one in drafts for name in listed(one.settings, key)] for key in listings}
+    variants = [
+        (case, point, replace(one, settings=anywhere).replaced_by(one.settings).checked())
+        for case, point, one in drafts
     ]
     cells = []
     for replicate, (case, point, scenario) in itertools.product(range(1, replicates + 1), variants):

@@ -22,9 +22,10 @@ from neurogeny.runs.timeline import Timeline
 from neurogeny.runs.writer import Writer
 
 
-def _describe(store: Store, simulator: Simulator, scenario: Any) -> None:
-    """Record the scenario of the latest segment, with its files and plugins."""
-    (text, files), digests = as_stored(simulator, scenario), {}
+def _describe(store: Store, simulator: Simulator, scenario: Any, earlier: list[dict[str, Any]]) -> None:
+    """Record the scenario of the latest segment, with its files and plugins. `earlier` are the others' facts."""
+    taken = {name: digest for facts in earlier for name, digest in facts["files"].items()}
+    (text, files), digests = as_stored(simulator, scenario, taken), {}
     for name, file in files.items():
         with contextlib.suppress(InputError):  # Only a run of format 1 can have lost its founders, and it needs none.
             digests[name] = store.add_file(file.data)
@@ -34,7 +35,7 @@ def _describe(store: Store, simulator: Simulator, scenario: Any) -> None:
 
 
 def _begin_segment(store: Store, simulator: Simulator, scenario: Any, **facts: Any) -> None:
-    _describe(store, simulator, scenario)
+    _describe(store, simulator, scenario, facts.get("earlier", []))
     store.set_facts(version=__version__, closed=False, failure=None, **facts)
 
 
@@ -102,7 +103,7 @@ def take_up(simulator: Simulator, writer: Writer, resources: Resources) -> Recor
     def reopen(store: Store) -> None:
         if store.version == 1:
             store.upgrade()
-        _describe(store, simulator, scenario)
+        _describe(store, simulator, scenario, earlier)
         store.set_facts(closed=False, failure=None, code=code, earlier=earlier)
 
     writer.commit(reopen)
@@ -145,8 +146,11 @@ def fork(
     code = [[clock, present_code(simulator, scenario, resources)]]
     with new_run(folder) as writer:
         with writer.store.writing():
-            _begin_segment(writer.store, simulator, scenario, until=until, code=code, forked_from=origin)
-            writer.store.set_facts(earlier=earlier)
+            _begin_segment(
+                writer.store, simulator, scenario, until=until, code=code, forked_from=origin, earlier=earlier
+            )
+            for digest in {digest for facts in earlier for digest in facts["files"].values()}:
+                writer.store.add_file(parent.store.file(digest))
             _inherit(writer.store, parent, clock)
         Recorder(simulator, scenario, simulation, Writer(writer.store), resources).checkpoint(closing=closing)
     return Recorder(simulator, scenario, simulation, writer, resources)

@@ -1,5 +1,6 @@
 """Reading scenario files: `extends`, overrides, and errors that name the file and the key."""
 
+import hashlib
 import itertools
 import re
 import secrets
@@ -89,7 +90,7 @@ class Draft:
                 spliced += inherited if isinstance(inherited, list) else []
             elif isinstance(item, Mapping):
                 inner = flatten(item, f"{origin}: {key}").items()
-                spliced.append({name: _with_dots(one) if isinstance(one, list) else one for name, one in inner})
+                spliced.append({name: _with_dots(one) for name, one in inner if one is not None})
             else:
                 spliced.append(item)
         return spliced
@@ -157,8 +158,8 @@ class Draft:
         return InputError(f"{next(related, self.source)}: {message}")
 
 
-def _with_dots(items: list[Any]) -> list[Any]:
-    return [INHERITED if item is ... else item for item in items]
+def _with_dots(value: Any) -> Any:
+    return [INHERITED if item is ... else item for item in value] if isinstance(value, list) else value
 
 
 def with_files(kind: type[Scenario], settings: Mapping[str, Any], change: Callable[[str, Any], Any]) -> dict[str, Any]:
@@ -346,20 +347,30 @@ def as_toml(scenario: Scenario) -> str:
     return tomli_w.dumps(scenario.model_dump(mode="json", exclude_none=True))
 
 
-def as_stored(simulator: Simulator, scenario: Scenario) -> tuple[str, dict[str, InputFile]]:
-    """Its text as a run keeps it, and its input files by the names that they have there."""
-    draft, names = draft_of(simulator, scenario), dict[bytes | InputFile, str]()
-    files: dict[str, InputFile] = {}
+def _safe_names(file: Path) -> Iterator[str]:
+    """Its own name, and then numbered ones, in a form that any file system takes and that no run needs."""
+    name = re.sub("[^a-z0-9_.-]+", "-", file.name.lower().replace("sqlite", ""))
+    stem, suffix = re.fullmatch(r"[.-]*(.*?)(\.txt|\.csv|\.tsv|\.map)?(?:\.gz)?", name).groups(".txt")  # type: ignore[union-attr]
+    for number in itertools.count(1):
+        yield (stem[:60] or "file") + f"-{number}" * (number > 1) + suffix + ".gz" * name.endswith(".gz")
+
+
+def as_stored(simulator: Simulator, scenario: Scenario, taken: Mapping[str, str]) -> tuple[str, dict[str, InputFile]]:
+    """Its text as a run keeps it, and its input files by the names that they have there.
+
+    `taken` are the names that the run has given to files already, with those files' SHA-256.
+    """
+    draft, files, digests = draft_of(simulator, scenario), dict[str, InputFile](), dict(taken)
 
     def renamed(key: str, file: InputFile) -> InputFile:
-        # Founders are not read here, since a run of format 1 may have lost them.
-        if (identity := file if key in scenario.founding_keys else file.data) not in names:
-            last = re.sub("[^a-z0-9]+", "-", key.removesuffix("_file").removesuffix(".file").rpartition(".")[2])[:40]
-            suffix = ".txt" + ".gz" * (file.suffix.lower() == ".gz")
-            choices = (last + f"-{number}" * (number > 1) + suffix for number in itertools.count(1))
-            names[identity] = next(name for name in choices if name not in files)
-            files[names[identity]] = file
-        return InputFile(names[identity])
+        if key in scenario.founding_keys:  # They are not read here, since a run of format 1 may have lost them.
+            name = "founders.txt" + ".gz" * (file.suffix.lower() == ".gz")
+        else:
+            digest = hashlib.sha256(file.data).hexdigest()
+            free = (name for name in _safe_names(file) if not name.startswith("founders."))
+            name = next(name for name in free if digests.setdefault(name, digest) == digest)
+        files[name] = file
+        return InputFile(name)
 
     stored = replace(draft, settings=with_files(type(scenario), draft.settings, renamed))
     return as_toml(stored.parsed() if files else scenario), files

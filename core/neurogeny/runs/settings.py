@@ -90,14 +90,16 @@ def setting_keys(kind: type[BaseModel], prefix: str = "") -> Iterator[tuple[str,
 
 def first_problem(error: ValidationError, kind: type[BaseModel]) -> tuple[str, str]:
     """The key of the first wrong setting, and what is wrong with it."""
-    problem = error.errors()[0]
+    # A misspelt key is also a missing one.
+    problem = min(error.errors(), key=lambda problem: problem["type"] == "missing")
     key = ".".join(part for part in problem["loc"] if isinstance(part, str))
     if problem["type"] == "extra_forbidden":
         keys = [known for known, _ in setting_keys(kind)]
         # A name that is in the wrong table, or in none, is matched by its last part.
         section, _, name = key.rpartition(".")
         by_name = {
-            known.rpartition(".")[2]: known for known in sorted(keys, key=lambda known: known.startswith(section))
+            known.rpartition(".")[2]: known
+            for known in sorted(keys, key=lambda known: (known.startswith(section), "." in known))
         }
         if near := difflib.get_close_matches(name, by_name, 1):
             return key, f"there is no such setting. Did you mean {by_name[near[0]]}?"
@@ -106,5 +108,9 @@ def first_problem(error: ValidationError, kind: type[BaseModel]) -> tuple[str, s
         return key, "it must be given"
     if problem["type"] == "value_error":
         return key, str(problem["ctx"]["error"])
+    if problem["type"] == "list_type" and isinstance(problem["input"], dict):
+        return key, f"should be a list. For a list of tables, write each as [[{key}]]"
+    if problem["type"] in ("too_short", "too_long"):
+        return key, problem["msg"].replace(" after validation", "").lower()
     wanted = "should be a table" if problem["type"] == "model_type" else problem["msg"].removeprefix("Input ")
     return key, f"{wanted[0].lower()}{wanted[1:]}, not {repr(problem['input'])[:60]}"
