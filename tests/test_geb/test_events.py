@@ -351,4 +351,4 @@ def test_the_reports_commands_repeat_a_fork_with_events(tmp_path):
 def test_a_bundled_world_lives_and_breeds(name):
     world = geb.World(name, rng=7)
     world.advance(1500)
-    assert (world.steps, world.births > 5000) == (1500, True)
+    assert (world.steps, world.births > 10 * world.population) == (1500, True)
