@@ -9,29 +9,25 @@ from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 
-from geb.analysis.species import SpeciesCounts, Tracker, species_name
+from geb.analysis.history import History
+from geb.analysis.species import species_name
+from geb.analysis.species_run import Species, SpeciesRun
 from geb.engine import Census
-from geb.plugins.choosing import recorded_prefixes
 from geb.recording.snapshots import Snapshot
-from neurogeny.errors import InputError, suggestion
+from neurogeny.errors import InputError
 from neurogeny.runs.protocol import Resources, Simulator
-from neurogeny.runs.reader import Run
 from neurogeny.runs.store import Store
-from neurogeny.values import as_seed, plain, whole
+from neurogeny.values import as_seed, whole
 
 if TYPE_CHECKING:
     import networkx as nx
     import pandas as pd
 
-    from geb.organisms.brains import BrainBuilder
     from geb.recording.simulation import GebSimulation
     from neurogeny.grammars.bitstring import Rule
 
-Species = int | str
-"""An id or a name."""
 
-
-class GebRun(Run):
+class GebRun(SpeciesRun):
     """Whatever is about one moment is about the run's last step. For an earlier one, use `run.at(step)`."""
 
     def __init__(
@@ -40,38 +36,21 @@ class GebRun(Run):
         store: Store,
         folder: Path | None = None,
         make_world: Callable[..., Any] | None = None,
-        tracker: Tracker | None = None,
+        history: History | None = None,
     ) -> None:
-        """The Mesa model lies above runs, and gives them `make_world`.
-
-        A live world passes the same `tracker` each time, so that each snapshot is sorted only once.
-        """
-        super().__init__(simulator, store, folder)
-        self.make_world, self._tracker = make_world, tracker or Tracker()
+        """The Mesa model lies above runs, and gives them `make_world`."""
+        super().__init__(simulator, store, folder, history)
+        self.make_world = make_world
 
     def reopened(self) -> Self:
         run = super().reopened()
         run.make_world = self.make_world
         return run
 
-    def simulation_at(self, clock: int, resources: Resources | None = None) -> "GebSimulation":
-        return cast("GebSimulation", super().simulation_at(clock, resources))
-
     def world(self, **settings: Any) -> Any:
         """A live copy, as a `geb.World`, with any changed settings."""
         assert self.make_world, "open the run with geb.open_run"
         return self.make_world(self, **settings)
-
-    def snapshots(self, first: int = 0, columns: tuple[str, ...] | None = None) -> Iterator[Snapshot]:
-        """Those taken every `record.snapshot_every` steps."""
-        return (Snapshot(row["clock"], row) for row in self.rows("snapshots", first, columns, closed=False))
-
-    @functools.cached_property
-    def brain_builder(self) -> "BrainBuilder":
-        from geb.organisms.brains import BrainBuilder
-
-        scenario, noted = self.scenario_now, self.facts["notes"]["prefixes"]
-        return BrainBuilder(scenario, *(recorded_prefixes(scenario, noun, noted) for noun in ("action", "sense")))
 
     @functools.cached_property
     def series(self) -> "pd.DataFrame":
@@ -87,94 +66,39 @@ class GebRun(Run):
 
         return event_table(self)
 
-    @functools.cached_property
-    def _tracked(self) -> Tracker:
-        shared = self._tracker
-        tracker = shared if shared.step <= self.clock else shared.rewound(self.clock)
-        for snapshot in self.snapshots(tracker.step + 1, ("census", "interactions")):
-            tracker.see(snapshot)
-        tracker = tracker.branch()
-        if row := self.closing_row("snapshots"):
-            tracker.see(Snapshot(self.clock, row))
-        return tracker
+    # A species' members.
 
-    @property
-    def species_counts(self) -> list[SpeciesCounts]:
-        return self._tracked.species_counts
+    def _typical(self, species: Species | None) -> tuple[Self, Census, int, float]:
+        """Its prime, its members then, the typical one's place among them, and the share that is wired like it."""
+        from geb.analysis.typical import typical_member
 
-    def species_of_rule_sets(self) -> np.ndarray:
-        return self._tracked.members
-
-    def species_in(self, census: Census) -> np.ndarray:
-        """Of the rule sets of another census: as they were recorded now, or else the likeliest."""
-        recorded = dict(zip(self._census_at(self.clock).texts, self._tracked.members.tolist(), strict=True))
-        likeliest = self._tracked.recognise(census).tolist() if census.texts else []
-        return np.array([recorded.get(*pair) for pair in zip(census.texts, likeliest, strict=True)], int)
-
-    def census(self) -> tuple[Census, np.ndarray]:
-        """The living rule sets, and each one's species."""
-        return self._census_at(self.clock), self._tracked.members
-
-    def _census_at(self, step: int) -> Census:
-        return Snapshot(step, next(self.rows("snapshots", step, ("census",)))).census
-
-    @functools.cached_property
-    def species(self) -> "pd.DataFrame":
-        """`step, species, count, name`: how many of each there were at every snapshot."""
-        from geb.analysis.networks import abundance_table
-
-        return abundance_table(self.species_counts)
-
-    @functools.cached_property
-    def lives(self) -> "pd.DataFrame":
-        """By id: each species' name, parent, origin, end, merger, peak, and share of all organisms counted."""
-        from geb.analysis.networks import life_table
-
-        return life_table(self.species_counts)
-
-    def species_id(self, species: Species | None = None) -> int:
-        """The id for an id or a name. With neither, the commonest species at the last snapshot that had any."""
-        if species is None:
-            counts = next(seen.counts for seen in reversed(self.species_counts) if seen.counts)
-            return max(counts, key=counts.__getitem__)
-        names = {species_name(known): known for seen in self.species_counts for known in seen.parents}
-        for name, known in names.items():
-            if str(plain(species)).lower() in (name.lower(), str(known)):
-                return known
-        raise InputError(
-            f"there is no species {species} by step {self.clock:,}.{suggestion(str(species), list(names)[-20:])}"
-        )
-
-    def prime(self, species: Species | None = None) -> SpeciesCounts:
-        """The last snapshot at which a species was at least half as common as at its peak."""
-        known = self.species_id(species)
-        peak = max(seen.counts.get(known, 0) for seen in self.species_counts)
-        return next(seen for seen in reversed(self.species_counts) if 2 * seen.counts.get(known, 0) >= peak)
-
-    def _typical(self, species: Species | None) -> tuple[int, int]:
-        """The step and rule set that stand for a species: now if it is alive, or else in its prime."""
-        known, latest = self.species_id(species), self.species_counts[-1]
-        seen = latest if known in latest.counts else self.prime(known)
-        return seen.step, seen.typical[known]
+        then, members = self.at(self.prime(species).step), self.members(species)
+        builder, known = then.as_made().brain_builder, self.species_id(species)
+        place, share = then.remembered(lambda: typical_member(builder, members), "typical", known)
+        return then, members, place, share
 
     def rules(self, species: Species | None = None) -> "tuple[Rule, ...]":
         """The kept rules of a species' most typical member: now if it is alive, or else in its prime."""
-        step, rule_set = self._typical(species)
-        return self._census_at(step).rules(rule_set)
+        _, members, place, _ = self._typical(species)
+        return members.rules(place)
 
-    def brain(self, species: Species | None = None) -> "nx.MultiDiGraph":
-        """That member's brain, fully grown."""
-        known, (step, _) = self.species_id(species), self._typical(species)
-        graph = self.at(step).as_made().brain_builder.grow(self.rules(known)).to_networkx()
-        graph.graph.update(name=species_name(known), species=known, step=step)
+    def brain(self, species: Species | None = None, age: int | None = None) -> "nx.MultiDiGraph":
+        """That member's brain, fully grown or at an age. `shared_by` is the share that is wired alike."""
+        known, (then, members, place, share) = self.species_id(species), self._typical(species)
+        builder = then.as_made().brain_builder
+        passes = None if age is None else min(whole(age, "age"), builder.scenario.brain.max_passes)
+        graph = builder.grow(members.rules(place), passes).to_networkx()
+        graph.graph.update(name=species_name(known), species=known, step=then.clock, shared_by=share)
         return graph
 
     def genotype(self, species: Species | None = None) -> str:
         """That member's genotype, rebuilt by replay."""
-        step, rule_set = self._typical(species)
-        genotypes, rule_sets = self.at(step).genotypes_and_rule_sets()
-        if rule_set not in rule_sets:
-            raise InputError(f"that organism was lost to a fork's new walls at step {step:,}: choose another step")
+        then, members, place, _ = self._typical(species)
+        genotypes, rule_sets = then.genotypes_and_rule_sets()
+        if (rule_set := then.census()[0].places[members.texts[place]]) not in rule_sets:
+            raise InputError(
+                f"that organism was lost to a fork's new walls at step {then.clock:,}: choose another step"
+            )
         return genotypes[rule_sets.tolist().index(rule_set)]
 
     def genotypes_and_rule_sets(self) -> tuple[list[str], np.ndarray]:
@@ -185,7 +109,7 @@ class GebRun(Run):
         # A fork may decode genotypes otherwise, and its map may have left some out.
         settings = simulation.scenario.model_copy(update={"brain": made.scenario_now.brain})
         engine = cast("GebSimulation", self.simulator.restore(settings, simulation.save(), Resources())).engine
-        places, (census, members) = self._census_at(self.clock).places, engine.census()
+        places, (census, members) = self.census()[0].places, engine.census()
         return engine.genotypes(), np.array([places[text] for text in census.texts], int)[members]
 
     def genotypes(self, species: Species | None = None) -> list[str]:
@@ -193,10 +117,12 @@ class GebRun(Run):
         self.require_started()
         if species is None:
             return self.simulation_at(self.clock).engine.genotypes()
-        known, then = self.species_id(species), self.at(self._typical(species)[0])
+        known, then = self.species_id(species), self.at(self.prime(species).step)
         genotypes, rule_sets = then.genotypes_and_rule_sets()
-        members = then.species_of_rule_sets()[rule_sets]
+        members = then.census()[1][rule_sets]
         return [genotype for genotype, member in zip(genotypes, members, strict=True) if member == known]
+
+    # What they do.
 
     def ethograms(self, sample: int | None = 400, seed: int = 0) -> "pd.DataFrame":
         """For a sample of the living: what each one's grown brain does, its strategy and its species."""
@@ -234,7 +160,7 @@ class GebRun(Run):
 
         from geb.analysis.behaviour import STRATEGIES
 
-        steps = [seen.step for seen in self.species_counts if seen.counts]
+        steps = [seen.step for seen in self.species_counts if seen.species]
         if known_from := self.timeline.known_from:
             steps = [step for step in steps if step >= known_from]
             logging.getLogger("neurogeny").warning(
@@ -242,21 +168,21 @@ class GebRun(Run):
             )
         places = np.linspace(0, len(steps) - 1, whole(moments, "moments", 1) if steps else 0)
         chosen = sorted({steps[round(place)] for place in places})
-        named = {step: self.at(step).ethograms_in(self._census_at(step), sample)["strategy"] for step in chosen}
+        named = {step: self.at(step).ethograms(sample)["strategy"] for step in chosen}
         shares = pd.DataFrame({step: names.value_counts(normalize=True) for step, names in named.items()})
         return shares.reindex(STRATEGIES).fillna(0).T.rename_axis(index="step", columns=None)
 
     def ecology(self, window: int | None = None) -> "nx.MultiDiGraph":
         """Who kills, mates with, replaces and listens to whom: ever, or in the snapshots that cover the last steps."""
-        from geb.analysis.networks import ecology_graph
+        from geb.analysis.ecology import ecology_graph
 
         start = 0 if window is None else self.clock - whole(window, "window")
         first = bisect.bisect_right(self.species_counts, start, key=lambda seen: seen.step) - 1
-        return ecology_graph(self.species_counts[max(first, 0) :])
+        return ecology_graph(self, self.species_counts[max(first, 0) :])
 
     def descent(self) -> "nx.DiGraph":
-        """Species, with their splits and merges."""
-        from geb.analysis.networks import descent_graph
+        """Species, with their splits, successions, hybrids and merges."""
+        from geb.analysis.lives import descent_graph
 
         return descent_graph(self.lives)
 

@@ -43,7 +43,7 @@ def part_of(module):
 
 
 def test_no_modules_import_each_other():
-    assert IMPORTS.has_edge("geb.run", "geb.analysis.networks")  # An import inside a function.
+    assert IMPORTS.has_edge("geb.run", "geb.analysis.lives")  # An import inside a function.
     assert [group for group in nx.strongly_connected_components(IMPORTS) if len(group) > 1] == []
 
 

@@ -1,22 +1,18 @@
 """Sorting one census into groups that share rules. `species` follows the groups through time.
 
 A trait is a kept rule (or 64 bits of a longer one) that several organisms have. A group's profile is how common each
-trait is in it. Sums go through `bincount`, in a fixed order, so that every machine finds the same groups.
+trait is in it. Sums go in a fixed order, so that every machine finds the same groups.
 """
 
-import itertools
 from typing import NamedTuple
 
 import numpy as np
 
 from geb.engine import Census
+from neurogeny.compiled.kernels import kernel
+from neurogeny.compiled.structs import Array, Struct
 
-SMALLEST_SHARE, SMALLEST_COUNT = 0.1, 6
-"""A new group needs this much of the population."""
-MOST_GROUPS = 12
-_FEWEST_CARRIERS = 3
-_DEEP, _SHALLOW, _MERGING = 0.1, 0.28, 0.5
-_COHERENT = 0.25
+_FEWEST_CARRIERS = 2
 
 Halves = tuple[np.ndarray, np.ndarray]
 
@@ -32,112 +28,143 @@ def likeness(first: np.ndarray, second: np.ndarray) -> float:
     return round(float(np.sqrt(first * second).sum() / scale), 9) if scale else 0.0
 
 
+def kinship(profile: np.ndarray) -> float:
+    """How many rules two members have in common, on average."""
+    return round(float((profile**2).sum()), 9)
+
+
+class _Links(Struct):
+    """Between rule sets and their traits."""
+
+    count: int
+    sets: Array[np.int64]
+    traits: Array[np.int64]
+    weights: Array[np.float64]
+    """Of each rule set."""
+    scales: Array[np.float64]
+    rarities: Array[np.float64]
+    """Of each trait."""
+    places: Array[np.float64]
+    sums: Array[np.float64]
+
+
+@kernel
+def _principal_axis(links: _Links, sets: int, traits: int) -> None:
+    """By power iteration, from and into `places`."""
+    for left in range(20, -1, -1):
+        mean = largest = 0.0
+        for one in range(sets):
+            mean += links.places[one] * links.weights[one]
+            largest = max(largest, abs(links.places[one]))
+        for one in range(sets):
+            links.places[one] = (links.places[one] - mean) / (largest + 1e-300)
+        if not left:
+            return
+        for trait in range(traits):
+            links.sums[trait] = 0.0
+        for link in range(links.count):
+            one = links.sets[link]
+            links.sums[links.traits[link]] += links.places[one] * links.weights[one] * links.scales[one]
+        for one in range(sets):
+            links.places[one] = 0.0
+        for link in range(links.count):
+            one, trait = links.sets[link], links.traits[link]
+            links.places[one] += links.sums[trait] * links.rarities[trait] * links.scales[one]
+
+
+def _odds(shares: np.ndarray) -> np.ndarray:
+    """The log odds that a member has a trait. None is certain, and none impossible."""
+    return np.log((0.002 + 0.9 * shares) / (0.998 - 0.9 * shares))
+
+
 class Traits:
     """Which rule sets of a census have which traits. A group is a mask over the rule sets."""
 
-    def __init__(self, census: Census) -> None:
+    def __init__(self, census: Census, fewest: int = _FEWEST_CARRIERS) -> None:
         self.counts = census.counts.astype(float)
         owners = np.repeat(np.arange(len(self.counts)), census.lengths)
         words, columns = np.unique(census.text, return_inverse=True)
-        shared = np.bincount(columns, self.counts[owners], len(words)) >= _FEWEST_CARRIERS
+        shared = np.bincount(columns, self.counts[owners], len(words)) >= fewest
         kept = shared[columns]
         self.words, self._sets, self._traits = words[shared], owners[kept], (np.cumsum(shared) - 1)[columns[kept]]
         self._lengths = np.maximum(census.lengths, 1)
 
-    def _by_trait(self, weights: np.ndarray) -> np.ndarray:
-        return np.bincount(self._traits, weights[self._sets], len(self.words))
-
-    def _by_set(self, weights: np.ndarray) -> np.ndarray:
-        return np.bincount(self._sets, weights[self._traits], len(self.counts))
+    def _by_set(self, values: np.ndarray) -> np.ndarray:
+        """The sum of a value for each of its traits."""
+        return np.bincount(self._sets, values, len(self.counts))
 
     def size(self, group: np.ndarray) -> float:
         return float(self.counts[group].sum())
 
     def profile(self, group: np.ndarray) -> np.ndarray:
-        return np.minimum(self._by_trait(self.counts * group) / max(self.size(group), 1), 1)
+        carriers = np.bincount(self._traits, (self.counts * group)[self._sets], len(self.words))
+        return np.minimum(carriers / max(self.size(group), 1), 1)
+
+    def mixing(self, first: np.ndarray, second: np.ndarray) -> float:
+        """How often two carriers of a trait are in different groups: 1 if as often as chance gives, and 0 if never.
+
+        Each trait counts once, so populations that have found the same few rules apart still score little.
+        """
+        sizes = self.size(first), self.size(second)
+        ours, theirs = self.profile(first) * sizes[0], self.profile(second) * sizes[1]
+        if not (counted := (carriers := ours + theirs) > 2.5).any():
+            return 1.0
+        apart = (ours * theirs)[counted] / (carriers * (carriers - 1))[counted]
+        return round(float(apart.mean() * sum(sizes) ** 2 / (sizes[0] * sizes[1])), 9)
 
     def recall(self, earlier: Profile) -> np.ndarray:
         """A profile from another census, over this one's traits."""
-        shares = np.zeros(len(self.words))
-        _, here, there = np.intersect1d(self.words, earlier.traits, True, True)
-        shares[here] = earlier.shares[there]
-        return shares
+        if not len(earlier.traits):
+            return np.zeros(len(self.words))
+        places = np.minimum(np.searchsorted(earlier.traits, self.words), len(earlier.traits) - 1)
+        return np.where(earlier.traits[places] == self.words, earlier.shares[places], 0.0)
 
-    def nearest(self, profiles: list[np.ndarray]) -> np.ndarray:
+    def nearest(self, profiles: list[Profile]) -> np.ndarray:
         """For each rule set, the profile under which the traits that it has and lacks are likeliest."""
-        fits = []
-        for profile in profiles:
-            probability = 0.002 + 0.9 * profile
-            fits.append(self._by_set(np.log(probability / (1 - probability))) + np.log(1 - probability).sum())
+        if len(profiles) == 1:
+            return np.zeros(len(self.counts), int)
+        fits = [
+            self._by_set(_odds(self.recall(one))[self._traits]) + np.log1p(-0.9 * one.shares).sum() for one in profiles
+        ]
         return np.argmax(np.round(fits, 6), axis=0)
 
-    def coherence(self, group: np.ndarray) -> float:
-        """The share of a member's rules that another member has too, on average."""
-        held = self._by_set(self.profile(group)) / self._lengths
-        return float((held * self.counts)[group].sum() / self.size(group))
-
-    def typical(self, group: np.ndarray) -> int:
-        """The member that has most of the group's common traits and fewest others."""
-        fit = 2 * self._by_set(self.profile(group)) - self._lengths * 0.6
-        return int(np.argmax(np.where(group, np.round(fit, 6), -np.inf)))
+    def resorted(self, groups: list[np.ndarray], rounds: int) -> list[np.ndarray]:
+        """Each member goes to the group that it is likeliest in. It is no evidence for its own."""
+        everyone = np.any(groups, axis=0)
+        for _ in range(rounds if len(groups) > 1 else 0):
+            fits = []
+            for group in groups:
+                profile, own = self.profile(group), (self.counts * group / max(self.size(group), 1))[self._sets]
+                others = np.maximum(profile[self._traits] - own, 0)
+                fits.append(self._by_set(_odds(others)) + np.log1p(-0.9 * profile).sum() - 1e9 * (not group.any()))
+            nearest = np.argmax(np.round(fits, 6), axis=0)
+            groups, before = [everyone & (nearest == place) for place in range(len(groups))], groups
+            if np.array_equal(groups, before):
+                break
+        return groups
 
     def halves(self, group: np.ndarray) -> Halves:
         """A group cut along its first principal component, and then refined."""
-        scale = 1 / np.sqrt(self._lengths)
-        weights = self.counts * group / self.size(group)
-        place = np.cos(np.arange(len(group)) * 2.4)
-        rarity = 1 / np.sqrt(self.profile(group) + 0.03)
-        for _ in range(20):
-            place = self._by_set(rarity * self._by_trait((place - (place * weights).sum()) * weights * scale)) * scale
-            place /= np.abs(place).max(initial=0) + 1e-300
-        return self._refined(group, np.round(place - (place * weights).sum(), 9) > 0)
+        links = _Links(count=len(self._sets), sets=self._sets, traits=self._traits, sums=np.zeros(len(self.words)))
+        links.weights, links.scales = self.counts * group / self.size(group), 1 / np.sqrt(self._lengths)
+        links.rarities = 1 / np.sqrt(self.profile(group) + 0.03)
+        links.places = np.arange(len(group), dtype=float) * 0.6180339887 % 1
+        _principal_axis(links, len(group), len(self.words))
+        side = np.round(links.places, 9) > 0
+        first, second = self.resorted([group & ~side, group & side], 4)
+        return first, second
 
-    def _refined(self, group: np.ndarray, side: np.ndarray) -> Halves:
-        for _ in range(4):
-            side = self.nearest([self.profile(group & ~side), self.profile(group & side)]) == 1
-        return group & ~side, group & side
 
-    def split(self, group: np.ndarray, groups: list[np.ndarray], thorough: bool) -> Halves | None:
-        """The two kinds in one of the `groups`, if it has two.
+class Sorter:
+    """Gives any rule set the likeliest of the species at one snapshot."""
 
-        Among many kinds, the principal cut can go through one of them. A `thorough` search also tries setting each
-        quarter against the rest.
-        """
-        smallest = max(SMALLEST_COUNT, SMALLEST_SHARE * self.counts.sum())
-        if self.size(group) < 2 * smallest or len(groups) >= MOST_GROUPS:
-            return None
-        cuts = [self.halves(group)]
-        if thorough:
-            quarters = [quarter for half in cuts[0] if half.any() for quarter in self.halves(half)]
-            cuts += [self._refined(group, quarter) for quarter in quarters]
-        cuts = [cut for cut in cuts if min(map(self.size, cut)) >= smallest]
-        if not cuts:
-            return None
-        halves = min(cuts, key=lambda cut: likeness(*map(self.profile, cut))) if thorough else cuts[0]
-        profiles = [self.profile(half) for half in halves]
-        if min(profile.sum() for profile in profiles) < 0.75:
-            return None  # Organisms that share next to nothing are not a kind.
-        # As with modularity, a deep division in the population makes shallower ones count for less.
-        pairs = itertools.combinations([self.profile(other) for other in groups], 2)
-        limit = min(_SHALLOW, _DEEP + 2 * min((likeness(*pair) for pair in pairs), default=1))
-        looser, closer = sorted(map(self.coherence, halves))
-        limit = _DEEP if closer < _COHERENT else _SHALLOW if looser > _COHERENT else limit
-        return halves if likeness(*profiles) < limit else None
+    def __init__(self, census: Census, members: np.ndarray) -> None:
+        traits, self._known = Traits(census), dict(zip(census.texts, members.tolist(), strict=True))
+        self._species = np.unique(members)
+        self._profiles = [Profile(traits.words, traits.profile(members == species)) for species in self._species]
 
-    def twins(self, groups: list[np.ndarray]) -> tuple[int, int] | None:
-        """Two groups that have become one kind, or of which one has lost what held it together."""
-        profiles = [self.profile(group) for group in groups]
-        alike = {(a, b): likeness(profiles[a], profiles[b]) for a, b in itertools.combinations(range(len(groups)), 2)}
-        loose = [self.coherence(group) < _COHERENT / 2 for group in groups]
-        due = {
-            (a, b): value
-            for (a, b), value in alike.items()
-            if value > (_SHALLOW if loose[a] and loose[b] else _MERGING)
-        }
-        return max(due, key=due.__getitem__, default=None)
-
-    def has_turned_over(self, group: np.ndarray, earlier: Profile) -> bool:
-        """Whether a close-knit group has next to nothing of what its forebears had at the last census."""
-        profile = self.profile(group)
-        shared = np.sqrt(profile * self.recall(earlier)).sum()
-        return shared < _DEEP * np.sqrt(profile.sum() * earlier.shares.sum()) and self.coherence(group) > _COHERENT
+    def species_of(self, census: Census) -> np.ndarray:
+        if not len(census.counts):
+            return np.zeros(0, int)
+        likeliest = self._species[Traits(census, 1).nearest(self._profiles)].tolist()
+        return np.array([self._known.get(*pair) for pair in zip(census.texts, likeliest, strict=True)], int)

@@ -1,17 +1,26 @@
-"""Following species from snapshot to snapshot. What is found at one never depends on later ones."""
+"""Following species and their rules from snapshot to snapshot. What is found at one never depends on later ones."""
 
-import copy
-from typing import NamedTuple
+import dataclasses
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from geb.analysis.grouping import Profile, Traits, likeness
-from geb.engine import Census
+from geb.analysis import splitting
+from geb.analysis.grouping import Profile, Sorter, Traits, likeness
+from geb.engine import ADDED, WorkingRules, working_rules
+from geb.recording.gene_pools import NO_POOL
 from geb.recording.snapshots import Snapshot
+from geb.scenario import BrainSettings
 
 _ONSETS, _VOWELS, _CODAS = "bdfgklmnprstvz", "aeiou", ("", "n", "r", "s", "x")
 _FEWEST_MEMBERS = 3
-_MARK_EVERY = 100
+_SNAPSHOTS_TO_SPLIT = 3
+LISTED_SHARE = 0.05
+"""Of the population, from which a rule's carriers are listed."""
+_SMOOTHING = 0.4
+"""The weight of the latest snapshot in a rule's share of a species."""
+_COMMON, _FADING, _RARE = 0.55, 0.3, 0.05
 
 
 def species_name(species: int) -> str:
@@ -24,137 +33,343 @@ def species_name(species: int) -> str:
     return name.capitalize() + (str(species // count + 1) if species >= count else "")
 
 
+class Origin(NamedTuple):
+    species: int
+    kind: str
+    """`founding`, `arrival`, `split`, `succession` or `hybrid`."""
+    parents: list[int]
+    step: int
+    """The snapshot by which half of its defining rules had appeared."""
+    rules: list[str]
+
+
 class SpeciesCounts(NamedTuple):
-    """The species at one snapshot."""
+    """What one snapshot shows. All of it is plain JSON."""
 
     step: int
-    counts: dict[int, int]
-    typical: dict[int, int]
-    """For each species, a rule set of the census."""
-    parents: dict[int, int | None]
-    """Of the species that are new."""
-    merges: dict[int, int]
-    """For each species that has just merged, the one that it joined."""
-    interactions: np.ndarray
-    """Counts by kind, actor and other since the snapshot before, in the order of that one's `counts`."""
+    species: list[int]
+    sizes: list[int]
+    places: str
+    """For each rule set of the census, a letter for its species' place in `species`."""
+    origins: list[Origin]
+    merges: list[list[int]]
+    """Each species that has just merged, and the one that it joined."""
+    rules: dict[str, int]
+    """The carriers of each working rule that has `LISTED_SHARE`."""
+    first_steps: dict[str, int]
+    """For each that most have, the snapshot since which someone has always had it."""
+    interactions: list[int]
+    encounters: list[list[int]]
+    """The sample's kinds, the species of actor and other, and counts."""
+
+    @property
+    def counts(self) -> dict[int, int]:
+        return dict(zip(self.species, self.sizes, strict=True))
+
+    @property
+    def members(self) -> np.ndarray:
+        """The species of each rule set."""
+        return np.array(self.species, int)[np.frombuffer(self.places.encode(), np.uint8) - ord("a")]
+
+
+def tally_encounters(rows: np.ndarray, species: np.ndarray) -> list[list[int]]:
+    """`species` is that of each of the encounters' rule sets."""
+    base = int(species.max(initial=0)) + 1
+    keys, counts = np.unique((rows[:, 0] * base + species[rows[:, 1]]) * base + species[rows[:, 2]], return_counts=True)
+    return np.column_stack([keys // base**2, keys // base % base, keys % base, counts]).tolist()
+
+
+def _counted(snapshot: Snapshot, members: np.ndarray, **more: Any) -> SpeciesCounts:
+    species, places = np.unique(members, return_inverse=True)
+    return SpeciesCounts(
+        step=snapshot.step,
+        species=species.tolist(),
+        sizes=np.bincount(places, snapshot.census.counts).astype(int).tolist(),
+        places=(places + ord("a")).astype(np.uint8).tobytes().decode(),
+        interactions=snapshot.interactions.tolist(),
+        **{"origins": [], "merges": [], "rules": {}, "first_steps": {}, "encounters": [], **more},
+    )
+
+
+def sorted_into(snapshot: Snapshot, sorter: Sorter) -> SpeciesCounts:
+    """For the snapshot that closes a run, at which no species begins."""
+    return _counted(snapshot, sorter.species_of(snapshot.census))
+
+
+@dataclass
+class _Line:
+    """What is remembered of a living species. Rules are known by their names."""
+
+    shares: dict[str, float]
+    """Smoothed."""
+    founding: list[str]
+    """Those that were common when it began."""
+    ancestors: list[int]
+    """Itself last."""
+    islands: list[int] = field(default_factory=list)
+    parting: list[int] = field(default_factory=list)
+    """Traits that were common in a part of it that has looked like another kind."""
+    parted_for: int = 0
+
+
+class _Rules:
+    """The working rules of one census, and since when each has been present."""
+
+    def __init__(self, snapshot: Snapshot, working: WorkingRules, before: tuple[np.ndarray, np.ndarray]) -> None:
+        self.step, self._census, self._working = snapshot.step, snapshot.census, working
+        self.codes, self._which = np.unique(working.codes, return_inverse=True)
+        self.since = np.full(len(self.codes), snapshot.step)
+        _, now, then = np.intersect1d(self.codes, before[0], True, True)
+        self.since[now] = before[1][then]
+
+    def carriers(self, group: np.ndarray | bool = True) -> np.ndarray:
+        weights = (self._census.counts * group)[self._working.rule_sets]
+        return np.bincount(self._which, weights, len(self.codes))
+
+    def commonest_form(self, place: int) -> str:
+        rows = np.flatnonzero(self._which == place)
+        row = rows[self._census.counts[self._working.rule_sets[rows]].argmax()]
+        return str(self._census.rules(self._working.rule_sets[row])[self._working.places[row]])
 
 
 class Tracker:
     def __init__(self) -> None:
         self.species_counts: list[SpeciesCounts] = []
-        self.members = np.zeros(0, int)
-        """The species of each rule set of the latest census."""
         self._profiles: dict[int, Profile] = {}
-        self._landmarks = np.zeros((0, 0), np.int64)
+        self._lines: dict[int, _Line] = {}
+        self._present = np.zeros(0, np.int64), np.zeros(0, np.int64)
+        """The working rules' codes, and the snapshot since which each has been present."""
+        self._names: dict[int, str] = {}
+        self._homes: dict[str, int] = {}
+        """For each rule that is common in a species, the first in which it was."""
         self._next_id = 1
-        self._marks: list[tuple[Tracker, int]] = []
 
     @property
     def step(self) -> int:
         return self.species_counts[-1].step if self.species_counts else -1
 
-    def branch(self) -> "Tracker":
-        """A tracker that can see more without changing this one."""
-        other = copy.copy(self)
-        other.species_counts = self.species_counts.copy()
-        return other
+    def state(self) -> Any:
+        """As plain JSON, all but `species_counts`."""
+        return {
+            "profiles": [
+                [species, *(part.tolist() for part in profile)] for species, profile in self._profiles.items()
+            ],
+            "lines": [[species, dataclasses.asdict(line)] for species, line in self._lines.items()],
+            "present": [part.tolist() for part in self._present],
+            "names": list(self._names.items()),
+            "homes": self._homes,
+            "next_id": self._next_id,
+        }
 
-    def rewound(self, step: int) -> "Tracker":
-        """A tracker that has seen what this one had at some time before a step, so that it need not start afresh."""
-        marks = [(mark, seen) for mark, seen in self._marks if self.species_counts[seen - 1].step <= step]
-        earlier, seen = (copy.copy(marks[-1][0]), marks[-1][1]) if marks else (Tracker(), 0)
-        earlier._marks, earlier.species_counts = marks, self.species_counts[:seen]
-        return earlier
+    def restore(self, state: Any, species_counts: list[Any]) -> None:
+        self.species_counts = [SpeciesCounts(*row) for row in species_counts]
+        for seen in self.species_counts:
+            seen.origins[:] = [Origin(*origin) for origin in seen.origins]
+        self._profiles = {
+            one: Profile(np.array(traits, np.int64), np.array(shares)) for one, traits, shares in state["profiles"]
+        }
+        self._lines = {species: _Line(**line) for species, line in state["lines"]}
+        self._present = np.array(state["present"][0], np.int64), np.array(state["present"][1], np.int64)
+        self._names, self._homes, self._next_id = dict(state["names"]), state["homes"], state["next_id"]
 
-    def see(self, snapshot: Snapshot) -> None:
-        counts = snapshot.interactions if self.species_counts else np.zeros((4, 0, 0), np.int64)
-        interactions = self._landmarks.T @ counts @ self._landmarks
-        counted = self.sort(snapshot.census, snapshot.step)._replace(interactions=interactions)
-        self._landmarks = (self.members[snapshot.census.landmarks][:, None] == list(counted.counts)).astype(np.int64)
-        self.species_counts.append(counted)
-        if len(self.species_counts) % _MARK_EVERY == 0:
-            self._marks = [*self._marks, (copy.copy(self), len(self.species_counts))]
-            self._marks[-1][0]._marks = []
+    def see(self, snapshot: Snapshot, settings: BrainSettings) -> None:
+        census, traits = snapshot.census, Traits(snapshot.census)
+        rules = _Rules(snapshot, working_rules(census, settings), self._present)
+        is_planted = not self.species_counts or bool(snapshot.interactions[ADDED])
+        groups, parents = self._inherit(traits, islands := snapshot.islands), dict[int, int]()
+        merges = self._merge(traits, groups, islands)
+        if len(snapshot.gene_pools):
+            self._plant(traits, groups, snapshot.gene_pools)
+        else:
+            self._split(traits, groups, parents, is_planted, islands)
+        shares = {
+            species: self._named(rules, group, traits.size(group), _RARE * 2) for species, group in groups.items()
+        }
+        origins = self._renew(traits, rules, groups, shares, parents, is_planted)
 
-    def sort(self, census: Census, step: int) -> SpeciesCounts:
-        """Sort a census into the known species and any new ones."""
-        traits = Traits(census)
-        parents: dict[int, int | None] = {}
-        groups = self._inherit(traits, parents) if len(census.counts) else {}
-        self._split(traits, groups, parents)
-        merges = self._merge(traits, groups, parents)
-        for species in [known for known in groups if known in self._profiles]:
-            if traits.has_turned_over(groups[species], self._profiles[species]):
-                groups[self._new_species(species, parents)] = groups.pop(species)
-        groups = dict(sorted(groups.items()))
-        if not self._profiles:
-            parents = dict.fromkeys(groups)  # Species that were there from the start are not each other's parents.
-        self.members = np.zeros(len(census.counts), int)
+        members = np.zeros(len(census.counts), int)
         for species, group in groups.items():
-            self.members[group] = species
-        self._profiles = {species: Profile(traits.words, traits.profile(group)) for species, group in groups.items()}
-        counts = {species: int(traits.size(group)) for species, group in groups.items()}
-        typical = {species: traits.typical(group) for species, group in groups.items()}
-        return SpeciesCounts(step, counts, typical, parents, merges, np.zeros(0))
+            members[group], self._lines[species].islands = species, np.unique(islands[group]).tolist()
+        self._profiles = {species: Profile(traits.words, traits.profile(groups[species])) for species in sorted(groups)}
+        self._present, everyone = (rules.codes, rules.since), traits.size(members > 0)
+        listed = self._named(rules, True, everyone, LISTED_SHARE)
+        found = {
+            "rules": {name: round(share * everyone) for name, (share, _) in listed.items()},
+            "first_steps": {name: since for name, (share, since) in listed.items() if share > 0.5},
+            "encounters": self._encounters(snapshot),
+        }
+        self.species_counts.append(_counted(snapshot, members, origins=origins, merges=merges, **found))
 
-    def recognise(self, census: Census) -> np.ndarray:
-        """The likeliest known species of each rule set. No new one is looked for."""
-        traits = Traits(census)
-        return np.array(list(self._profiles))[
-            traits.nearest([traits.recall(known) for known in self._profiles.values()])
-        ]
+    def _encounters(self, snapshot: Snapshot) -> list[list[int]]:
+        if not snapshot.encounters or not self._profiles:
+            return []
+        census, rows = snapshot.encounters
+        return tally_encounters(
+            rows, np.array(list(self._profiles))[Traits(census, 1).nearest(list(self._profiles.values()))]
+        )
 
-    def _new_species(self, parent: int | None, parents: dict[int, int | None]) -> int:
-        # A parent that is new itself may yet merge away, so a species descends from one that has been seen.
-        species, self._next_id = self._next_id, self._next_id + 1
-        parents[species] = parents.get(parent, parent) if parent else None
-        return species
+    def _named(
+        self, rules: _Rules, group: np.ndarray | bool, size: float, least: float
+    ) -> dict[str, tuple[float, int]]:
+        """The share of a group that has each working rule, if that is at least `least`, and its first snapshot."""
+        carriers, named = rules.carriers(group), {}
+        for place in np.flatnonzero(carriers >= max(least * size, min(2, size))).tolist():
+            if (code := rules.codes.item(place)) not in self._names:
+                self._names[code] = rules.commonest_form(place)
+            named[self._names[code]] = carriers.item(place) / size, rules.since.item(place)
+        return named
 
-    def _inherit(self, traits: Traits, parents: dict[int, int | None]) -> dict[int, np.ndarray]:
+    def _new_id(self) -> int:
+        self._next_id += 1
+        return self._next_id - 1
+
+    def _inherit(self, traits: Traits, islands: np.ndarray) -> dict[int, np.ndarray]:
+        """Give each rule set to the likeliest of the species that were on its island."""
         if not self._profiles:
-            return {self._new_species(None, parents): np.ones(len(traits.counts), bool)}
-        return _settled(traits, {species: traits.recall(profile) for species, profile in self._profiles.items()})
+            return {self._new_id(): np.ones(len(traits.counts), bool)} if len(islands) else {}
+        groups: dict[int, np.ndarray] = {}
+        for island in np.unique(islands).tolist():
+            natives = {one: profile for one, profile in self._profiles.items() if island in self._lines[one].islands}
+            for species, group in _sorted_among(traits, natives or self._profiles, islands == island).items():
+                groups[species] = groups.get(species, False) | group
+        return groups
 
-    def _split(self, traits: Traits, groups: dict[int, np.ndarray], parents: dict[int, int | None]) -> None:
-        waiting, before = list(groups), len(groups)
-        while waiting:
-            species = waiting.pop(0)
-            if halves := traits.split(groups[species], list(groups.values()), thorough=not self._profiles):
-                # The name stays with the half that is more like the species as it was.
-                was = traits.recall(self._profiles[species]) if species in self._profiles else 0 * traits.words
-                first, second = sorted(
-                    halves, key=lambda half: (likeness(traits.profile(half), was), traits.size(half))
-                )
-                new = self._new_species(species, parents)
-                groups[new], groups[species] = first, second
-                waiting += [species, new]
-        if len(groups) > before:
-            settled = _settled(traits, {species: traits.profile(group) for species, group in groups.items()})
-            for species in groups.keys() - settled.keys():
-                del groups[species]
-                parents.pop(species, None)
-            groups.update(settled)
-
-    def _merge(self, traits: Traits, groups: dict[int, np.ndarray], parents: dict[int, int | None]) -> dict[int, int]:
+    def _merge(self, traits: Traits, groups: dict[int, np.ndarray], islands: np.ndarray) -> list[list[int]]:
         merges: dict[int, int] = {}
-        while pair := traits.twins(list(groups.values())):
-            both = [list(groups)[place] for place in pair]
-            gone, kept = sorted(both, key=lambda species: (species not in parents, traits.size(groups[species])))
+        while pair := splitting.one_kind(traits, list(groups.values()), islands):
+            gone, kept = sorted((list(groups)[place] for place in pair), key=lambda one: traits.size(groups[one]))
             groups[kept] = groups[kept] | groups.pop(gone)
-            merges = {species: kept if into == gone else into for species, into in merges.items()}
-            if gone in parents:
-                del parents[gone]
+            merges = {species: kept if into == gone else into for species, into in merges.items()} | {gone: kept}
+        return [list(pair) for pair in merges.items()]
+
+    def _plant(self, traits: Traits, groups: dict[int, np.ndarray], pools: np.ndarray) -> None:
+        """Make a species of each gene pool that is new to the world."""
+        found = sorted((pools == pool for pool in np.unique(pools[pools != NO_POOL])), key=np.argmax)
+        if self._profiles:
+            found = [
+                one for one in found if splitting.is_foreign(traits, one, self._profiles.values(), has_own_genes=True)
+            ]
+        if not found:
+            return
+        rest = {species: group & (pools != NO_POOL) & ~np.any(found, axis=0) for species, group in groups.items()}
+        rest = {species: group for species, group in rest.items() if group.any()}
+        ids = [*groups] * (not self._profiles) + [self._new_id() for _ in found[not self._profiles :]]
+        groups.clear()
+        groups.update(rest | dict(zip(ids, found, strict=True)))
+        nearest = traits.nearest([Profile(traits.words, traits.profile(group)) for group in groups.values()])
+        for place, group in enumerate(groups.values()):
+            group |= (pools == NO_POOL) & (nearest == place)
+
+    def _split(
+        self,
+        traits: Traits,
+        groups: dict[int, np.ndarray],
+        parents: dict[int, int],
+        is_planted: bool,
+        islands: np.ndarray,
+    ) -> None:
+        """A division counts at once if it is between islands or may have been planted, and otherwise only once it has lasted."""
+        waiting = list(groups)
+        while waiting and len(groups) < splitting.MOST_GROUPS:
+            species = waiting.pop(0)
+            apart = splitting.by_island(traits, groups[species], islands)
+            halves = apart or splitting.two_kinds(traits, groups[species])
+            if not (apart or (halves and is_planted)) and not self._has_lasted(traits, species, halves):
+                continue
+            # The name stays with the half that is more like the species as it was.
+            was = traits.recall(self._profiles[species]) if species in self._profiles else np.zeros(len(traits.words))
+            new = self._new_id()
+            groups[new], groups[species] = sorted(
+                halves or (), key=lambda half: (likeness(traits.profile(half), was), traits.size(half))
+            )
+            parents[new] = parents.get(species, species)
+            waiting += [species, new] * (is_planted or bool(apart))
+
+    def _has_lasted(self, traits: Traits, species: int, halves: tuple[np.ndarray, np.ndarray] | None) -> bool:
+        if not (line := self._lines.get(species)):
+            return False
+        common = sorted((traits.words[traits.profile(half) > 0.4].tolist() for half in halves or ()), key=len)
+        is_same = any(set(line.parting) & set(part) for part in common)
+        line.parting, line.parted_for = common[-1] if common else [], line.parted_for * is_same + bool(halves)
+        if line.parted_for < _SNAPSHOTS_TO_SPLIT:
+            return False
+        line.parting, line.parted_for = [], 0
+        return True
+
+    def _renew(
+        self,
+        traits: Traits,
+        rules: _Rules,
+        groups: dict[int, np.ndarray],
+        shares: dict[int, dict[str, tuple[float, int]]],
+        parents: dict[int, int],
+        is_planted: bool,
+    ) -> list[Origin]:
+        """Begin the species that are new, which include the successors of any whose rules have turned over."""
+        origins, before, self._lines = [], self._lines, {}
+        for species in sorted(groups):
+            now, parent = shares[species], parents.get(species, species)
+            line = before.get(parent)
+            if line and is_planted and splitting.is_foreign(traits, groups[species], self._profiles.values(), False):
+                kind, line = "arrival", None
+            elif not line or parent != species:
+                kind = "split" if line else "arrival" if before else "founding"
             else:
-                merges[gone] = kept
-        return merges
+                line.shares = _smoothed(line.shares, now)
+                kind = self._change_in(line, set(groups))
+            if not kind and line:
+                self._lines[species] = line
+                continue
+            if species in before:
+                groups[species := self._new_id()] = groups.pop(parent)
+            origins.append(self._begin(species, kind, line, now, rules.step))
+        common = {
+            name: one for one, line in self._lines.items() for name, share in line.shares.items() if share > _COMMON
+        }
+        known = {name for line in self._lines.values() for name in line.shares}
+        self._homes = common | {name: home for name, home in self._homes.items() if name in known}
+        return origins
+
+    def _donors(self, line: _Line, living: set[int]) -> list[int]:
+        """Other species, now gone, whose rules have become common in this one while it kept one of its own."""
+        homes = [self._homes.get(name) for name, share in line.shares.items() if share > _COMMON]
+        foreign = {home for home in homes if home and home not in line.ancestors and home not in living}
+        return sorted(foreign) if any(home in line.ancestors for home in homes) else []
+
+    def _change_in(self, line: _Line, living: set[int]) -> str:
+        new = [name for name, share in line.shares.items() if share > _COMMON and name not in line.founding]
+        kept = [name for name in line.founding if line.shares.get(name, 0) > _FADING]
+        return "hybrid" if new and self._donors(line, living) else "succession" if len(new) > len(kept) else ""
+
+    def _begin(
+        self, species: int, kind: str, parent: _Line | None, now: dict[str, tuple[float, int]], step: int
+    ) -> Origin:
+        shares = {name: share for name, (share, _) in now.items()}
+        inherited, ancestors = (parent.founding, parent.ancestors) if parent else ([], [])
+        donors = self._donors(parent, {species, *self._lines})[:1] if parent and kind == "hybrid" else []
+        founding = [name for name, share in shares.items() if share > 0.4]
+        others = [home for name in founding if (home := self._homes.get(name))]
+        self._lines[species] = _Line(shares, founding, [*dict.fromkeys([*ancestors[-50:], *others, *donors]), species])
+        new = sorted((name for name in shares if name not in inherited), key=lambda name: -shares[name])
+        defining = [name for name in new if shares[name] > 0.5] or new[:1]
+        dates = sorted(now[name][1] for name in defining) or [step]
+        return Origin(species, kind, [*ancestors[-1:], *donors], dates[len(dates) // 2], defining)
 
 
-def _settled(traits: Traits, profiles: dict[int, np.ndarray]) -> dict[int, np.ndarray]:
-    """Give each rule set to its likeliest species, and again with the profiles that result. Remnants are given up."""
-    for _ in range(3 if len(profiles) > 1 else 1):
+def _sorted_among(traits: Traits, profiles: dict[int, Profile], chosen: np.ndarray) -> dict[int, np.ndarray]:
+    """Remnants are given up."""
+    while True:
         nearest = traits.nearest(list(profiles.values()))
-        groups = {species: nearest == place for place, species in enumerate(profiles)}
-        fewest = min(_FEWEST_MEMBERS, max(map(traits.size, groups.values())))
-        profiles = {species: traits.profile(group) for species, group in groups.items() if traits.size(group) >= fewest}
-    nearest = traits.nearest(list(profiles.values()))
-    return {species: nearest == place for place, species in enumerate(profiles) if (nearest == place).any()}
+        groups = traits.resorted([chosen & (nearest == place) for place in range(len(profiles))], 1)
+        fewest = min(_FEWEST_MEMBERS, max(map(traits.size, groups)))
+        kept = {one: group for one, group in zip(profiles, groups, strict=True) if traits.size(group) >= fewest}
+        if len(kept) == len(profiles):
+            return kept
+        profiles = {one: profiles[one] for one in kept}
+
+
+def _smoothed(earlier: dict[str, float], now: dict[str, tuple[float, int]]) -> dict[str, float]:
+    shares = {name: (1 - _SMOOTHING) * share for name, share in earlier.items()}
+    for name, (share, _) in now.items():
+        shares[name] = shares.get(name, 0) + _SMOOTHING * share
+    return {name: round(share, 6) for name, share in shares.items() if share > _RARE or name in now}

@@ -3,7 +3,6 @@
 import numpy as np
 
 from geb.engine.brains.knock_outs import knock_out_hashes
-from geb.engine.brains.landmarks import SIGNATURE_WORDS
 from geb.engine.brains.wiring import channels_fed
 from geb.engine.calls import name_code
 from geb.engine.sensing import WEIGHT_BITS
@@ -11,7 +10,6 @@ from geb.engine.specs import WorldSpec
 from geb.engine.state import (
     FULL_TURN,
     INTERACTIONS,
-    LANDMARKS,
     MAX_ACTIONS,
     NOBODY,
     PLACES,
@@ -90,9 +88,6 @@ def _growth(spec: WorldSpec) -> GrowthSettings:
         plugins=np.array(table, PluginState.dtype),
         knock_outs=len(knocked_out),
         knocked_out=knocked_out,
-        landmark_count=1,
-        landmark_epoch=1,
-        landmarks=aligned_zeros((SIGNATURE_WORDS, LANDMARKS), np.int64),
     )
 
 
@@ -174,7 +169,7 @@ def make_world(spec: WorldSpec, pool: Pool) -> WorldState:
         quantity_count=len(quantities),
         quantities=quantities,
         amounts=np.repeat(quantities["start"][:, None], squares, axis=1),
-        interactions=np.zeros(INTERACTIONS * LANDMARKS * LANDMARKS, np.int64),
+        interactions=np.zeros(INTERACTIONS, np.int64),
     )
     if spec.walls is not None:
         _add_walls(world, spec.walls)

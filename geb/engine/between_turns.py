@@ -1,8 +1,7 @@
-"""Work on every organism between turns: founding a world, growing its brains again, and assigning landmarks."""
+"""Work on every organism between turns: founding a world, and growing its brains again."""
 
 from geb.engine.births import place_founder
 from geb.engine.brains.growth import attach_brain, open_cache
-from geb.engine.brains.landmarks import landmark_of
 from geb.engine.prefetching import fetch_genotype
 from geb.engine.sensing import is_alive, show
 from geb.engine.state import TURN_STREAM, ThreadState
@@ -34,17 +33,4 @@ def regrow(thread: ThreadState, first: int, end: int) -> bool:
             if organism.passes and not attach_brain(cache, organism, world.pool):
                 return False
             show(world, square)
-    return True
-
-
-@kernel
-def assign_landmarks(thread: ThreadState) -> bool:
-    """Give each organism the nearest of the new landmarks. False if the cache fills up with the newborn's rules."""
-    world = thread.world
-    for square in range(world.squares):
-        if is_alive(world, square):
-            organism = world.organisms[square]
-            if not organism.entry and not attach_brain(thread.cache, organism, world.pool):
-                return False
-            organism.landmark = landmark_of(thread.cache, organism.entry)
     return True

@@ -11,7 +11,7 @@ from neurogeny.compiled.vectors import splat, store
 from neurogeny.grammars.bitstring.breeding import breed_into
 from neurogeny.neurons import veto
 
-_BREEDING_DRAW, _HEADING_DRAW, _FIRST_PRIMING_DRAW = -1, 0, 1
+_COPYING_DRAW, BREEDING_DRAW, _HEADING_DRAW, _FIRST_PRIMING_DRAW = -3, -1, 0, 1
 
 
 @inline
@@ -57,6 +57,14 @@ def place_newborn(thread: ThreadState, x: int, y: int, heading: int, key: int) -
 
 
 @inline
+def _row_to_copy(world: WorldState, mother: int, father: int, chance: int) -> int:
+    """A list of rules cannot be crossed, so a child takes one whole."""
+    if world.stock:
+        return world.squares + 1 + below(chance, world.stock)
+    return father if chance & 1 else mother
+
+
+@inline
 def give_birth(thread: ThreadState, key: int) -> None:
     """Make the child that a plugin asked for, if mate and square still allow it."""
     world, turn = thread.world, thread.turn
@@ -70,9 +78,10 @@ def give_birth(thread: ThreadState, key: int) -> None:
 
     row = thread.spare_genotype
     # A lone parent is crossed with itself, which is how its child's genotype can change length.
-    breed_into(
-        world.pool, row, actor.genotype, mate.genotype if parents == 2 else actor.genotype, draw(key, _BREEDING_DRAW)
-    )
+    mother, father = actor.genotype, mate.genotype if parents == 2 else actor.genotype
+    if world.growth.listed_rules:
+        mother = father = _row_to_copy(world, mother, father, draw(key, _COPYING_DRAW))
+    breed_into(world.pool, row, mother, father, draw(key, BREEDING_DRAW))
     event = log_event(turn, REPLACEMENT if replaces else BIRTH, other, square)
     event.child, event.parents = new_id(world, world.step + 1, turn.rank, turn.plugin), parents
     if replaces:
@@ -82,7 +91,6 @@ def give_birth(thread: ThreadState, key: int) -> None:
         turn.log.population_change += 1
     child = world.organisms[square]
     child.id, child.actor_parent, child.mate_parent = event.child, event.actor, event.other if parents == 2 else NOBODY
-    child.landmark = event.actor_landmark
     child.genotype, thread.spare_genotype = row, child.genotype  # The empty square's row becomes the spare.
     place_newborn(thread, x, y, random_heading(key), key)
 

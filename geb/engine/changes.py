@@ -12,6 +12,7 @@ from geb.engine.shadow import Shadow, mirror
 from geb.engine.specs import Position
 from geb.engine.squares import move_to, remove
 from geb.engine.state import (
+    ADDED,
     ARRIVAL,
     CHANGE_STREAM,
     DEATH,
@@ -55,9 +56,10 @@ def _add(thread: ThreadState, x: int, y: int, heading: int, rank: int, slot: int
     world = thread.world
     child = world.organisms[square_of(world, x, y)]
     child.id, child.actor_parent, child.mate_parent = new_id(world, world.step, rank, slot), NOBODY, NOBODY
-    child.landmark, key = 0, _key(world.seed, world.step, stream, counter)
+    key = _key(world.seed, world.step, stream, counter)
     place_newborn(thread, x, y, random_heading(key) if heading < 0 else heading, key)
     world.population += 1
+    world.interactions[ADDED] += 1
     return child.id
 
 
@@ -104,6 +106,7 @@ class Changes:
         self.from_python, self._stream, self._draws, self._added = from_python, int(from_python), 0, 0
         self.events: list[tuple[Any, ...]] = []
         """As rows of `Engine.events`."""
+        self.arrivals: dict[int, str] = {}
 
     @property
     def is_used(self) -> bool:
@@ -143,6 +146,7 @@ class Changes:
             shadow.count, shadow.longest = shadow.count + 1, max(shadow.longest, len(genotype))
         self._added, host.added, identity = self._added + 1, host.added + 1, world.organisms["id"].item(square)
         self.events.append((ARRIVAL, 0, NOBODY, NOBODY, NOBODY, identity, square))
+        self.arrivals[identity] = genotype
         return identity
 
     def remove(self, host: Host, square: int, cause: str) -> None:

@@ -1,6 +1,5 @@
 """The Python side of the engine: it owns the arrays, and makes room when compiled code runs out."""
 
-import itertools
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
@@ -9,11 +8,10 @@ import numpy as np
 
 from geb.engine import allocation, between_turns, step
 from geb.engine.brains.cache import bytes_left
-from geb.engine.brains.landmarks import choose_landmarks
 from geb.engine.limits import check_memory
 from geb.engine.linking import EACH_STEP, Interpreter, abilities_of, compiled_address
 from geb.engine.shadow import Shadow
-from geb.engine.specs import Census, PluginSpec, WorldSpec
+from geb.engine.specs import PluginSpec, WorldSpec
 from geb.engine.state import MAX_ACTIONS, NOBODY, ThreadState
 from geb.engine.strips import make_strips
 from geb.engine.threads import StripThreads
@@ -38,7 +36,7 @@ def _refill(thread: ThreadState) -> bool:
 class Host:
     """An empty world at step 0, to be founded or loaded."""
 
-    def __init__(self, spec: WorldSpec, bits: int, threads: int = 1) -> None:
+    def __init__(self, spec: WorldSpec, bits: int, threads: int = 1, stock: int = 0) -> None:
         scenario = spec.scenario
         self.spec, self.scenario, self.threads, self.broken = spec, scenario, threads, False
         self.other_deaths, self.added = Counter[str](), 0
@@ -47,7 +45,8 @@ class Host:
         check_memory(scenario, bits)
         self._abilities = {one: abilities_of(one.function, one.interpreted) for one in spec.plugins}
         strips = make_strips(spec, self._abilities, threads)
-        self.world = world = allocation.make_world(spec, allocation.make_pool(scenario, len(strips), bits))
+        self.world = world = allocation.make_world(spec, allocation.make_pool(scenario, len(strips) + stock, bits))
+        world.stock = stock
         self._threads = [allocation.make_thread(scenario, world, world.squares + one.number, one) for one in strips]
         self.thread = self._threads[0]
         pool = allocation.make_pool(scenario, 1, bits if scenario.record.shadow else 0)
@@ -150,18 +149,10 @@ class Host:
         cause, one = self._interpreter.error or error, self.spec.plugins[running[0]]
         raise NeurogenyError(f"the {one.noun} {one.name} failed in step {self.world.step + 1}: {cause!r}") from cause
 
-    def begin_period(self, census: Census) -> np.ndarray:
-        """Count interactions from zero under new landmarks, which it returns, and reset the shadow."""
+    def begin_period(self) -> None:
         self.world.interactions[:] = 0
-        landmarks = choose_landmarks(self.world.growth, census)
-        for attempt in itertools.count():
-            if between_turns.assign_landmarks(self.thread):
-                break
-            self._cache_bytes <<= min(attempt, 1)
-            self.regrow()
         if self.shadow.enabled:
             self.reset_shadow()
-        return landmarks
 
     def require_whole_step(self) -> None:
         if self.broken:

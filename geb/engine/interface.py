@@ -1,6 +1,7 @@
 """The engine as the rest of Geb sees it. Its methods for measuring a world change nothing, and give copies."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from types import MappingProxyType
 from typing import Self
 
@@ -9,12 +10,14 @@ import numpy as np
 from geb.engine import saving
 from geb.engine.allocation import places_in
 from geb.engine.changes import Changes
+from geb.engine.crossing import Crossings
 from geb.engine.host import Host
 from geb.engine.measuring import listening, totals
 from geb.engine.measuring.census import CensusTaker
 from geb.engine.specs import Census, Organisms, PluginSpec, Position, WorldSpec
-from geb.engine.state import FULL_TURN, LANDMARKS, LISTENING, LONE_REPLACEMENT, MAX_ACTIONS, NOBODY, SQUARE
+from geb.engine.state import FULL_TURN, LISTENING, MAX_ACTIONS, NOBODY, SQUARE
 from geb.scenario import PAPER_ACTIONS, GebScenario
+from neurogeny.grammars.bitstring.breeding import Pool
 from neurogeny.neurons.levels import ONE, THRESHOLD
 from neurogeny.runs.protocol import Arrays
 
@@ -30,12 +33,13 @@ def _loaded(spec: WorldSpec, saved: Arrays, threads: int) -> Host:
 
 
 class Engine:
-    """One world. Make it with `founded`, `restored` or `held_still`."""
+    """One world. Make it with `founded`, `restored`, `staged` or `held_still`."""
 
     def __init__(self, host: Host) -> None:
         self._changes = Changes(from_python=False)
         self._earlier_events, self._later_events = list[tuple[int, ...]](), self._changes.events
         """Those of the latest step that come before and after what the host has logged."""
+        self._earlier_arrivals: dict[int, str] = {}
         self._use(host)
 
     def _use(self, host: Host) -> None:
@@ -67,21 +71,33 @@ class Engine:
         return cls(_loaded(spec, saved, threads))
 
     @classmethod
+    def staged(cls, spec: WorldSpec, rule_texts: Sequence[str], stock: Sequence[str] = ()) -> Self:
+        """A world whose squares are given the bits of a census's rule sets in place of genotypes, or `""` for none.
+
+        Each child is a copy of one of the `stock`, or with none, of one parent. Up to 63 zeros may follow a rule set,
+        and its `genotype_bits` then tell who is who.
+        """
+        breeding = spec.scenario.breeding.model_copy(update={"crossover_offset": 0, "mutations": 0})
+        record = spec.scenario.record.model_copy(update={"shadow": False})
+        scenario = spec.scenario.model_copy(update={"breeding": breeding, "record": record})
+        host = Host(replace(spec, scenario=scenario), max(map(len, [*rule_texts, *stock])), stock=len(stock))
+        host.world.growth.listed_rules = host.world.pool.keeps_length = 1
+        host.add_founders([*rule_texts, *[""] * (host.world.squares + 1 - len(rule_texts)), *stock])
+        return cls(host)
+
+    @classmethod
     def held_still(
         cls, scenario: GebScenario, actions: Mapping[str, str], senses: Mapping[str, str], rule_texts: Sequence[str]
     ) -> Self:
-        """A world for watching brains, whose organisms face up and have drives, but never act. Their senses read 0.
+        """A staged world whose organisms face up and have drives, but never act. Their senses read 0.
 
-        Actions and senses are given by their prefixes. Each square is given the bits of a census's rule set in place
-        of a genotype, or `""` to stay empty.
+        Actions and senses are given by their prefixes.
         """
         idle = [PluginSpec("action", name, prefix=prefix) for name, prefix in actions.items()]
         blank = [PluginSpec("sense", name, prefix=prefix) for name, prefix in senses.items()]
-        host = Host(WorldSpec(scenario, idle, senses=blank), max(map(len, rule_texts)))
-        host.world.growth.listed_rules = 1
-        host.add_founders(rule_texts)
-        host.world.organisms["heading"] = 0
-        return cls(host)
+        engine = cls.staged(WorldSpec(scenario, idle, senses=blank), rule_texts)
+        engine._world.organisms["heading"] = 0
+        return engine
 
     @staticmethod
     def step_of(saved: Arrays) -> int:
@@ -101,6 +117,7 @@ class Engine:
         finally:
             self._read_counts()
         self._earlier_events = changes.events if changes.from_python and self.step == before + 1 else []
+        self._earlier_arrivals = changes.arrivals
         if changes.is_used:
             self._changes = Changes(from_python=False)
             self._later_events = self._changes.events
@@ -145,12 +162,9 @@ class Engine:
     def set_amounts(self, quantity: str, squares: np.ndarray, amounts: np.ndarray) -> None:
         self._changes.set_amounts(self._host, list(self.quantities).index(quantity), squares, amounts)
 
-    def begin_period(self, census: Census) -> np.ndarray:
-        """Count interactions afresh, under landmarks from the present census, and reset the shadow.
-
-        Returns the landmarks' places in the census.
-        """
-        return self._host.begin_period(census)
+    def begin_period(self) -> None:
+        """Count interactions afresh, and reset the shadow."""
+        self._host.begin_period()
 
     def _read_counts(self) -> None:
         """`World.step()` reads these many times, and a struct's fields are slow to read from Python."""
@@ -206,6 +220,13 @@ class Engine:
     def birth_steps(self, ids: np.ndarray) -> np.ndarray:
         """An id tells this, even of the dead."""
         return ids // (self._world.squares * MAX_ACTIONS)
+
+    def genotype_bits(self) -> np.ndarray:
+        return self._world.pool.sizes[self._world.organisms["genotype"][self._host.living]]
+
+    def arrivals(self) -> dict[int, str]:
+        """The genotypes of those that have been added since the step before the latest, by id."""
+        return self._earlier_arrivals | self._changes.arrivals
 
     def fired(self) -> np.ndarray:
         return self._world.organisms["fired"][self._host.living].astype(int)
@@ -272,13 +293,39 @@ class Engine:
         """The rule sets now alive, and which of them each organism has."""
         return self._census_taker.take(self._world.pool, self._world.organisms["genotype"][self._host.living])
 
-    def shadow_census(self) -> Census | None:
+    def shadow_census(self) -> tuple[Census | None, np.ndarray]:
         shadow = self._host.shadow
-        return self._census_taker.take(shadow.pool, shadow.rows[: shadow.count])[0] if shadow.enabled else None
+        if not shadow.enabled:
+            return None, np.zeros(0, int)
+        return self._census_taker.take(shadow.pool, shadow.rows[: shadow.count])
+
+    def census_of(self, genotypes: Sequence[tuple[int, int]]) -> tuple[Census, np.ndarray]:
+        """The same for any genotypes, each given as a number, first bit lowest, and a length."""
+        pool = Pool(len(genotypes), max((bits for _, bits in genotypes), default=1))
+        size = 8 * pool.words.shape[1]
+        joined = b"".join([number.to_bytes(size, "little") for number, _ in genotypes])
+        pool.words[:] = np.frombuffer(joined, np.int64).reshape(pool.words.shape)
+        pool.sizes[:] = [bits for _, bits in genotypes]
+        return self._census_taker.take(pool, np.arange(len(genotypes)))
+
+    def crossings(self) -> Crossings:
+        """Take this before a step, to ask how that step's children were made."""
+        return Crossings(self._host)
 
     def interactions(self) -> np.ndarray:
-        """Counts by kind and by the landmarks of actor and other: this period's events, and who is listening now."""
-        counts = self._world.interactions.reshape(-1, LANDMARKS, LANDMARKS).copy()
-        counts[LISTENING] = listening.count_listening(self._host.thread)
-        kinds = LONE_REPLACEMENT + counts[LONE_REPLACEMENT].any()
-        return counts[:kinds, : self._world.growth.landmark_count, : self._world.growth.landmark_count]
+        """Counts of each of kind of interaction in this period. Listening is the pairs who do so now."""
+        counts = self._world.interactions.copy()
+        counts[LISTENING] = self.count_sources().sum()
+        return counts
+
+    def count_sources(self) -> np.ndarray:
+        """For each square, how many `sensed_squares` it has."""
+        return listening.count_sources(self._host.thread)
+
+    def crowding(self) -> np.ndarray:
+        """For each square's occupant, the sum of gain over distance for its neighbours: on its left, and its right."""
+        return listening.crowding(self._host.thread)
+
+    def inputs_of(self, square: int) -> np.ndarray:
+        """What would now arrive at each of its occupant's neurons, by number, where `ONE` is 1."""
+        return listening.inputs_of(self._host.thread, square)

@@ -12,7 +12,7 @@ import numpy as np
 from geb.engine.allocation import places_in
 from geb.engine.host import Host
 from geb.engine.specs import QuantitySpec
-from geb.engine.state import FULL_TURN, LANDMARKS, SQUARE_BITS
+from geb.engine.state import FULL_TURN, SQUARE_BITS
 from neurogeny.errors import InputError
 from neurogeny.runs import packing
 from neurogeny.runs.protocol import Arrays
@@ -80,8 +80,6 @@ def save(host: Host) -> Arrays:
     world, shadow = host.world, host.shadow
     saved = simulated_state(host)
     saved["interactions"] = world.interactions.copy()
-    saved["landmark"] = world.organisms["landmark"][host.living]
-    saved["landmarks"] = world.growth.landmarks[:, : world.growth.landmark_count].copy()
     saved |= {grid_key(one.name): _grid_hash(one.grid) for one in host.spec.quantities if one.grid is not None}
     if shadow.enabled:
         saved["shadow_genotypes"], saved["shadow_sizes"] = shadow.pool.packed(shadow.rows[: shadow.count])
@@ -90,7 +88,7 @@ def save(host: Host) -> Arrays:
 
 def _load_organisms(host: Host, saved: Arrays, squares: np.ndarray) -> None:
     world = host.world
-    for name in (*_FIELDS, "landmark"):
+    for name in _FIELDS:
         world.organisms[name][squares] = saved[name]
     world.pool.fill(saved["genotypes"], saved["genotype_sizes"])
     rows = np.concatenate([squares, np.setdiff1d(np.arange(world.squares), squares)])
@@ -138,7 +136,6 @@ def load(host: Host, saved: Arrays) -> None:
         (saved["y"], 0, span),
         (saved["heading"], 0, FULL_TURN),
         (saved["passes"], 0, 2**15),
-        (saved["landmark"], 0, LANDMARKS),
     ]
     limits += [(sizes, 1, 64 * saved["genotypes"].shape[1]), (np.diff(squares), 1, world.squares)]
     if "shadow_sizes" in saved:
@@ -159,9 +156,9 @@ def load(host: Host, saved: Arrays) -> None:
     _load_amounts(host, saved, squares)
     places_in(world)[np.divmod(squares, world.length)] = 0  # Marks the living for `regrow`, which shows where they are.
     host.regrow()
-    world.interactions[: len(saved["interactions"])] = saved["interactions"]
-    world.growth.landmark_count = saved["landmarks"].shape[1]
-    world.growth.landmarks[:, : world.growth.landmark_count] = saved["landmarks"]
+    # Format 1 counted each kind by pairs of 16 "landmark" rule sets.
+    interactions = saved["interactions"].reshape(-1, 16 * 16 if "landmarks" in saved else 1).sum(axis=1)
+    world.interactions[: len(interactions)] = interactions
     if host.shadow.enabled and "shadow_sizes" in saved:
         host.fill_shadow(saved["shadow_genotypes"], saved["shadow_sizes"])
     elif host.shadow.enabled:

@@ -85,6 +85,20 @@ class WorldSpec:
         return np.zeros((self.scenario.world.length,) * 2, bool) if self.walls is None else self.walls.copy()
 
     @cached_property
+    def islands(self) -> np.ndarray | None:
+        """If walls part the world, each open square's island, as a number that changes if the island does."""
+        if self.walls is None:
+            return None
+        from scipy.sparse import coo_array, csgraph
+
+        squares, is_open = np.arange(self.walls.size).reshape(self.walls.shape), ~self.walls.ravel()
+        pairs = np.hstack([[squares.ravel(), np.roll(squares, 1, axis).ravel()] for axis in range(2)])
+        pairs = pairs[:, is_open[pairs].all(axis=0)]
+        parts = csgraph.connected_components(coo_array((np.ones(pairs.shape[1]), tuple(pairs)), (squares.size,) * 2))[1]
+        _, firsts, sizes = np.unique(parts, return_index=True, return_counts=True)
+        return (firsts * (squares.size + 1) + sizes)[parts] if is_open[firsts].sum() > 1 else None
+
+    @cached_property
     def open_squares(self) -> np.ndarray:
         return np.arange(self.scenario.world.length**2) if self.walls is None else np.flatnonzero(~self.walls)
 
@@ -123,8 +137,6 @@ class Census:
     lengths: np.ndarray
     text: np.ndarray
     """Their rules end to end, each rule set taking its `length` in 64-bit words."""
-    landmarks: np.ndarray
-    """The rule sets under which interactions are counted until the next snapshot."""
 
     @cached_property
     def texts(self) -> list[bytes]:
@@ -135,6 +147,16 @@ class Census:
     @cached_property
     def places(self) -> dict[bytes, int]:
         return {text: place for place, text in enumerate(self.texts)}
+
+    @classmethod
+    def of(cls, texts: Sequence[bytes], counts: Sequence[int] | np.ndarray) -> "Census":
+        lengths = np.array([len(text) // 8 for text in texts], int)
+        return cls(np.array(counts, int), lengths, np.frombuffer(b"".join(texts), np.int64))
+
+    def part(self, chosen: np.ndarray) -> "Census":
+        """Just these of its rule sets, given by a mask or by their places."""
+        places = np.arange(len(self.counts))[chosen]
+        return self.of([self.texts[place] for place in places.tolist()], self.counts[places])
 
     def rules(self, index: int) -> "tuple[Rule, ...]":
         from neurogeny.grammars.bitstring.genotypes import rules_of_text

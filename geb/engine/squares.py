@@ -47,8 +47,7 @@ def log_event(turn: TurnState, kind: int, other: int, square: int) -> Event:
     actor, other_organism = world.organisms[other if kind == DEATH else turn.actor], world.organisms[other]
     event.kind, event.parents, event.plugin = kind, 0, turn.plugin
     event.rank, event.square, event.child = turn.rank, square, NOBODY
-    event.actor, event.actor_landmark = actor.id, actor.landmark
-    event.other, event.other_landmark = other_organism.id, other_organism.landmark
+    event.actor, event.other = actor.id, other_organism.id
     turn.log.count += 1
     return event
 

@@ -40,10 +40,9 @@ PLANES = CHANNELS + 1
 
 KILL, BIRTH, REPLACEMENT, DEATH, ARRIVAL = range(5)
 """What can happen in a step. A death is by a process or from outside, and an arrival is from outside."""
-LISTENING, LONE_REPLACEMENT = 3, 4
-"""The kinds of interaction that are counted, after kills and the births and replacements that have two parents."""
-INTERACTIONS = 5
-LANDMARKS = 16
+LISTENING, LONE_REPLACEMENT, ADDED = 3, 4, 5
+"""What a snapshot counts, after kills and the births and replacements that have two parents."""
+INTERACTIONS = 6
 
 ORDER_STREAM, TURN_STREAM, SHADOW_STREAM, SQUARE_STREAM, CHANGE_STREAM = range(5)
 SENSE_DRAW, NOISE_DRAW, IDLE_DRAW, FIRST_PLUGIN_DRAW = -2, 0, 1, 2
@@ -56,13 +55,11 @@ class OrganismState(Element):
     y: Int32
     heading: Int16
     passes: Int16
-    landmark: Int16
-    """See `brains/landmarks.py`. Until its first turn or the next snapshot, it has its acting parent's."""
     fired: UInt16
     """A bit for each action whose drive passed its threshold in the latest turn."""
     genotype: Int64
     entry: Int64
-    """The address of its rules in the brain cache, or 0 until its first turn or the next snapshot."""
+    """The address of its rules in the brain cache, or 0 until its first turn."""
     stage: Int64
     """The address of its brain, as far as that has developed."""
     id: Int64
@@ -80,8 +77,6 @@ class Event(Element):
     plugin: Int16
     rank: Int32
     square: Int32
-    actor_landmark: Int16
-    other_landmark: Int16
     actor: Int64
     other: Int64
     child: Int64
@@ -133,7 +128,7 @@ class GrowthSettings(Struct):
     """The settings that decide what brain a rule set grows, and how it is wired."""
 
     listed_rules: Constant
-    """Organisms carry lists of kept rules in place of genotypes. Such a world is only for watching them."""
+    """Organisms carry lists of kept rules in place of genotypes. Such a world is only for experiments."""
     max_neurons: Constant
     max_passes: Constant
     action_count: Constant
@@ -145,9 +140,6 @@ class GrowthSettings(Struct):
     knock_outs: Constant
     knocked_out: Array[np.int64]
     """Hashes of rules, and of neurons' roles with their labels."""
-    landmark_count: int
-    landmark_epoch: int
-    landmarks: Rows[np.int64]
 
 
 class BrainCache(Struct):
@@ -178,6 +170,8 @@ class WorldState(Struct):
     priming_updates: Constant
     idle_drive: Constant
     parents: Constant
+    stock: Constant
+    """With listed rules: rows after the pool's spare, one of which each child copies. With none, it copies a parent."""
     processes: Constant
     """A bit for each plugin that is an organisms' process."""
     events_in_a_turn: Constant
@@ -227,7 +221,7 @@ class WorldState(Struct):
     amounts: Rows[np.float64]
 
     interactions: Array[np.int64]
-    """Counts by kind, actor's landmark and other's landmark, since the last snapshot."""
+    """Counts by kind since the last snapshot."""
 
 
 class ScheduledTurn(Element):

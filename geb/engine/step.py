@@ -4,7 +4,6 @@ import numpy as np
 
 from geb.engine.births import give_birth
 from geb.engine.brains.growth import attach_brain, next_stage
-from geb.engine.brains.landmarks import landmark_of
 from geb.engine.brains.structs import CacheEntry, Stage
 from geb.engine.prefetching import FEWEST_SQUARES, prefetch_turns
 from geb.engine.sensing import INTEGERS, is_alive, is_occupied, sense, show, show_channels, sum_outputs
@@ -16,7 +15,6 @@ from geb.engine.state import (
     FIRST_PLUGIN_DRAW,
     IDLE_DRAW,
     KILL,
-    LANDMARKS,
     LONE_REPLACEMENT,
     MAX_ACTIONS,
     NOBODY,
@@ -114,12 +112,14 @@ def _has_room_for_turn(thread: ThreadState) -> bool:
 def _next_brain_stage(thread: ThreadState, organism: OrganismState) -> int:
     """The stage that an organism's next pass gives, or 0 if the cache is full."""
     cache = thread.cache
-    if at(Stage, organism.stage).growing or not organism.passes:
-        # It has no entry yet, or one in another thread's cache, which only that thread may add to.
-        if not holds(cache.allocator, organism.entry) and not attach_brain(cache, organism, thread.world.pool):
-            return 0
-        if not organism.passes:
-            organism.landmark = landmark_of(cache, organism.entry)
+    # It may have no entry yet, or one in another thread's cache, which only that thread may add to.
+    needs_entry = at(Stage, organism.stage).growing or not organism.passes
+    if (
+        needs_entry
+        and not holds(cache.allocator, organism.entry)
+        and not attach_brain(cache, organism, thread.world.pool)
+    ):
+        return 0
     stage = at(Stage, organism.stage)
     return (
         next_stage(cache, at(CacheEntry, organism.entry), stage, organism.passes) if stage.growing else organism.stage
@@ -220,8 +220,7 @@ def _count_events(thread: ThreadState) -> None:
             world.deaths[event.plugin] += 1
             deaths += 1
         elif (event.parents != 1) | (event.kind == REPLACEMENT):
-            kind = LONE_REPLACEMENT if event.parents == 1 else event.kind
-            world.interactions[(kind * LANDMARKS + event.actor_landmark) * LANDMARKS + event.other_landmark] += 1
+            world.interactions[LONE_REPLACEMENT if event.parents == 1 else event.kind] += 1
     world.kills += kills
     world.births += births
     world.last_birth = world.step + 1 if births else world.last_birth

@@ -14,7 +14,7 @@ import mesa
 import numpy as np
 from mesa.agent import AgentSet
 
-from geb.analysis.species import Tracker
+from geb.analysis.history import History
 from geb.changes.editor import amounts_by_square
 from geb.engine import TOTALS, Position
 from geb.model.collecting import FigureLog, picklable
@@ -27,6 +27,7 @@ from geb.run import GebRun
 from geb.scenario import GebScenario
 from neurogeny.errors import InputError
 from neurogeny.runs import opening
+from neurogeny.runs.memo import Memo
 from neurogeny.runs.protocol import Resources
 from neurogeny.runs.reader import Run
 from neurogeny.runs.recorder import Recorder
@@ -332,12 +333,12 @@ class World(mesa.Model):
         """All that `geb.open_run` would give, for this world up to now."""
         self._recorder.checkpoint()
         return GebRun(
-            self._recorder.simulator, self._recorder.store, self._recorder.folder, World.from_run, self._tracker
+            self._recorder.simulator, self._recorder.store, self._recorder.folder, World.from_run, self._species_history
         )
 
     @functools.cached_property
-    def _tracker(self) -> Tracker:
-        return Tracker()
+    def _species_history(self) -> History:
+        return History(Memo(None, ""))
 
     @functools.cached_property
     def member_species(self) -> np.ndarray:
@@ -345,9 +346,9 @@ class World(mesa.Model):
         run = self.history
         if self._simulation.edits:
             census, rule_sets = self._simulation.engine.census()
-            return run.species_in(census)[rule_sets]
+            return run.sorter.species_of(census)[rule_sets]
         rule_sets = self._simulation.engine.census()[1] if run.as_made() is run else run.genotypes_and_rule_sets()[1]
-        return run.species_of_rule_sets()[rule_sets]
+        return run.census()[1][rule_sets]
 
     @functools.cached_property
     def _agents_now(self) -> AgentSet:

@@ -7,9 +7,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from geb.changes.events import call_plugin
-from geb.engine import LARGEST_AMOUNT, Census, Engine, components_of
+from geb.engine import ADDED, LARGEST_AMOUNT, Census, Engine, components_of
 from geb.organisms.population import Population
 from geb.plugins.choosing import ChosenMeasure
+from geb.recording.encounters import Encounters
+from geb.recording.gene_pools import gene_pools
 from geb.scenario import PAPER_ACTIONS
 from neurogeny.errors import InputError
 from neurogeny.runs.packing import pack_integers
@@ -19,6 +21,7 @@ Figures = dict[str, int | float | None]
 COLUMNS = "population births kills turns genotype_bits rules neurons mating_only fighting spinning".split()  # noqa: SIM905
 _RESERVED = "clock step state until seed seconds digest frozen forked_from failure needs run case replicate"
 """Beside the series' columns, in `status` and in a sweep's summary."""
+_SHADOW_SAMPLE, _FEWEST_PLANTED = 20, 6
 _MEANS = "genotype_bits", "rules", "neurons"
 
 
@@ -67,21 +70,28 @@ def add_measures(row: Figures, measures: Sequence[ChosenMeasure], organisms: Pop
             row[column] = None if figure is None or not abs(figure) <= LARGEST_AMOUNT else plain(float(figure))
 
 
-def snapshot_row(engine: Engine, census: Census) -> dict[str, int | bytes | None]:
-    """As `Snapshot` reads it, but for its `census`, which `packed_census` gives once the landmarks are known."""
+def _arrays(census: Census | None) -> list[np.ndarray]:
+    return [census.counts, census.lengths, census.text] if census else [np.zeros(0, int)] * 3
+
+
+def snapshot_row(engine: Engine, encounters: Encounters | None) -> dict[str, int | bytes | None]:
+    """As `Snapshot` reads it."""
+    (census, members), (shadow, shadow_members) = engine.census(), engine.shadow_census()
     listed, owners = components_of(census.text, census.lengths)
     components, which = np.unique(listed, return_inverse=True)
-    shadow, interactions = engine.shadow_census(), engine.interactions()
+    shadow_components = pack_integers(np.unique(components_of(shadow.text, shadow.lengths)[0])) if shadow else None
+    places, counts = np.unique(shadow_members[:: 1 + len(shadow_members) // _SHADOW_SAMPLE], return_counts=True)
+    sample = shadow and Census.of([shadow.texts[place] for place in places], counts)
+    totals = engine.interactions()
+    pools = gene_pools(engine, members) if engine.step == 0 or totals[ADDED] >= _FEWEST_PLANTED else np.zeros(0, int)
+    firsts, islands = np.unique(members, return_index=True)[1], engine.spec.islands
+    islands = np.zeros(0, int) if islands is None else islands[engine.living()[firsts]]
+    # They share many rules, so they are compressed together.
+    rule_sets = [*_arrays(census), *_arrays(sample), *_arrays(encounters and encounters.rule_sets)]
     return {
         "complexity": engine.complexity(),
-        "census": None,
+        "census": pack_integers(*rule_sets, encounters.rows if encounters else np.zeros(0, int), pools, islands),
         "components": pack_integers(components, np.bincount(which, census.counts[owners]).astype(np.int64)),
-        "shadow_components": pack_integers(np.unique(components_of(shadow.text, shadow.lengths)[0]))
-        if shadow
-        else None,
-        "interactions": pack_integers(np.array(interactions.shape), interactions),
+        "shadow_components": shadow_components,
+        "interactions": pack_integers(np.array([len(totals), 1, 1]), totals),
     }
-
-
-def packed_census(census: Census, landmarks: np.ndarray) -> bytes:
-    return pack_integers(census.counts, census.lengths, census.text, landmarks)

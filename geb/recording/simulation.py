@@ -12,10 +12,12 @@ from geb.changes.schedule import Event, after_event, events_of, scenario_at
 from geb.engine import Engine
 from geb.inputs.founders import founder_genotypes
 from geb.organisms.brains import BrainBuilder
+from geb.organisms.heredity import Heredity
 from geb.organisms.population import Population
 from geb.plugins.choosing import choose_measures
 from geb.plugins.finding import Plugins
 from geb.recording import measuring
+from geb.recording.encounters import RECORDED, sample_encounters
 from geb.recording.setting_up import event_plugin, world_spec
 from geb.scenario import GebScenario
 from neurogeny.errors import InputError, NeurogenyError
@@ -98,9 +100,10 @@ class GebSimulation:
         while engine.step < until and (engine.population or self.edits):
             if self._before_edits:
                 self._record_edits()
-            engine.advance(min(until, self._next_stop))
+            heredity = Heredity(engine) if engine.step + 1 == self._next_snapshot else None
+            engine.advance(min(until, self._next_stop, self._next_snapshot - (heredity is None)))
             if engine.step == self._next_stop or not engine.population:
-                had_events = self._end_step()
+                had_events = self._end_step(heredity)
                 if had_events:
                     return  # They can take much longer than steps.
 
@@ -109,24 +112,27 @@ class GebSimulation:
         while self.engine.step < step and self.state != "extinct":
             self.advance(step)
 
-    def _end_step(self) -> bool:
+    def _end_step(self, heredity: Heredity | None = None) -> bool:
         """Do this step's events, and make its records. Says whether it had events."""
         step, self._is_ending_step = self.clock, True
+        encounters = sample_encounters(self.engine, heredity.see_step(self.engine), RECORDED) if heredity else None
         if done := [self._do(event) for event in self._events if step in event.steps]:
             self._records.append(Record("events", step, {"done": json.dumps(done)}))
         settings, extinct = self.scenario.record, not self.engine.population
         if step % settings.sample_every == 0 or extinct:
             self._records.append(Record("series", step, self.summary()))
         if step % settings.snapshot_every == 0 or extinct:
-            self._records.append(self._snapshot(begins_period=not extinct))
+            self._records.append(Record("snapshots", step, measuring.snapshot_row(self.engine, encounters)))
+            self.engine.begin_period()
         self._plan_stops()
         self._is_ending_step = False
         return bool(done)
 
     def _plan_stops(self) -> None:
         periods = self.scenario.record.sample_every, self.scenario.record.snapshot_every
+        next_sample, self._next_snapshot = ((self.clock // period + 1) * period for period in periods)
         due = [steps[0] for event in self._events if (steps := event.steps_after(self.clock))]
-        self._next_stop = min([*due, *((self.clock // period + 1) * period for period in periods)])
+        self._next_stop = min([*due, next_sample, self._next_snapshot])
 
     def _require_whole_step(self) -> None:
         if self._is_ending_step:
@@ -194,12 +200,6 @@ class GebSimulation:
 
     # Records.
 
-    def _snapshot(self, begins_period: bool) -> Record:
-        census, _ = self.engine.census()
-        row = measuring.snapshot_row(self.engine, census)
-        landmarks = self.engine.begin_period(census) if begins_period else census.landmarks
-        return Record("snapshots", self.clock, row | {"census": measuring.packed_census(census, landmarks)})
-
     def take_records(self) -> list[Record]:
         records, self._records = self._records, []
         return records
@@ -209,7 +209,7 @@ class GebSimulation:
         if self.engine.population and step % settings.sample_every:
             records.append(Record("series", step, self.summary()))
         if self.engine.population and step % settings.snapshot_every:
-            records.append(self._snapshot(begins_period=False))
+            records.append(Record("snapshots", step, measuring.snapshot_row(self.engine, None)))
         return records
 
     def save(self) -> Arrays:

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from geb.engine import Census
+from geb.engine import ADDED, Census
+from geb.recording.encounters import Encounters
 from neurogeny.runs.packing import unpack_integers
 
 
@@ -19,8 +20,38 @@ class Snapshot:
     row: Mapping[str, Any]
 
     @cached_property
+    def _rule_sets(self) -> list[np.ndarray]:
+        """Three arrays for each of the real, the shadow's and the encounters', the encounters, gene pools and islands.
+
+        Format 1 has the first three, and one that is no longer used.
+        """
+        arrays = unpack_integers(self.row["census"])
+        return arrays if len(arrays) > 4 else [*arrays[:3], *[np.zeros(0, int)] * 9]
+
+    @cached_property
     def census(self) -> Census:
-        return Census(*unpack_integers(self.row["census"]))
+        return Census(*self._rule_sets[:3])
+
+    @cached_property
+    def shadow_sample(self) -> Census | None:
+        """About 20 of the shadow's members, before it was reset. Format 1 has none."""
+        return Census(*self._rule_sets[3:6]) if len(self._rule_sets[3]) else None
+
+    @cached_property
+    def encounters(self) -> Encounters | None:
+        """A sample of this step's. Format 1 has none, nor has the snapshot that closes a run."""
+        *arrays, rows = self._rule_sets[6:10]
+        return Encounters(Census(*arrays), rows.reshape(-1, 3)) if len(rows) else None
+
+    @property
+    def gene_pools(self) -> np.ndarray:
+        """For each rule set, if organisms have been planted since the snapshot before. Format 1 has none."""
+        return self._rule_sets[10]
+
+    @property
+    def islands(self) -> np.ndarray:
+        """For each rule set, that of its first carrier. It is 0 if walls do not part the world."""
+        return self._rule_sets[11] if len(self._rule_sets[11]) else np.zeros(len(self.census.counts), int)
 
     @cached_property
     def components(self) -> tuple[np.ndarray, np.ndarray]:
@@ -36,14 +67,10 @@ class Snapshot:
 
     @cached_property
     def interactions(self) -> np.ndarray:
-        """Counts by kind (kill, birth, replacement, listening), actor and other, since the snapshot before.
-
-        Each organism counts as the nearest of that earlier snapshot's landmarks. A birth's other is the mate, and
-        `birth` leaves out replacements. Listening is counted once, at this snapshot. Births with one parent
-        are left out, but for replacements, which are a fifth kind if there were any.
-        """
+        """Since the snapshot before: kills; births with two parents that replace nobody, and those that do; pairs
+        who are listening now; replacements with one parent; and organisms added from outside."""
         shape, counts = unpack_integers(self.row["interactions"])
-        return counts.reshape(shape)
+        return np.pad(counts.reshape(shape).sum(axis=(1, 2)), (0, ADDED + 1 - shape[0]))
 
     @property
     def complexity(self) -> int:

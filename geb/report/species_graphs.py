@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Circle, FancyArrowPatch
 
-from geb.analysis.networks import RELATIONS
+from geb.analysis.ecology import RELATIONS
 from geb.report.charts import mark_steps
 from neurogeny.palette import BLUE, GREY, VERMILION, category_colour
 from neurogeny.reports.figures import INK, MUTED, plot

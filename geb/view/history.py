@@ -1,25 +1,31 @@
 """A run's past, for the viewer's charts and species. It is read a little at a time, so the window never waits."""
 
+import bisect
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from geb.analysis.species import Tracker
+from geb.analysis.grouping import Sorter
+from geb.analysis.history import TRACKED, History
 from geb.recording.snapshots import Snapshot
+from geb.run import GebRun
 from neurogeny.runs.protocol import EDITS, Record
-from neurogeny.runs.store import Row, Store
+from neurogeny.runs.store import Row
 
 CHARTED = ("population", "mating_only", "fighting", "spinning")
 _POINTS = 160
-_TRACKED = ("census", "interactions")
 
 
 class RunHistory:
-    def __init__(self, store: Store, period: int) -> None:
-        """`period` is the steps between snapshots."""
-        self._store, self._period, self.whole, self._local = store, period, Tracker(), Tracker()
+    def __init__(self, run: GebRun) -> None:
+        # Its own, since it sees snapshots past the run's end, which must never be kept.
+        self._history = History(run.history.memo)
+        self._history.recall(run)
+        self._run, self._store, self.whole = run, run.store, self._history.tracker
+        self._latest: Snapshot | None = None
+        self._sorter: tuple[int, Sorter] | None = None
         self._sums, self._rows, self._rows_in_a_bin, self._last_sample = np.zeros((_POINTS, 2 + len(CHARTED))), 0, 1, -1
         self.edited: list[int] = []
         """The steps after which the world was changed from Python."""
@@ -29,18 +35,16 @@ class RunHistory:
     def reading(self) -> bool:
         return bool(self._unread)
 
-    def read_to(self, store: Store, step: int) -> None:
+    def read_to(self, run: GebRun) -> None:
         """Queue the stored records that it lacks."""
-        self._store = store
+        self._run, self._store, step = run, run.store, run.clock
 
         def rows() -> Iterator[tuple[str, Row]]:
             yield from (
                 (EDITS, row) for row in self._store.rows(EDITS, max(self.edited[-1:], default=-2) + 2, step, ())
             )
             yield from (("series", row) for row in self._store.rows("series", self._last_sample + 1, step, CHARTED))
-            yield from (
-                ("snapshots", row) for row in self._store.rows("snapshots", self.whole.step + 1, step, _TRACKED)
-            )
+            yield from (("snapshots", row) for row in self._store.rows("snapshots", self.whole.step + 1, step, TRACKED))
 
         self._unread.append(rows())
 
@@ -60,7 +64,8 @@ class RunHistory:
             elif table == "series" and row["clock"] > self._last_sample:
                 self._add_sample(row)
             elif table == "snapshots" and row["clock"] > self.whole.step:
-                self.whole.see(Snapshot(row["clock"], row))
+                self._latest = Snapshot(row["clock"], row)
+                self._history.see(self._run, self._latest)
 
     def _add_sample(self, row: Row) -> None:
         if self._rows == _POINTS * self._rows_in_a_bin:
@@ -84,15 +89,18 @@ class RunHistory:
                 shares.setdefault(species, np.zeros(len(chosen)))[place] = count / sum(seen.counts.values())
         return np.array([seen.step for seen in chosen]), dict(sorted(shares.items(), key=lambda item: -item[1].sum()))
 
-    def tracker_at(self, step: int) -> Tracker | None:
-        """One that has seen the snapshots up to a step, or None if they are still being read."""
-        if not self.whole.species_counts:
+    def sorter_at(self, step: int) -> Sorter | None:
+        """For the species of the last snapshot up to a step, or None if that is still being read."""
+        seen = self.whole.species_counts
+        if not seen or (self.reading and self.whole.step <= step - self._run.scenario.record.snapshot_every):
             return None
-        if self.whole.step <= step:
-            return self.whole if self.whole.step > step - self._period or not self.reading else None
-        if not step - 2 * self._period < self._local.step <= step:
-            self._local = self.whole.rewound(step)
-        if self._local.step <= step - self._period or self._local.step < 0:
-            for row in self._store.rows("snapshots", self._local.step + 1, step, _TRACKED):
-                self._local.see(Snapshot(row["clock"], row))
-        return self._local
+        counted = seen[bisect.bisect_right(seen, step, key=lambda one: one.step) - 1]
+        if not self._sorter or self._sorter[0] != counted.step:
+            stored = (Snapshot(row["clock"], row) for row in self._store.rows("snapshots", counted.step, counted.step))
+            snapshot = self._latest if self._latest and self._latest.step == counted.step else next(stored, None)
+            self._sorter = (
+                (counted.step, Sorter(snapshot.census, counted.members))
+                if snapshot and counted.species
+                else self._sorter
+            )
+        return self._sorter and self._sorter[1]

@@ -42,8 +42,8 @@ class GebPlayback:
         self.run, self.recorder, self.speed = run, recorder, PlaybackSpeed(_SPEEDS, 30 if recorder else 10)
         self.followed: Followed | None = None
         self.pauses_at_death, self.keeps_up = True, start is None and not recorder
-        self.history = RunHistory(run.store, run.scenario.record.snapshot_every)
-        self.history.read_to(run.store, run.clock)
+        self.history = RunHistory(run)
+        self.history.read_to(run)
         self.target = run.clock if start is None else start
         if not recorder:  # It plays on past the end, where no record could show that a plugin has changed.
             require_same_plugins(run.at(self.target).segment, self.target)
@@ -90,11 +90,11 @@ class GebPlayback:
     def species(self) -> np.ndarray:
         """Of each organism: the likeliest of those at the last snapshot."""
         if self._species is None or self._species[0] is not self.population:
-            tracker = self.history.tracker_at(self.step)
-            if tracker is None or not len(self.population):
+            sorter = self.history.sorter_at(self.step)
+            if sorter is None or not len(self.population):
                 return np.full(len(self.population), UNKNOWN)
             census, rule_sets = self.simulation.engine.census()
-            self._species = self.population, tracker.recognise(census)[rule_sets]
+            self._species = self.population, sorter.species_of(census)[rule_sets]
         return self._species[1]
 
     def seek(self, share: float) -> None:
@@ -111,7 +111,7 @@ class GebPlayback:
         """Another process may be writing the run."""
         self._looked, latest = time.monotonic(), self.run.reopened()
         if latest.clock > self.run.clock:
-            self.history.read_to(latest.store, latest.clock)
+            self.history.read_to(latest)
         self.run = latest
         if self.keeps_up and latest.clock > self.step and not self.followed and not self.speed.paused:
             self._jump(latest.clock)

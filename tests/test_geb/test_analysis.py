@@ -106,7 +106,7 @@ def test_constructed_brains_are_named_rightly():
         (): "undeveloped",
     }
     world, texts = geb.World(rng=1, max_neurons=40), [text_of_rules(rules) for rules in expected]
-    census = Census(np.ones(6, int), np.array(list(map(len, texts))), np.concatenate(texts), np.zeros(0, int))
+    census = Census(np.ones(6, int), np.array(list(map(len, texts))), np.concatenate(texts))
     for seed in range(3):
         table = ethograms(world.history.brain_builder, census, range(6), seed)
         assert table["strategy"].tolist() == list(expected.values())

@@ -6,6 +6,7 @@ from pathlib import Path
 
 STORE_NAME, SCENARIO_NAME, LOCK_NAME = "run.sqlite", "scenario.toml", ".writer-lock"
 MANIFEST_NAME, SUMMARY_NAME, FAILURE_SUFFIX = "sweep.json", "summary.csv", ".failed.txt"
+MEMO_NAME = "analysis.sqlite"
 SPARE_PREFIX = "run.sqlite.spare-"
 """With a number, where a run is saved while another program holds its store."""
 

@@ -4,13 +4,15 @@ import contextlib
 import sys
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, TypeVar
 
 from neurogeny.runs.recorder import Recorder
 
 Show = Callable[[Callable[[], tuple[float | None, str]]], None]
 """Takes a function that gives the share done, if that is known, and a line. It is called only when one is due."""
+Item = TypeVar("Item")
+_showing: list[str] = []
 
 
 def in_words(seconds: float) -> str:
@@ -31,7 +33,7 @@ def figures_line(figures: Mapping[str, Any], keys: tuple[str, ...]) -> str:
 
 
 @contextlib.contextmanager
-def progress_display() -> Iterator[Show]:
+def progress_display(quiet_seconds: float = 0) -> Iterator[Show]:
     started, bar = time.monotonic(), None
     due = started + 2
     if sys.stderr.isatty():
@@ -40,20 +42,39 @@ def progress_display() -> Iterator[Show]:
 
         columns = BarColumn(12), TextColumn("{task.description}", markup=False)
         bar = Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False)
-        task, due = bar.add_task("", total=None), started
+        task, due = bar.add_task("", total=None), started + quiet_seconds
 
     def show(describe: Callable[[], tuple[float | None, str]]) -> None:
         nonlocal due
         if (now := time.monotonic()) >= due:
             share, line = describe()
             if bar:
+                bar.start()
                 bar.update(task, description=line, completed=share, total=None if share is None else 1, refresh=True)
             else:
                 print(line, file=sys.stderr, flush=True)
             due = now + (0.25 if bar else min(max(5, (now - started) / 4), 300))
 
-    with bar or contextlib.nullcontext():
+    try:
         yield show
+    finally:
+        if bar and bar.live.is_started:
+            bar.stop()
+
+
+def with_progress(items: Iterable[Item], count: int, doing: str) -> Iterator[Item]:
+    """The same items, with progress shown if they take a while. Only the outermost of these shows any."""
+    if _showing:
+        yield from items
+        return
+    _showing.append(doing)
+    try:
+        with progress_display(quiet_seconds=2) as show:
+            for done, item in enumerate(items):
+                show(lambda: (min(done / max(count, 1), 1), f"{doing}: {done:,} of {count:,}"))  # noqa: B023
+                yield item
+    finally:
+        _showing.clear()
 
 
 class Pace:

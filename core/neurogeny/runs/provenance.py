@@ -17,7 +17,7 @@ _OWN_CODE, _PROCESSOR, _CLUSTER = "neurogeny", "processor", "a cluster's"
 
 
 @functools.cache
-def _source_digest(*packages: str) -> str:
+def source_digest(*packages: str) -> str:
     digest = hashlib.sha256()
     for package in packages:
         for path in sorted(Path(sys.modules[package].__path__[0]).rglob("*.py")):
@@ -38,7 +38,7 @@ def _processor() -> str:
 def present_code(simulator: Simulator, scenario: Any, resources: Resources) -> dict[str, Any]:
     """As plain JSON, for a run to record."""
     code: dict[str, Any] = {
-        _OWN_CODE: _source_digest(__name__.partition(".")[0], type(simulator).__module__.partition(".")[0]),
+        _OWN_CODE: source_digest(__name__.partition(".")[0], type(simulator).__module__.partition(".")[0]),
         "plugins": {
             name: one.fingerprint and f"{one.provider} {one.fingerprint}"
             for name, one in simulator.plugins(scenario).items()

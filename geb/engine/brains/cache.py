@@ -63,7 +63,7 @@ def find_entry(cache: BrainCache, genotype: Words, size: int) -> int:
     cache.vacancies -= 1
     entry = take(cache.allocator, CacheEntry, 1)
     entry.hash, entry.words, entry.count = code, words, cache.decoder.count
-    entry.first_stage = entry.prepared = entry.number = entry.landmark_epoch = 0
+    entry.first_stage = entry.prepared = entry.number = 0
     entry.text = take(cache.allocator, np.int64, words)
     for word in range(words):
         entry.text[word] = cache.text[word]

@@ -65,9 +65,6 @@ class CacheEntry(Struct, allocated=True):
     words: int
     text: Words
     first_stage: int
-    landmark: int
-    landmark_epoch: int
-    """The landmark is good only while this equals that of the `GrowthSettings`."""
     count: int
     """Of its rules."""
     rule_set: RuleSet

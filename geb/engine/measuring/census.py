@@ -76,7 +76,7 @@ class CensusTaker:
         lengths = sorting.lengths[: sorting.sets]
         sorting.text = np.empty(lengths.sum(), np.int64)
         _join_texts(sorting)
-        return Census(np.bincount(sorting.members), lengths, sorting.text, np.zeros(0, np.int64)), sorting.members
+        return Census(np.bincount(sorting.members), lengths, sorting.text), sorting.members
 
     def _empty_cache(self, bits: int) -> BrainCache:
         if self._cache is None or self._bits < bits:

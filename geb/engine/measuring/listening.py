@@ -3,8 +3,16 @@
 import numpy as np
 
 from geb.engine.brains.structs import FIRST_SENSE, LONG, Stage
-from geb.engine.sensing import is_alive, long_signal, neighbour_in, possible_sources, weigh_neighbours
-from geb.engine.state import LANDMARKS, ThreadState
+from geb.engine.sensing import (
+    WEIGHT_BITS,
+    is_alive,
+    long_signal,
+    neighbour_in,
+    possible_sources,
+    sense,
+    weigh_neighbours,
+)
+from geb.engine.state import ThreadState
 from neurogeny.compiled.kernels import kernel, routine
 from neurogeny.compiled.memory import at
 from neurogeny.compiled.structs import Array, Rows, Struct
@@ -14,8 +22,10 @@ from neurogeny.compiled.words import lowest_bit
 class _Sources(Struct):
     squares: Array[np.int64]
     """One organism's."""
-    counts: Rows[np.int64]
-    """By the landmarks of listener and source."""
+    counts: Array[np.int64]
+    """For each square."""
+    weights: Rows[np.float64]
+    """For each square, on the left and on the right."""
 
 
 @routine
@@ -45,18 +55,24 @@ def _sources_of(thread: ThreadState, square: int, found: _Sources) -> int:
 
 
 @kernel
-def _count_pairs(thread: ThreadState, found: _Sources) -> None:
+def _count_sources(thread: ThreadState, found: _Sources) -> None:
+    for square in range(thread.world.squares):
+        found.counts[square] = _list_sources(thread, square, found) if is_alive(thread.world, square) else 0
+
+
+@kernel
+def _weigh_sides(thread: ThreadState, found: _Sources) -> None:
     world = thread.world
     for square in range(world.squares):
         if is_alive(world, square):
-            counts = found.counts[world.organisms[square].landmark]
-            for index in range(_list_sources(thread, square, found)):
-                counts[world.organisms[found.squares[index]].landmark] += 1
+            weigh_neighbours(thread, world.organisms[square])
+            for side in range(2):
+                for place in range(16 * world.neighbourhood.patches):
+                    found.weights[square][side] += thread.weights[side][place]
 
 
-def _no_sources(thread: ThreadState) -> _Sources:
-    squares = np.empty(16 * thread.world.neighbourhood.patches, np.int64)
-    return _Sources(squares=squares, counts=np.zeros((LANDMARKS, LANDMARKS), np.int64))
+def _no_sources(thread: ThreadState, **arrays: np.ndarray) -> _Sources:
+    return _Sources(squares=np.empty(16 * thread.world.neighbourhood.patches, np.int64), **arrays)
 
 
 def sensed_squares(thread: ThreadState, square: int) -> np.ndarray:
@@ -64,7 +80,21 @@ def sensed_squares(thread: ThreadState, square: int) -> np.ndarray:
     return found.squares[: _sources_of(thread, square, found)]
 
 
-def count_listening(thread: ThreadState) -> np.ndarray:
-    """Every pair of a listener and a neighbour that it senses, by their landmarks."""
-    _count_pairs(thread, found := _no_sources(thread))
+def count_sources(thread: ThreadState) -> np.ndarray:
+    _count_sources(thread, found := _no_sources(thread, counts=np.empty(thread.world.squares, np.int64)))
     return found.counts
+
+
+def crowding(thread: ThreadState) -> np.ndarray:
+    _weigh_sides(thread, found := _no_sources(thread, weights=np.zeros((thread.world.squares, 2))))
+    return found.weights / 2**WEIGHT_BITS
+
+
+@kernel
+def _sense(thread: ThreadState, square: int) -> None:
+    sense(thread, thread.world.organisms[square], square)
+
+
+def inputs_of(thread: ThreadState, square: int) -> np.ndarray:
+    _sense(thread, square)
+    return thread.sensed.copy()

@@ -78,15 +78,28 @@ def row_width(bits: int) -> int:
 
 
 @inline
+def choose_cut(pool: Pool, mother_bits: int, father_bits: int, key: int) -> tuple[bool, int, int]:
+    """Whether the father's part comes first; where that part ends; and where the other parent's begins."""
+    drawn = draw(key, 0)
+    first, second = (father_bits, mother_bits) if drawn & 1 else (mother_bits, father_bits)
+    if pool.keeps_length:
+        cut = resume = below(drawn, min(first, second) + 1)
+    else:
+        cut = below(drawn, first + 1)
+        resume = max(0, min(cut + (pool.offset if drawn & 2 else -pool.offset), second - 1))
+    return drawn & 1 != 0, cut, resume
+
+
+@inline
+def choose_flip(key: int, flip: int, bits: int) -> int:
+    return below(draw(key, 1 + flip), bits)
+
+
+@inline
 def breed_into(pool: Pool, child: int, mother: int, father: int, key: int) -> None:
     """Fill a row, which is neither parent's, with their child. It is at most `pool.offset` bits longer than they."""
-    drawn = draw(key, 0)
-    first, second = (father, mother) if drawn & 1 else (mother, father)
-    if pool.keeps_length:
-        cut = resume = below(drawn, min(pool.sizes[first], pool.sizes[second]) + 1)
-    else:
-        cut = below(drawn, pool.sizes[first] + 1)
-        resume = max(0, min(cut + (pool.offset if drawn & 2 else -pool.offset), pool.sizes[second] - 1))
+    swapped, cut, resume = choose_cut(pool, pool.sizes[mother], pool.sizes[father], key)
+    first, second = (father, mother) if swapped else (mother, father)
     size = cut + pool.sizes[second] - resume
     words, head, tail = pool.words[child], pool.words[first], pool.words[second]
 
@@ -100,6 +113,6 @@ def breed_into(pool: Pool, child: int, mother: int, father: int, key: int) -> No
     store(words, last + 1, splat(BLOCK, 0))
 
     for flip in range(pool.flips):
-        position = below(draw(key, 1 + flip), size)
+        position = choose_flip(key, flip, size)
         words[position >> 6] ^= 1 << (position & 63)
     pool.sizes[child] = size

@@ -211,6 +211,14 @@ def _connect(links: Links, parent: int, child: int, bits: int) -> None:
 
 
 @inline
+def working_links(bits: int, stays: bool, divides: bool) -> int:
+    """A rule's link bits, less those that can have no effect."""
+    bits &= (_FLIP_INPUTS | _FLIP_OUTPUTS if not stays else -1) * divides
+    idle = _FLIP_INPUTS * (bits & (_PARENT_INHIBITS | _PARENT_EXCITES) != 0)
+    return bits & ~(idle | _FLIP_OUTPUTS * (bits & (_NEW_INHIBITS | _NEW_EXCITES) != 0))
+
+
+@inline
 def _claim_number(links: Links) -> int:
     block = 0
     while links.present[block] == 0xFFFFFFFF:

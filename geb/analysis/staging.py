@@ -1,0 +1,58 @@
+"""Worlds made from a census alone, for experiments that need no replay."""
+
+import dataclasses
+from collections.abc import Sequence
+
+import numpy as np
+
+from geb.engine import Census, Engine, WorldSpec
+from neurogeny.grammars.bitstring import Rule
+from neurogeny.grammars.bitstring.bits import unpack
+from neurogeny.grammars.bitstring.genotypes import text_of_rules
+
+_LONGEST = 24
+
+
+def bits_of(text: bytes, tag: int = 0) -> str:
+    """A census's rule set as a staged world takes it, with a tag below 63 that `tags_in` reads back."""
+    return unpack(np.frombuffer(text, np.int64), 8 * len(text)) + "0" * (tag + 1)
+
+
+def bits_of_rules(rules: Sequence[Rule], tag: int = 0) -> str:
+    return bits_of(text_of_rules(tuple(rules)).tobytes(), tag)
+
+
+def tags_in(engine: Engine) -> np.ndarray:
+    return engine.genotype_bits() % 64 - 1
+
+
+def everyone_in(census: Census, tags: Sequence[int] | np.ndarray | int = 0) -> list[str]:
+    """One for each organism. `tags` are its rule sets'."""
+    tagged = zip(census.texts, np.broadcast_to(tags, len(census.counts)).tolist(), census.counts.tolist(), strict=True)
+    return [bits for text, tag, count in tagged for bits in [bits_of(text, tag)] * count]
+
+
+class Stage:
+    """The world of one moment of a run, as crowded as that was. A large one with no map or grid is cut down."""
+
+    def __init__(self, spec: WorldSpec, population: int) -> None:
+        density, world = population / len(spec.open_squares), spec.scenario.world
+        if world.length > _LONGEST and spec.walls is None and all(one.grid is None for one in spec.quantities):
+            smaller = spec.scenario.model_copy(update={"world": world.model_copy(update={"length": _LONGEST})})
+            spec = dataclasses.replace(spec, scenario=smaller)
+        self._spec, self.size = spec, min(max(round(density * len(spec.open_squares)), 2), len(spec.open_squares))
+
+    def start(self, founders: Sequence[str], rng: np.random.Generator, stock: Sequence[str] = ()) -> Engine:
+        """With up to `size` founders in random squares. Children copy one of the `stock`, or else one parent."""
+        scenario = self._spec.scenario.model_copy(update={"seed": int(rng.integers(2**62))})
+        squares = [""] * scenario.world.length**2
+        for square, bits in zip(rng.permutation(self._spec.open_squares).tolist(), founders, strict=False):
+            squares[square] = bits
+        return Engine.staged(dataclasses.replace(self._spec, scenario=scenario), squares, stock)
+
+    def reenact(self, everyone: Sequence[str], rng: np.random.Generator) -> Engine:
+        """A population that stays as it is, since each child is drawn afresh from it."""
+        founders, stock = (
+            [everyone[place] for place in rng.integers(len(everyone), size=size)] for size in (self.size, 400)
+        )
+        return self.start(founders, rng, stock)
