@@ -1,4 +1,4 @@
-"""Any brain as a networkx graph: its measures, its layout and its files.
+"""Any brain as a networkx graph: its measures and their nulls, its layout and its files.
 
 A brain is a `MultiDiGraph` whose nodes are neuron numbers, with these plain attributes:
 
@@ -17,17 +17,31 @@ Pictures come from `neurogeny.graphs.drawing`, which imports matplotlib.
 
 from neurogeny.graphs.distance import brain_distance, brain_distances
 from neurogeny.graphs.files import GRAPH_FORMATS, read_graph, write_graph
-from neurogeny.graphs.measures import brain_summary, feedback_loops, functional_core, generator_units, modules
+from neurogeny.graphs.measures import (
+    TRIADS,
+    brain_summary,
+    feedback_loops,
+    functional_core,
+    generator_units,
+    modularity,
+    modules,
+    triad_counts,
+)
+from neurogeny.graphs.nulls import rewired
 
 __all__ = [
     "GRAPH_FORMATS",
+    "TRIADS",
     "brain_distance",
     "brain_distances",
     "brain_summary",
     "feedback_loops",
     "functional_core",
     "generator_units",
+    "modularity",
     "modules",
     "read_graph",
+    "rewired",
+    "triad_counts",
     "write_graph",
 ]

@@ -1,4 +1,4 @@
-"""What a brain's wiring can do: its functional core, loops, generator units and modules."""
+"""What a brain's wiring can do: its functional core, loops, generator units, modules and triads."""
 
 import math
 from collections import Counter
@@ -10,6 +10,9 @@ import numpy as np
 
 from neurogeny.errors import InputError
 from neurogeny.values import SEEDS, as_seed, whole
+
+TRIADS = "021D", "021U", "021C", "111D", "111U", "030T", "030C", "201", "120D", "120U", "120C", "210", "300"
+"""The ways to connect three neurons, as networkx names them. `030T` is a feed-forward loop, and `030C` a cycle."""
 
 
 def functional_core(brain: nx.MultiDiGraph, sensed: Iterable[int] = ()) -> nx.MultiDiGraph:
@@ -74,11 +77,28 @@ def modules(brain: nx.MultiDiGraph, seed: Any = 0) -> list[set[int]]:
 
     Links of either kind and direction count alike. A neuron with no links is a module of its own.
     """
-    plain = nx.Graph()
-    plain.add_nodes_from(sorted(brain))
-    counts = Counter((min(pair), max(pair)) for pair in brain.edges())
-    plain.add_weighted_edges_from((*pair, count) for pair, count in sorted(counts.items()))
-    return _largest_first(nx.community.louvain_communities(plain, seed=as_seed(seed, -SEEDS)))
+    return _largest_first(nx.community.louvain_communities(_undirected(brain), seed=as_seed(seed, -SEEDS)))
+
+
+def modularity(brain: nx.MultiDiGraph, seed: Any = 0) -> float:
+    """Newman's Q for the brain's `modules`: the share of links inside them, less that expected. With no links it is 0.
+
+    A sparse brain scores well by chance, so set it against a `rewired` one.
+
+    >>> modularity(nx.MultiDiGraph([(0, 1), (2, 3)]))
+    0.5
+    """
+    return float(nx.community.modularity(_undirected(brain), modules(brain, seed))) if brain.size() else 0.0
+
+
+def triad_counts(brain: nx.MultiDiGraph) -> dict[str, int]:
+    """How many sets of three neurons are connected in each way. Self-links, repeats and links' kinds do not count.
+
+    >>> triad_counts(nx.MultiDiGraph([(0, 1), (1, 2), (0, 2)]))["030T"]
+    1
+    """
+    census = nx.triadic_census(brain)
+    return {name: census[name] for name in TRIADS}
 
 
 def brain_summary(brain: nx.MultiDiGraph, sensed: Iterable[int] = ()) -> dict[str, int]:
@@ -99,6 +119,15 @@ def brain_summary(brain: nx.MultiDiGraph, sensed: Iterable[int] = ()) -> dict[st
         "generator_units": len(generator_units(brain)),
         "modules": sum(len(module) > 1 for module in modules(brain)),
     }
+
+
+def _undirected(brain: nx.MultiDiGraph) -> nx.Graph:
+    """A pair's weight is the number of links between them."""
+    plain = nx.Graph()
+    plain.add_nodes_from(sorted(brain))
+    counts = Counter((min(pair), max(pair)) for pair in brain.edges())
+    plain.add_weighted_edges_from((*pair, count) for pair, count in sorted(counts.items()))
+    return plain
 
 
 def _recurrent_groups(graph: nx.DiGraph) -> list[set[int]]:
