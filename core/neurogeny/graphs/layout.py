@@ -48,6 +48,8 @@ class Layout:
     """For each link to draw, the places of its source and target."""
     inhibitory: np.ndarray
     """For each link to draw, whether it inhibits."""
+    counts: np.ndarray
+    """For each link to draw, how many it stands for: more than one only in a merged brain."""
     rows: int
     """The captions on the fuller side."""
     note: str
@@ -87,17 +89,18 @@ def lay_out(brain: "nx.MultiDiGraph", max_rows: int = 32) -> Layout:
             for y in top + (bottom - top) * (np.arange(len(members)) + 0.5) / len(members):
                 points.append((side * (1 - 0.5 * (2 * y - 1) ** 2), y))
     place = {neuron: index for index, neuron in enumerate(neurons)}
-    triples = [
-        (place[source], place[target], kind == "inhibitory") for source, target, kind in brain.edges(data="kind")
+    listed = [
+        (place[source], place[target], link.get("kind") == "inhibitory", link.get("count", 1))
+        for source, target, link in brain.edges(data=True)
     ]
-    links, note = np.array(triples, int).reshape(-1, 3), ""
+    links, note = np.array(listed, int).reshape(-1, 4), ""
     links = links[np.lexsort(links.T)]
     if len(links) > MAX_LINKS:
         note = f"{MAX_LINKS:,} of {len(links):,} links drawn"
         links = links[np.sort(np.random.default_rng(0).choice(len(links), MAX_LINKS, replace=False))]
     roles = [values[neuron]["role"] for neuron in neurons]
-    rows = max(map(len, sides))
-    return Layout(neurons, roles, np.array(points).reshape(-1, 2), captions, links[:, :2], links[:, 2] > 0, rows, note)
+    rows, ends, inhibitory, counts = max(map(len, sides)), links[:, :2], links[:, 2] > 0, links[:, 3]
+    return Layout(neurons, roles, np.array(points).reshape(-1, 2), captions, ends, inhibitory, counts, rows, note)
 
 
 class LinkShapes(NamedTuple):
@@ -120,6 +123,11 @@ def link_shapes(layout: Layout, points: np.ndarray, middle: float, radius: float
     lane = np.where(layout.inhibitory, 1.0, 0.35) * np.where(layout.links[:, 0] < layout.links[:, 1], 1, -1)
     bend[:, 0] += one_side * np.sign(middle - bend[:, 0]) * depth * (1 + 0.3 * lane)
     bend[:, 1] += ~one_side * 0.07 * lane * np.abs(chord[:, 0])
+    # A link from a node to itself is a loop on the outer side, where no others run: above if it excites, else below.
+    is_loop = layout.links[:, 0] == layout.links[:, 1]
+    outward = np.column_stack([np.sign(start[:, 0] - middle), np.where(layout.inhibitory, 1, -1)])[is_loop]
+    loop_bends = [start[is_loop] + radius * outward * reach for reach in ((1.6, 4.4), (5.2, 1.3))]
+    bend[is_loop] = loop_bends[1]
     arriving = _unit(end - bend)
     head = min(radius, 7.0)
     tip = end - arriving * (radius + np.where(inhibitory, 0.45, 0.15) * head)
@@ -129,7 +137,15 @@ def link_shapes(layout: Layout, points: np.ndarray, middle: float, radius: float
     along = np.linspace(0, 1, 17)[None, :, None]
     start = start + _unit(bend - start) * radius
     curves = (1 - along) ** 2 * start[:, None] + 2 * along * (1 - along) * bend[:, None] + along**2 * base[:, None]
+    leaving = end[is_loop] + _unit(loop_bends[0] - end[is_loop]) * radius
+    curves[is_loop] = _cubic(along, leaving, *loop_bends, base[is_loop])
     return LinkShapes(curves, heads)
+
+
+def _cubic(along: np.ndarray, *controls: np.ndarray) -> np.ndarray:
+    """Points on Bézier curves."""
+    weights = (1 - along) ** 3, 3 * along * (1 - along) ** 2, 3 * along**2 * (1 - along), along**3
+    return np.sum([weight * control[:, None] for weight, control in zip(weights, controls, strict=True)], axis=0)
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:
@@ -168,8 +184,13 @@ def _sides(brain: "nx.MultiDiGraph") -> tuple[list[int], list[int]]:
 
 def _groups(side: list[int], values: Mapping[int, _Neuron], max_rows: int) -> list[tuple[str, str, list[int]]]:
     """A side's captions and their neurons, in as much detail as fits."""
+
+    def counted(name: str, meaning: str, members: list[int]) -> tuple[str, str, list[int]]:
+        count = sum(values[neuron].get("count", 1) for neuron in members)
+        return f"{count}\N{MULTIPLICATION SIGN} {name}".strip() if count > 1 else name, meaning, members
+
     if len(side) <= max_rows:
-        return [(neuron_name(values[neuron]), neuron_meaning(values[neuron]), [neuron]) for neuron in side]
+        return [counted(neuron_name(values[neuron]), neuron_meaning(values[neuron]), [neuron]) for neuron in side]
     details: list[Callable[[_Neuron], tuple[str, str]]] = [
         lambda neuron: (neuron_name(neuron), neuron_meaning(neuron)),
         lambda neuron: ("" if neuron_meaning(neuron) else neuron["role"], neuron_meaning(neuron)),
@@ -180,7 +201,4 @@ def _groups(side: list[int], values: Mapping[int, _Neuron], max_rows: int) -> li
         runs = [(*caption, list(members)) for caption, members in itertools.groupby(side, words.__getitem__)]
         if len(runs) <= max_rows:
             break
-    return [
-        (f"{len(members)}\N{MULTIPLICATION SIGN} {name}".strip() if len(members) > 1 else name, meaning, members)
-        for name, meaning, members in runs
-    ]
+    return [counted(*run) for run in runs]
