@@ -1,3 +1,4 @@
+from .analysis.brain_samples import sweep_brain_measures
 from .changes.editor import Editor
 from .engine import Quantity, Turn
 from .experiments import contest, knock_out
@@ -24,4 +25,5 @@ __all__ = [
     "open_run",
     "process",
     "sense",
+    "sweep_brain_measures",
 ]

@@ -7,8 +7,9 @@ GEB = Program(
     name="geb",
     unit="step",
     summary="Channon & Damper's Geb: neural organisms on a torus, evolving by natural selection alone.",
-    exports="series, events, genotypes, species, activity, complexity, modes, ethogram, brain, ecology, descent, "
-    "phylogeny or pedigree",
+    exports="series, events, genotypes, species, lives, descriptions, behaviour, innovations, rules, origin, "
+    "tournament, circuit, brain, brains, activity, complexity, modes, ethogram, ecology, descent, phylogeny "
+    "or pedigree",
     distributes=False,
     parts={
         "simulator": "geb.recording.startup:SIMULATOR",
@@ -22,7 +23,9 @@ GEB = Program(
         "film": "geb.view.commands:film",
     },
     export_flags=(
-        Flag("species", "ID|NAME", "Whose brain to export."),
+        Flag("species", "ID|NAME", "Which species; by default the commonest."),
+        Flag("action", "NAME", "Whose circuit to export; by default fight."),
+        Flag("rule", "RULE", "Whose origin to export."),
         Flag("window", "N", "Steps to cover, back from --at.", is_count=True),
     ),
     film_flags=(Flag("colour", "BY", "What colour shows."),),

@@ -5,8 +5,10 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
+from geb.analysis.variants import as_rule, code_of
+from geb.engine import Engine
+from geb.organisms.heredity import Heredity, spliced
 from geb.plugins.interface import Plugin
 from geb.recording.setting_up import world_spec
 from geb.recording.simulation import GebSimulation
@@ -18,16 +20,11 @@ from neurogeny.grammars.bitstring import Rule
 from neurogeny.runs.protocol import Resources
 from neurogeny.runs.replay import continued
 from neurogeny.runs.scenarios import scenario_from
+from neurogeny.statistics import mean_interval
 from neurogeny.values import as_seed, whole
 
 _COUNTS = ("births", "kills")
 _LEVELS = ("population", "mating_only", "fighting", "spinning", "neurons")
-
-
-def _interval(values: np.ndarray) -> tuple[Any, Any, Any]:
-    mean = values.mean(axis=0)
-    margin = stats.t.ppf(0.975, len(values) - 1) * values.std(axis=0, ddof=1) / np.sqrt(len(values))
-    return mean, mean - margin, mean + margin
 
 
 def _checked(steps: int, replicates: int, seed: Any) -> tuple[int, int, np.random.Generator]:
@@ -63,49 +60,67 @@ def knock_out(
     census, _ = run.census()
     rule_sets = [census.rules(index) for index in range(len(census.counts))]
     if rule is not None:
-        setting, target = "knocked_out_rules", str(rule)
-        present = any(str(kept) == target for rules in rule_sets for kept in rules)
+        # With its variants that differ only in link bits that do nothing.
+        setting, target, forms = "knocked_out_rules", str(rule), sorted({kept for rules in rule_sets for kept in rules})
+        targets = [str(kept) for kept in forms if code_of(kept) == code_of(as_rule(rule))]
     else:
         setting, target = "knocked_out_neurons", str(neuron)
         labels = {label for rules in rule_sets for kept in rules for label in kept[1:3]}
-        present = target[1:] in labels or target in ("o01", "h000", "i001")
-    if not present:
+        targets = [target] * (target[1:] in labels or target in ("o01", "h000", "i001"))
+    if not targets:
         raise InputError(f"no organism at step {run.clock:,} has {target}")
     simulator = cast(GebSimulator, run.simulator)
     saved, outcomes = continued(run.timeline, run.clock, Resources()).simulation.save(), []
     for new_seed in rng.integers(2**62, size=replicates).tolist():
         control = {"seed": new_seed, "shadow": False}
-        treated = control | {setting: [*getattr(run.scenario_now.brain, setting), target]}
+        treated = control | {setting: [*getattr(run.scenario_now.brain, setting), *targets]}
         scenarios = [scenario_from(simulator, run.scenario_now, one, continuing=True) for one in (control, treated)]
         outcomes.append([_averages(simulator.restore(one, saved, Resources()), steps) for one in scenarios])
     controls, treatments = np.array(outcomes).transpose(1, 0, 2)
-    columns = (controls.mean(axis=0), treatments.mean(axis=0), *_interval(treatments - controls))
+    columns = (controls.mean(axis=0), treatments.mean(axis=0), *mean_interval(treatments - controls))
     names = ("control", "knocked_out", "difference", "low", "high")
     return pd.DataFrame(dict(zip(names, columns, strict=True)), index=[*_COUNTS, *_LEVELS])
 
 
 class Contest(NamedTuple):
-    """The first side's share of the population's ancestry at the end. It starts at a half."""
+    """The first side's share at the end: of the rules that the living have, by descent. It starts at a half."""
 
     share: float
     low: float
     high: float
     history: pd.DataFrame
-    """That share by step, with a column for each replicate."""
+    """That share at some 20 steps, with a column for each replicate."""
 
 
-def _ancestry_shares(simulation: GebSimulation, sides: list[bool], steps: int) -> list[float]:
-    engine, shares = simulation.engine, list[float]()
-    ancestry = dict(zip(engine.ids().tolist(), map(float, sides), strict=True))
-    for step in range(steps + 1):
+def _share(engine: Engine, descents: dict[int, int], without_rules: float | None) -> float:
+    """An organism counts by whose bits its kept rules are made of. One with none counts as `without_rules`."""
+    shares = []
+    for identity, spans, bits in zip(
+        engine.ids().tolist(), engine.rule_spans(), engine.genotype_bits().tolist(), strict=True
+    ):
+        ours = sum((descents[identity] >> start & (1 << end - start) - 1).bit_count() for start, end in spans)
+        otherwise = descents[identity].bit_count() / bits if without_rules is None else without_rules
+        shares.append(ours / sum(end - start for start, end in spans) if spans else otherwise)
+    return float(np.mean(shares))
+
+
+def _inherited_shares(simulation: GebSimulation, half: int, moments: list[int]) -> list[float]:
+    """The first `half` of the founders are the first side. A number marks the bits that each organism has from them."""
+    engine, shares = simulation.engine, [0.5]
+    founders = zip(engine.ids().tolist(), engine.genotype_bits().tolist(), strict=True)
+    descents = {identity: (place < half) * ((1 << bits) - 1) for place, (identity, bits) in enumerate(founders)}
+    # To have no rules is itself inherited, from the side whose founders had none.
+    bare = [place < half for place, spans in enumerate(engine.rule_spans()) if not spans]
+    without_rules = float(np.mean(bare)) if bare else None
+    for step in range(1, moments[-1] + 1):
+        heredity = Heredity(engine)
         simulation.advance_to(step)
-        for parents, actor, mate, child in engine.events()[["parents", "actor", "other", "child"]].tolist():
-            if parents:
-                ancestry[child] = (ancestry[actor] + ancestry[mate if parents == 2 else actor]) / 2
-        if simulation.state == "extinct":
-            return shares + [np.nan] * (steps + 1 - step)
-        ancestry = {one: ancestry[one] for one in engine.ids().tolist()}
-        shares.append(sum(ancestry.values()) / len(ancestry))
+        if not engine.population:
+            return shares + [np.nan] * (len(moments) - len(shares))
+        for child, (actor, mate) in heredity.see_step(engine).births.items():
+            descents[child] = spliced(descents[actor], descents[mate], heredity.crossing(child))
+        descents = {identity: descents[identity] for identity in engine.ids().tolist()}
+        shares += [_share(engine, descents, without_rules)] if step == moments[len(shares)] else []
     return shares
 
 
@@ -121,8 +136,8 @@ def contest(
 ) -> Contest:
     """Set two lists of genotypes against each other, such as two species' or two epochs'.
 
-    Each side fills one half of the world. They interbreed, so a child counts half for each parent's side. The
-    scenario's events are left out.
+    Each side fills one half of the world. They interbreed and mutate, so every bit is followed back to its side, and a
+    side's share is that of the bits of the kept rules. The scenario's events are left out.
     """
     steps, replicates, rng = _checked(steps, replicates, seed)
     if not len(first) or not len(second) or isinstance(first, str) or isinstance(second, str):
@@ -130,14 +145,14 @@ def contest(
     first, second, histories = list(first), list(second), []
     if any(not isinstance(genotype, str) or genotype.strip("01") for genotype in (*first, *second)):
         raise InputError("each genotype in a contest is a string of 0s and 1s")
-    simulator = GebSimulator(plugins)
+    simulator, moments = GebSimulator(plugins), np.unique(np.linspace(0, steps, 21).round().astype(int)).tolist()
     for _ in range(replicates):
         changes = {"seed": int(rng.integers(2**62)), "shadow": False, "founders_file": "", "events": []}
         settings = scenario_from(simulator, scenario, changes)
         half = len(world_spec(simulator.available, settings).open_squares) // 2
         founders = [side[index] for side in (first, second) for index in rng.integers(len(side), size=half)]
         simulation = simulator.start(settings, Resources(), founders)
-        histories.append(_ancestry_shares(simulation, [True] * half + [False] * half, steps))
-    history = pd.DataFrame(histories).T.rename_axis(index="step", columns="replicate")
-    share, low, high = _interval(history.iloc[-1].dropna().to_numpy())
+        histories.append(_inherited_shares(simulation, half, moments))
+    history = pd.DataFrame(histories, columns=moments).T.rename_axis(index="step", columns="replicate")
+    share, low, high = mean_interval(history.iloc[-1].dropna().to_numpy())
     return Contest(float(share), max(0.0, float(low)), min(1.0, float(high)), history)

@@ -3,7 +3,7 @@
 import bisect
 import functools
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, cast
 
@@ -15,6 +15,7 @@ from geb.analysis.species_run import Species, SpeciesRun
 from geb.engine import Census
 from geb.recording.snapshots import Snapshot
 from neurogeny.errors import InputError
+from neurogeny.runs.progress import with_progress
 from neurogeny.runs.protocol import Resources, Simulator
 from neurogeny.runs.store import Store
 from neurogeny.values import as_seed, whole
@@ -122,7 +123,68 @@ class GebRun(SpeciesRun):
         members = then.census()[1][rule_sets]
         return [genotype for genotype, member in zip(genotypes, members, strict=True) if member == known]
 
+    def circuit(self, species: Species | None = None, action: str = "fight", seed: int = 0) -> "nx.MultiDiGraph":
+        """The smallest part of that member's brain that still produces an action."""
+        from geb.analysis.circuits import circuit
+
+        known, (then, members, place, _) = self.species_id(species), self._typical(species)
+        graph = circuit(then, known, members.rules(place), action, as_seed(seed))
+        graph.graph.update(name=species_name(known), species=known, step=then.clock)
+        return graph
+
+    def brains(
+        self,
+        sample: int | None = 50,
+        seed: int = 0,
+        species: Species | None = None,
+        age: int | None = None,
+        shadow: bool = False,
+    ) -> "list[nx.MultiDiGraph]":
+        """Those of a random sample of the living, or of the shadow. At a snapshot this needs no replay."""
+        from geb.analysis.brain_samples import sample_brains
+
+        return sample_brains(self, sample, seed, species, age, shadow)
+
+    def brain_measures(
+        self, sample: int | None = 50, seed: int = 0, species: Species | None = None, age: int | None = None
+    ) -> "pd.DataFrame":
+        """Counts, modularity and triads of such a sample's brains, beside rewired ones and the shadow's."""
+        from geb.analysis.brain_samples import brain_measures
+
+        return brain_measures(self, sample, seed, species, age)
+
     # What they do.
+
+    def _habits(self, species: Species | None, replay: bool | None) -> dict[str, Any]:
+        from geb.analysis.habits import habits_of
+
+        known = self.species_id(species)
+        return self.at(self.prime(known).step).remembered(
+            lambda: habits_of(self, known, replay), "habits", known, replay
+        )
+
+    def behaviour(self, species: Species | None = None, replay: bool | None = None) -> "pd.DataFrame":
+        """By `age`: what a species does in the running world. `attrs` has its `description` and `strategy`.
+
+        The world is replayed if that is quick, and otherwise staged from the census, unless `replay` says which.
+        """
+        import pandas as pd
+
+        habits = dict(self._habits(species, replay))
+        table = pd.DataFrame(habits.pop("table"))
+        table.attrs.update(habits)
+        return table
+
+    def descriptions(self) -> "pd.DataFrame":
+        """By id: every species' `name`, `strategy` and `description`, with its `behaviour`'s `source` and `step`."""
+        import pandas as pd
+
+        ids = [one for one in self.lives.index.tolist() if self.prime(one).step >= self.timeline.known_from]
+        rows = [
+            {"name": species_name(one), **self._habits(one, None)}
+            for one in with_progress(ids, len(ids), "Watching each species")
+        ]
+        return pd.DataFrame(rows, pd.Index(ids, name="species"), ["name", "strategy", "description", "source", "step"])
 
     def ethograms(self, sample: int | None = 400, seed: int = 0) -> "pd.DataFrame":
         """For a sample of the living: what each one's grown brain does, its strategy and its species."""
@@ -172,6 +234,66 @@ class GebRun(SpeciesRun):
         shares = pd.DataFrame({step: names.value_counts(normalize=True) for step, names in named.items()})
         return shares.reindex(STRATEGIES).fillna(0).T.rename_axis(index="step", columns=None)
 
+    # What changed, and why.
+
+    def rule_shares(self) -> "pd.DataFrame":
+        """`step, rule, count, share`: at each snapshot, every working rule that a twentieth of the living have."""
+        from geb.analysis.innovations import rule_shares
+
+        return rule_shares(self.regular_counts)
+
+    def innovations(self, tests: int | None = 150) -> "pd.DataFrame":
+        """A row for each rule that rose to a majority. The `tests` that held it longest, or all, are tested."""
+        from geb.analysis.innovations import innovation_table
+
+        return innovation_table(self, None if tests is None else whole(tests, "tests"))
+
+    def advantage(
+        self, rule: "Rule | str", replaced: "Rule | str | None" = None, replicates: int = 16, seed: int = 0
+    ) -> "pd.Series":
+        """Set a rule's carriers against themselves with `replaced` in its place: by default, what it displaced."""
+        import pandas as pd
+
+        from geb.analysis import advantage, innovations, variants
+
+        rule = variants.as_rule(rule)
+        displaced = innovations.displaced_at(self, rule, advantage.carriers(self, rule))
+        if replaced is not None and variants.as_rule(replaced) != displaced.rule:
+            displaced = advantage.Displaced(variants.as_rule(replaced))
+        result = advantage.try_rule(self, rule, displaced, as_seed(seed), whole(replicates, "replicates", 2))
+        return pd.Series({"rule": str(rule), "replaced": displaced.rule and str(displaced.rule), **result})
+
+    def origin(self, rule: "Rule | str") -> "pd.Series":
+        """The birth from which a rule's carriers have it, with both parents and what was cut and flipped. By replay."""
+        from geb.analysis.origins import origin_of
+
+        return origin_of(self, rule)
+
+    def leading_species(self, most: int = 12) -> list[int]:
+        """The commonest in each of `most` equal parts of the run, and then the next commonest, in order of time."""
+        from geb.analysis.tournament import leading_species
+
+        return leading_species(self, whole(most, "most", 1))
+
+    def tournament(
+        self, species: "int | Sequence[Species]" = 12, replicates: int = 12, steps: int = 200, seed: int = 0
+    ) -> "nx.DiGraph":
+        """Play these species, or this many leading ones, against each other. An edge runs from the winner."""
+        from geb.analysis.tournament import tournament_graph
+
+        is_list = isinstance(species, Iterable) and not isinstance(species, str)
+        ids = (
+            {self.species_id(one) for one in cast(Any, species)}
+            if is_list
+            else self.leading_species(cast(int, species))
+        )
+        ordered = sorted(ids, key=lambda one: (self.prime(one).step, one))
+        return tournament_graph(
+            self, ordered, whole(replicates, "replicates", 2), whole(steps, "steps", 1), as_seed(seed)
+        )
+
+    # Networks and ancestry.
+
     def ecology(self, window: int | None = None) -> "nx.MultiDiGraph":
         """Who kills, mates with, replaces and listens to whom: ever, or in the snapshots that cover the last steps."""
         from geb.analysis.ecology import ecology_graph
@@ -202,8 +324,7 @@ class GebRun(SpeciesRun):
             logging.getLogger("neurogeny").warning(
                 "The pedigree starts at step %d, where %s was forked.", first, self.name
             )
-        (replay := self.replay(min(first, self.clock))).advance_to(first)
-        return pedigree_table(replay, self.clock)
+        return pedigree_table(self, min(first, self.clock))
 
     def activity(self, threshold: int | None = None, control: "GebRun | None" = None) -> "pd.DataFrame":
         """Channon's evolutionary activity statistics.

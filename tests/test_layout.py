@@ -12,7 +12,7 @@ MAY_IMPORT = {"neurogeny": set(), "geb": {"neurogeny"}, "spider": {"neurogeny"},
 # From the bottom up. A part may import only from itself and from lower layers.
 LAYERS = {
     "geb": "scenario < engine < plugins inputs < actions organisms < changes < recording < analysis < run"
-    " < experiments model < report view < __init__ cli",
+    " < experiments model < view < report < __init__ cli",
     "spider": "body < engines < scenario < grammars tasks < trials < recording < evolution < simulator < run"
     " < report view < __init__ cli",
 }

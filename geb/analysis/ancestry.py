@@ -6,12 +6,15 @@ from collections.abc import Iterable
 from typing import Any, cast
 
 import networkx as nx
+import numpy as np
 import pandas as pd
 
-from geb.engine import ARRIVAL, BIRTH
+from geb.analysis.species_run import SpeciesRun
+from geb.engine import ARRIVAL, BIRTH, Engine
+from geb.organisms.heredity import Heredity, take_step
 from geb.recording.simulation import GebSimulation
 from neurogeny.errors import InputError
-from neurogeny.runs.replay import Replay
+from neurogeny.runs.progress import with_progress
 from neurogeny.values import plain, whole
 
 MOST_ORGANISMS = 5_000_000
@@ -44,27 +47,54 @@ def phylogeny_table(lives: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-def pedigree_table(replay: Replay, until: int) -> pd.DataFrame:
-    """Run a world on, and list all who live in that time. Those alive at the start are the roots."""
-    simulation = cast(GebSimulation, replay.simulation)
-    ancestors, deaths = dict.fromkeys(sorted(simulation.engine.ids().tolist()), _ancestor_list([])), {}
-    while simulation.clock < until and simulation.state != "extinct":
-        before, simulation = simulation, cast(GebSimulation, replay.advance_to(simulation.clock + 1))
-        events = simulation.engine.events()[["kind", "parents", "actor", "other", "child"]].tolist()
-        for kind, parents, actor, other, child in events:
-            if child >= 0:
-                ancestors[child] = f"[{actor},{other}]" if parents == 2 else _ancestor_list([actor][:parents])
-            if kind not in (BIRTH, ARRIVAL):
-                deaths[other] = simulation.clock
-        if simulation is not before:  # It has been forked, perhaps under a map with new walls.
-            gone = set(before.engine.ids().tolist()) - set(simulation.engine.ids().tolist())
-            deaths = dict.fromkeys(gone, before.clock) | deaths
-        if len(ancestors) > MOST_ORGANISMS:
+class _Pedigree:
+    def __init__(self, run: SpeciesRun) -> None:
+        self._run, self.rows, self._rules = run, dict[int, dict[str, Any]](), dict[bytes, str]()
+        self._sorted_at = run
+
+    def add(self, heredity: Heredity, engine: Engine, ids: list[int]) -> None:
+        """Each is of the likeliest of the species at the last snapshot."""
+        if self._sorted_at.clock != (step := self._run.counts_by(engine.step).step):
+            self._sorted_at = self._run.at(step)
+        census, rule_sets = engine.census_of([heredity.genotype(one) for one in ids])
+        species = self._sorted_at.sorter.species_of(census).tolist()
+        for one, rule_set in zip(ids, rule_sets.tolist(), strict=True):
+            if (text := census.texts[rule_set]) not in self._rules:
+                self._rules[text] = "; ".join(map(str, census.rules(rule_set)))
+            row = {"ancestor_list": _ancestor_list(dict.fromkeys(heredity.births.get(one, ())))}
+            self.rows[one] = row | {"species": species[rule_set], "rules": self._rules[text]}
+            if one in heredity.births:
+                crossing = heredity.crossing(one)
+                self.rows[one]["first_parent"] = heredity.births[one][crossing.mate_is_first]
+                self.rows[one] |= {"cut": crossing.cut, "mutation": " ".join(map(str, crossing.flips))}
+
+
+def pedigree_table(run: SpeciesRun, first: int) -> pd.DataFrame:
+    """All who live from a step to the run's end. Those alive at the start are the roots."""
+    replay, pedigree, deaths = run.replay(first), _Pedigree(run), dict[int, int]()
+    engine = cast(GebSimulation, replay.advance_to(first)).engine
+    pedigree.add(Heredity(engine), engine, sorted(engine.ids().tolist()))
+    for _ in with_progress(range(first, run.clock), run.clock - first, "Replaying the pedigree"):
+        if (onward := cast(GebSimulation, replay.onward()).engine) is not engine:  # A fork's map may have new walls.
+            deaths |= dict.fromkeys(set(engine.ids().tolist()) - set(onward.ids().tolist()), engine.step)
+        heredity = take_step(replay)
+        engine, events = heredity.engine, heredity.events
+        pedigree.add(heredity, engine, events["child"][events["child"] >= 0].tolist())
+        deaths |= dict.fromkeys(events["other"][~np.isin(events["kind"], (BIRTH, ARRIVAL))].tolist(), engine.step)
+        if len(pedigree.rows) > MOST_ORGANISMS:
             raise InputError(f"a pedigree holds {MOST_ORGANISMS:,} organisms at most: choose a shorter window")
-    table = pd.DataFrame({"id": ancestors.keys(), "ancestor_list": ancestors.values()})
-    table["origin_time"] = simulation.engine.birth_steps(table["id"].to_numpy())
-    table["destruction_time"] = _destruction_times(table["id"].map(deaths))
-    table.attrs["last_step"] = simulation.clock
+    table = pd.DataFrame(
+        list(pedigree.rows.values()),
+        columns=["ancestor_list", "species", "rules", "first_parent", "cut", "mutation"],
+        dtype=object,
+    )
+    table = table.astype({"species": int, "first_parent": "Int64", "cut": "Int64"}).infer_objects()
+    table.insert(0, "id", np.array(list(pedigree.rows), int))
+    table.insert(2, "origin_time", engine.birth_steps(table["id"].to_numpy()))
+    table.insert(3, "destruction_time", _destruction_times(table["id"].map(deaths)))
+    if not table["mutation"].dropna().astype(str).str.contains(" ").any():
+        table["mutation"] = pd.to_numeric(table["mutation"]).astype("Int64")
+    table.attrs["last_step"] = engine.step
     return table
 
 

@@ -1,8 +1,7 @@
 """Ethograms, and the strategies that the paper names.
 
-Most organisms die before they have developed, so watching a world shows little of what their brains do. Instead each
-rule set is grown in full, held still among companions from its own population, and its drives are read. Any
-senses that plugins add read 0.
+Most organisms die before they have developed, and `watching` shows what they do meanwhile. Here each rule set is grown
+in full, held still among companions from its own population, and its drives are read. Senses that plugins add read 0.
 """
 
 from collections.abc import Mapping, Sequence
@@ -10,15 +9,16 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from geb.analysis.staging import bits_of
 from geb.engine import Census, Engine
 from geb.organisms.brains import BrainBuilder
 from geb.scenario import GebScenario
-from neurogeny.grammars.bitstring.bits import unpack
 from neurogeny.neurons.levels import THRESHOLD
 
 MEASURES = ("mating", "fighting", "moving", "anticlockwise", "clockwise", "turning", "facing")
 UNDEVELOPED, UNCLASSIFIED = "undeveloped", "unclassified"
-STRATEGIES = ("spinner", "rebel", "forward-and-kill", "do-everything", UNCLASSIFIED, UNDEVELOPED)
+PAPER_STRATEGIES = ("spinner", "rebel", "forward-and-kill", "do-everything")
+STRATEGIES = (*PAPER_STRATEGIES, "straight-fighter", "turning-fighter", "breeder", "passive", UNCLASSIFIED, UNDEVELOPED)
 
 _LEFT, _RIGHT = [(0, 0), (1, 0), (2, 0)], [(0, 2), (1, 2), (2, 2)]
 _SCENES = (_LEFT + _RIGHT, _LEFT, _RIGHT)
@@ -27,7 +27,7 @@ _AT_ONCE = 400
 
 
 def strategy_of(ethogram: Mapping[str, float]) -> str:
-    """The paper's name for what an ethogram shows."""
+    """A name for what an ethogram shows: the paper's, if one fits."""
     fights, mates = ethogram["fighting"] >= 0.5, ethogram["mating"] >= 0.5
     if fights and mates and abs(ethogram["turning"]) >= 0.35:
         return "spinner"
@@ -37,7 +37,11 @@ def strategy_of(ethogram: Mapping[str, float]) -> str:
         return "do-everything"
     if fights and ethogram["moving"] >= 0.45 and abs(ethogram["turning"]) < 0.35:
         return "forward-and-kill"
-    return UNCLASSIFIED
+    if fights:
+        return "straight-fighter" if abs(ethogram["turning"]) < 0.35 else "turning-fighter"
+    if ethogram["fighting"] >= 0.25:
+        return UNCLASSIFIED
+    return "breeder" if ethogram["mating"] >= 0.25 else "passive"
 
 
 def _scenario_for_watching(scenario: GebScenario, length: int, seed: int) -> GebScenario:
@@ -92,7 +96,7 @@ def ethograms(builder: BrainBuilder, census: Census, rule_sets: Sequence[int], s
     `clockwise` are mean drives; and `turning` is clockwise less anticlockwise. `facing` is the turn toward companions
     that are all on one side, for the side where it is less.
     """
-    texts = [unpack(np.frombuffer(text, np.int64), 8 * len(text)) or "0" for text in census.texts]
+    texts = [bits_of(text) for text in census.texts]
     crowd = [texts[index] for index in np.repeat(np.arange(len(texts)), census.counts)]
     subjects = [texts[index] for index in rule_sets]
     batches = [subjects[start : start + _AT_ONCE] for start in range(0, len(subjects), _AT_ONCE)]

@@ -5,7 +5,7 @@ import contextlib
 import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import NamedTuple
 
 import networkx as nx
 import numpy as np
@@ -14,13 +14,10 @@ from scipy.special import gammaincinv
 from geb.analysis.species import SpeciesCounts, species_name, tally_encounters
 from geb.analysis.species_run import SpeciesRun
 from geb.engine import BIRTH, KILL, LISTENING, LONE_REPLACEMENT, REPLACEMENT
-from geb.organisms.heredity import Heredity
+from geb.organisms.heredity import take_step
 from geb.recording.encounters import RECORDED, sample_encounters
 from neurogeny.errors import InputError
 from neurogeny.runs.progress import with_progress
-
-if TYPE_CHECKING:
-    from geb.recording.simulation import GebSimulation
 
 RELATIONS = {
     "kills": (KILL,),
@@ -54,11 +51,10 @@ def _replayed_samples(run: SpeciesRun, seen: Sequence[SpeciesCounts]) -> Iterato
         period = bisect.bisect_right(steps, start)
         nearest = min((period - 1, period), key=lambda place: (not seen[place].species, abs(steps[place] - start)))
         replay, sorter = run.replay(start), run.at(steps[nearest]).sorter
-        for step in range(start, min(start + _REPLAYED_STEPS // len(starts), following, steps[period])):
-            heredity = Heredity(cast("GebSimulation", replay.advance_to(step)).engine)
-            engine = cast("GebSimulation", replay.advance_to(step + 1)).engine
-            most = dict.fromkeys(RECORDED, 1000) | {LISTENING: RECORDED[LISTENING]}
-            census, rows = sample_encounters(engine, heredity.see_step(engine), most)
+        replay.advance_to(start)
+        for _ in range(start, min(start + _REPLAYED_STEPS // len(starts), following, steps[period])):
+            heredity, most = take_step(replay), dict.fromkeys(RECORDED, 1000) | {LISTENING: RECORDED[LISTENING]}
+            census, rows = sample_encounters(heredity, most)
             yield period, nearest, tally_encounters(rows, sorter.species_of(census))
 
 
@@ -101,6 +97,8 @@ def _estimates(periods: Sequence[Period], kind: int) -> dict[Pair, np.ndarray]:
     guessed = Counter[Pair]()
     for total, chances in unsampled:
         weights = {pair: chance * (sums[pair][3] + 0.5) / (exposure[pair] + 0.5) for pair, chance in chances.items()}
+        # No edge is made up for a pair that was often watched and never seen.
+        weights = {pair: weights[pair] for pair in weights if sums[pair][3] or exposure[pair] < 3} or weights
         for pair, weight in weights.items():
             sums[pair][0] += (count := total * weight / sum(weights.values()))
             guessed[pair] += count * (len(chances) > 1)
@@ -131,8 +129,9 @@ def ecology_graph(run: SpeciesRun, seen: Sequence[SpeciesCounts]) -> nx.MultiDiG
     for earlier, later in itertools.pairwise(seen):
         for species, size in [*earlier.counts.items(), *later.counts.items()]:
             abundance[species] += size * (later.step - earlier.step) / span / 2
+    colours = run.lives["colour"]
     for species, mean in sorted(abundance.items()):
-        graph.add_node(species, name=species_name(species), mean_count=float(mean))
+        graph.add_node(species, name=species_name(species), mean_count=float(mean), colour=colours[species])
     by_kind = {kind: _estimates(periods, kind) for kind in RECORDED}
     for relation, kinds in RELATIONS.items():
         pairs = sorted({pair for kind in kinds for pair in by_kind[kind]})

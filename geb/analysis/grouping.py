@@ -134,7 +134,7 @@ class Traits:
         for _ in range(rounds if len(groups) > 1 else 0):
             fits = []
             for group in groups:
-                profile, own = self.profile(group), (self.counts * group / max(self.size(group), 1))[self._sets]
+                profile, own = self.profile(group), (group / max(self.size(group), 1))[self._sets]
                 others = np.maximum(profile[self._traits] - own, 0)
                 fits.append(self._by_set(_odds(others)) + np.log1p(-0.9 * profile).sum() - 1e9 * (not group.any()))
             nearest = np.argmax(np.round(fits, 6), axis=0)

@@ -8,7 +8,9 @@ import pandas as pd
 
 from geb.analysis.species import SpeciesCounts, species_name
 
-_COLUMNS = "species name kind parent other_parent origin first_counted end merged_into peak_step peak_count share rules"
+_COLUMNS = (
+    "species name kind parent other_parent origin first_counted end merged_into peak_step peak_count share rules colour"
+)
 
 
 def abundance_table(species_counts: Sequence[SpeciesCounts]) -> pd.DataFrame:
@@ -22,10 +24,11 @@ def life_table(species_counts: Sequence[SpeciesCounts]) -> pd.DataFrame:
     lives: dict[int, dict[str, Any]] = {}
     everyone, before = max(1, sum(sum(seen.sizes) for seen in species_counts)), set[int]()
     for seen in species_counts:
-        for species, kind, parents, origin, rules in seen.origins:
+        for species, kind, parents, origin, rules, colour in seen.origins:
             lives[species] = dict(zip(("parent", "other_parent"), parents, strict=False)) | {
                 "species": species,
                 "name": species_name(species),
+                "colour": colour,
                 "kind": kind,
                 "origin": max([origin, *(lives[parent]["origin"] for parent in parents)]),
                 "first_counted": seen.step,

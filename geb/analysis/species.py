@@ -1,6 +1,7 @@
 """Following species and their rules from snapshot to snapshot. What is found at one never depends on later ones."""
 
 import dataclasses
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from geb.engine import ADDED, WorkingRules, working_rules
 from geb.recording.gene_pools import NO_POOL
 from geb.recording.snapshots import Snapshot
 from geb.scenario import BrainSettings
+from neurogeny.palette import CATEGORIES, category_colour
 
 _ONSETS, _VOWELS, _CODAS = "bdfgklmnprstvz", "aeiou", ("", "n", "r", "s", "x")
 _FEWEST_MEMBERS = 3
@@ -41,6 +43,8 @@ class Origin(NamedTuple):
     step: int
     """The snapshot by which half of its defining rules had appeared."""
     rules: list[str]
+    colour: str
+    """No two that are alive together have the same."""
 
 
 class SpeciesCounts(NamedTuple):
@@ -70,6 +74,18 @@ class SpeciesCounts(NamedTuple):
     def members(self) -> np.ndarray:
         """The species of each rule set."""
         return np.array(self.species, int)[np.frombuffer(self.places.encode(), np.uint8) - ord("a")]
+
+
+def majorities(species_counts: Sequence[SpeciesCounts]) -> list[dict[str, Any]]:
+    """The rules that rose to one, in order. One that vanished and rose again has a second row."""
+    found: dict[tuple[str, int], dict[str, Any]] = {}
+    for seen, following in zip(species_counts, [*species_counts[1:], None], strict=True):
+        for rule, first in seen.first_steps.items():
+            if (rule, first) not in found:
+                found[rule, first] = {"rule": rule, "first_step": first, "majority_step": seen.step, "snapshots": 0}
+            row = found[rule, first]
+            row.update(end_step=following and following.step, snapshots=row["snapshots"] + 1)
+    return [row for row in found.values() if row["majority_step"] > species_counts[0].step]
 
 
 def tally_encounters(rows: np.ndarray, species: np.ndarray) -> list[list[int]]:
@@ -106,6 +122,7 @@ class _Line:
     """Those that were common when it began."""
     ancestors: list[int]
     """Itself last."""
+    colour: str
     islands: list[int] = field(default_factory=list)
     parting: list[int] = field(default_factory=list)
     """Traits that were common in a part of it that has looked like another kind."""
@@ -179,9 +196,8 @@ class Tracker:
         groups, parents = self._inherit(traits, islands := snapshot.islands), dict[int, int]()
         merges = self._merge(traits, groups, islands)
         if len(snapshot.gene_pools):
-            self._plant(traits, groups, snapshot.gene_pools)
-        else:
-            self._split(traits, groups, parents, is_planted, islands)
+            self._plant(traits, groups, snapshot.gene_pools, snapshot.interactions[ADDED])
+        self._split(traits, groups, parents, is_planted and not len(snapshot.gene_pools), islands)
         shares = {
             species: self._named(rules, group, traits.size(group), _RARE * 2) for species, group in groups.items()
         }
@@ -229,7 +245,9 @@ class Tracker:
             return {self._new_id(): np.ones(len(traits.counts), bool)} if len(islands) else {}
         groups: dict[int, np.ndarray] = {}
         for island in np.unique(islands).tolist():
-            natives = {one: profile for one, profile in self._profiles.items() if island in self._lines[one].islands}
+            natives = {
+                one: profile for one, profile in self._profiles.items() if island and island in self._lines[one].islands
+            }
             for species, group in _sorted_among(traits, natives or self._profiles, islands == island).items():
                 groups[species] = groups.get(species, False) | group
         return groups
@@ -242,23 +260,24 @@ class Tracker:
             merges = {species: kept if into == gone else into for species, into in merges.items()} | {gone: kept}
         return [list(pair) for pair in merges.items()]
 
-    def _plant(self, traits: Traits, groups: dict[int, np.ndarray], pools: np.ndarray) -> None:
+    def _plant(self, traits: Traits, groups: dict[int, np.ndarray], pools: np.ndarray, added: int) -> None:
         """Make a species of each gene pool that is new to the world."""
         found = sorted((pools == pool for pool in np.unique(pools[pools != NO_POOL])), key=np.argmax)
         if self._profiles:
-            found = [
-                one for one in found if splitting.is_foreign(traits, one, self._profiles.values(), has_own_genes=True)
-            ]
+            evidence = splitting.ALL_ADDED if added >= traits.counts.sum() else splitting.OWN_GENES
+            found = [one for one in found if splitting.is_foreign(traits, one, self._profiles.values(), evidence)]
         if not found:
             return
-        rest = {species: group & (pools != NO_POOL) & ~np.any(found, axis=0) for species, group in groups.items()}
-        rest = {species: group for species, group in rest.items() if group.any()}
-        ids = [*groups] * (not self._profiles) + [self._new_id() for _ in found[not self._profiles :]]
+        natives = {one: self._profiles[one] for one in groups if one in self._profiles}
+        ids = [*groups] * (not natives) + [self._new_id() for _ in found[not natives :]]
+        planted = {one: Profile(traits.words, traits.profile(pool)) for one, pool in zip(ids, found, strict=True)}
+        # Those in no pool, or not in the sample, go by their rules.
+        likeliest = np.array([*natives, *planted])[traits.nearest([*natives.values(), *planted.values()])]
+        members = np.where(pools == NO_POOL, likeliest, sum(one * group for one, group in groups.items()))
+        for one, pool in zip(ids, found, strict=True):
+            members[pool] = one
         groups.clear()
-        groups.update(rest | dict(zip(ids, found, strict=True)))
-        nearest = traits.nearest([Profile(traits.words, traits.profile(group)) for group in groups.values()])
-        for place, group in enumerate(groups.values()):
-            group |= (pools == NO_POOL) & (nearest == place)
+        groups.update({one: members == one for one in np.unique(members).tolist()})
 
     def _split(
         self,
@@ -268,7 +287,7 @@ class Tracker:
         is_planted: bool,
         islands: np.ndarray,
     ) -> None:
-        """A division counts at once if it is between islands or may have been planted, and otherwise only once it has lasted."""
+        """A division must first last a while, unless it is between islands or may have been planted."""
         waiting = list(groups)
         while waiting and len(groups) < splitting.MOST_GROUPS:
             species = waiting.pop(0)
@@ -306,11 +325,11 @@ class Tracker:
         is_planted: bool,
     ) -> list[Origin]:
         """Begin the species that are new, which include the successors of any whose rules have turned over."""
-        origins, before, self._lines = [], self._lines, {}
+        origins, before, self._lines = list[Origin](), self._lines, {}
         for species in sorted(groups):
             now, parent = shares[species], parents.get(species, species)
             line = before.get(parent)
-            if line and is_planted and splitting.is_foreign(traits, groups[species], self._profiles.values(), False):
+            if line and is_planted and splitting.is_foreign(traits, groups[species], self._profiles.values()):
                 kind, line = "arrival", None
             elif not line or parent != species:
                 kind = "split" if line else "arrival" if before else "founding"
@@ -322,7 +341,10 @@ class Tracker:
                 continue
             if species in before:
                 groups[species := self._new_id()] = groups.pop(parent)
-            origins.append(self._begin(species, kind, line, now, rules.step))
+            taken = {one.colour for one in (*before.values(), *self._lines.values())}
+            colours = [category_colour(species - 1 + more) for more in range(len(CATEGORIES))]
+            colour = next((colour for colour in colours if colour not in taken), colours[0])
+            origins.append(self._begin(species, kind, line, now, rules.step, colour))
         common = {
             name: one for one, line in self._lines.items() for name, share in line.shares.items() if share > _COMMON
         }
@@ -342,18 +364,20 @@ class Tracker:
         return "hybrid" if new and self._donors(line, living) else "succession" if len(new) > len(kept) else ""
 
     def _begin(
-        self, species: int, kind: str, parent: _Line | None, now: dict[str, tuple[float, int]], step: int
+        self, species: int, kind: str, parent: _Line | None, now: dict[str, tuple[float, int]], step: int, colour: str
     ) -> Origin:
         shares = {name: share for name, (share, _) in now.items()}
         inherited, ancestors = (parent.founding, parent.ancestors) if parent else ([], [])
         donors = self._donors(parent, {species, *self._lines})[:1] if parent and kind == "hybrid" else []
         founding = [name for name, share in shares.items() if share > 0.4]
         others = [home for name in founding if (home := self._homes.get(name))]
-        self._lines[species] = _Line(shares, founding, [*dict.fromkeys([*ancestors[-50:], *others, *donors]), species])
+        self._lines[species] = _Line(
+            shares, founding, [*dict.fromkeys([*ancestors[-50:], *others, *donors]), species], colour
+        )
         new = sorted((name for name in shares if name not in inherited), key=lambda name: -shares[name])
         defining = [name for name in new if shares[name] > 0.5] or new[:1]
         dates = sorted(now[name][1] for name in defining) or [step]
-        return Origin(species, kind, [*ancestors[-1:], *donors], dates[len(dates) // 2], defining)
+        return Origin(species, kind, [*ancestors[-1:], *donors], dates[len(dates) // 2], defining, colour)
 
 
 def _sorted_among(traits: Traits, profiles: dict[int, Profile], chosen: np.ndarray) -> dict[int, np.ndarray]:

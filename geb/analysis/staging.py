@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from geb.analysis.variants import text_of
 from geb.engine import Census, Engine, WorldSpec
 from neurogeny.grammars.bitstring import Rule
 from neurogeny.grammars.bitstring.bits import unpack
-from neurogeny.grammars.bitstring.genotypes import text_of_rules
 
 _LONGEST = 24
 
@@ -19,7 +19,7 @@ def bits_of(text: bytes, tag: int = 0) -> str:
 
 
 def bits_of_rules(rules: Sequence[Rule], tag: int = 0) -> str:
-    return bits_of(text_of_rules(tuple(rules)).tobytes(), tag)
+    return bits_of(text_of(rules), tag)
 
 
 def tags_in(engine: Engine) -> np.ndarray:
@@ -52,7 +52,5 @@ class Stage:
 
     def reenact(self, everyone: Sequence[str], rng: np.random.Generator) -> Engine:
         """A population that stays as it is, since each child is drawn afresh from it."""
-        founders, stock = (
-            [everyone[place] for place in rng.integers(len(everyone), size=size)] for size in (self.size, 400)
-        )
-        return self.start(founders, rng, stock)
+        founders = [everyone[place] for place in rng.integers(len(everyone), size=self.size)]
+        return self.start(founders, rng, everyone[:: 1 + len(everyone) // 1000])

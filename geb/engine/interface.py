@@ -286,6 +286,14 @@ class Engine:
         """It takes longer than the other totals, as the newborn have to be decoded."""
         return totals.count_rules(self._host.thread)
 
+    def rule_spans(self) -> list[list[tuple[int, int]]]:
+        """For each of the living, where each of its kept rules begins and ends in its genotype."""
+        decoder, spans = self._host.thread.cache.decoder, []
+        for square in self._host.living.tolist():
+            count = totals.decode(self._host.thread, square)
+            spans.append(list(zip(decoder.begins[:count].tolist(), decoder.ends[:count].tolist(), strict=True)))
+        return spans
+
     def complexity(self) -> int:
         return totals.complexity(self._world)
 

@@ -1,8 +1,9 @@
 """The genotypes of all who lived in a step, even those who were born and died within it."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from geb.engine import Crossing, Engine
+from neurogeny.runs.replay import Replay
 
 Genotype = tuple[int, int]
 """Its bits as a number, first bit lowest, and its length."""
@@ -16,6 +17,10 @@ def spliced(first: int, second: int, crossing: Crossing) -> int:
 
 def as_text(genotype: Genotype) -> str:
     return f"{genotype[0]:0{genotype[1]}b}"[::-1]
+
+
+def as_number(text: str) -> Genotype:
+    return int(text[::-1], 2), len(text)
 
 
 class Birth(NamedTuple):
@@ -36,10 +41,10 @@ class Heredity:
         """By child, in order."""
 
     def see_step(self, engine: Engine) -> Self:
-        self.events = events = engine.events()
+        self.engine, self.events = engine, (events := engine.events())
         born = events[events["parents"] > 0][["child", "actor", "other", "parents"]].tolist()
         self.births = {child: Birth(actor, other if parents == 2 else actor) for child, actor, other, parents in born}
-        self._known |= {identity: (int(text[::-1], 2), len(text)) for identity, text in engine.arrivals().items()}
+        self._known |= {identity: as_number(text) for identity, text in engine.arrivals().items()}
         return self
 
     def crossing(self, child: int) -> Crossing:
@@ -61,3 +66,11 @@ class Heredity:
                     number ^= 1 << flip
                 self._known[identity] = number, crossing.bits
         return self._known[identity]
+
+
+def take_step(replay: Replay) -> Heredity:
+    """One more step of a replay."""
+    simulation: Any = replay.onward()
+    heredity = Heredity(simulation.engine)
+    replay.advance_to(simulation.clock + 1)
+    return heredity.see_step(simulation.engine)

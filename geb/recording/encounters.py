@@ -33,9 +33,9 @@ def _listening(engine: Engine, most: int) -> np.ndarray:
     return engine.ids(squares.ravel()).reshape(-1, 2)
 
 
-def sample_encounters(engine: Engine, heredity: Heredity, most: dict[int, int]) -> Encounters:
+def sample_encounters(heredity: Heredity, most: dict[int, int]) -> Encounters:
     """`heredity` has seen the latest step."""
-    events = heredity.events
+    engine, events = heredity.engine, heredity.events
     kinds = np.where(
         events["parents"] == 1, np.where(events["kind"] == REPLACEMENT, LONE_REPLACEMENT, -1), events["kind"]
     )

@@ -74,6 +74,16 @@ def _arrays(census: Census | None) -> list[np.ndarray]:
     return [census.counts, census.lengths, census.text] if census else [np.zeros(0, int)] * 3
 
 
+def _islands(engine: Engine, rule_sets: np.ndarray) -> np.ndarray:
+    """Of each rule set, given each organism's. One that is on several has 0."""
+    if engine.spec.islands is None:
+        return np.zeros(0, int)
+    homes = engine.spec.islands[engine.living()]
+    islands = homes[np.unique(rule_sets, return_index=True)[1]]
+    islands[rule_sets[islands[rule_sets] != homes]] = 0
+    return islands
+
+
 def snapshot_row(engine: Engine, encounters: Encounters | None) -> dict[str, int | bytes | None]:
     """As `Snapshot` reads it."""
     (census, members), (shadow, shadow_members) = engine.census(), engine.shadow_census()
@@ -84,13 +94,13 @@ def snapshot_row(engine: Engine, encounters: Encounters | None) -> dict[str, int
     sample = shadow and Census.of([shadow.texts[place] for place in places], counts)
     totals = engine.interactions()
     pools = gene_pools(engine, members) if engine.step == 0 or totals[ADDED] >= _FEWEST_PLANTED else np.zeros(0, int)
-    firsts, islands = np.unique(members, return_index=True)[1], engine.spec.islands
-    islands = np.zeros(0, int) if islands is None else islands[engine.living()[firsts]]
     # They share many rules, so they are compressed together.
     rule_sets = [*_arrays(census), *_arrays(sample), *_arrays(encounters and encounters.rule_sets)]
     return {
         "complexity": engine.complexity(),
-        "census": pack_integers(*rule_sets, encounters.rows if encounters else np.zeros(0, int), pools, islands),
+        "census": pack_integers(
+            *rule_sets, encounters.rows if encounters else np.zeros(0, int), pools, _islands(engine, members)
+        ),
         "components": pack_integers(components, np.bincount(which, census.counts[owners]).astype(np.int64)),
         "shadow_components": shadow_components,
         "interactions": pack_integers(np.array([len(totals), 1, 1]), totals),

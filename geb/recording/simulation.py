@@ -115,7 +115,7 @@ class GebSimulation:
     def _end_step(self, heredity: Heredity | None = None) -> bool:
         """Do this step's events, and make its records. Says whether it had events."""
         step, self._is_ending_step = self.clock, True
-        encounters = sample_encounters(self.engine, heredity.see_step(self.engine), RECORDED) if heredity else None
+        encounters = sample_encounters(heredity.see_step(self.engine), RECORDED) if heredity else None
         if done := [self._do(event) for event in self._events if step in event.steps]:
             self._records.append(Record("events", step, {"done": json.dumps(done)}))
         settings, extinct = self.scenario.record, not self.engine.population

@@ -50,7 +50,7 @@ class Snapshot:
 
     @property
     def islands(self) -> np.ndarray:
-        """For each rule set, that of its first carrier. It is 0 if walls do not part the world."""
+        """For each rule set, its carriers'. It is 0 if they are on several, or if walls do not part the world."""
         return self._rule_sets[11] if len(self._rule_sets[11]) else np.zeros(len(self.census.counts), int)
 
     @cached_property

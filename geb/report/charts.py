@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
 
 from geb.organisms.brains import sensed_outputs
 from neurogeny import palette
@@ -18,19 +17,24 @@ from neurogeny.reports.curves import binned
 from neurogeny.reports.figures import count_ticks, plot
 
 _EVENT_COLOUR, _MOST_NAMED_EVENTS = "#1f2933", 8
+_MOST_BANDS = 400
 _STRATEGY_COLOURS = {
     "spinner": palette.VERMILION,
     "rebel": palette.BLUE,
     "forward-and-kill": palette.ORANGE,
     "do-everything": palette.GREEN,
+    "straight-fighter": palette.YELLOW,
+    "turning-fighter": palette.PURPLE,
+    "breeder": palette.SKY,
+    "passive": palette.GREY,
     "unclassified": "#c9cfd6",
     "undeveloped": "#edf0f3",
 }
 
 
 def brain_figure(brain: nx.MultiDiGraph, title: str = "") -> Figure:
-    """What can affect no action, and no signal that its own kind hears, is faint."""
-    return draw_brain(brain, title, functional_core(brain, sensed_outputs(brain, [brain])))
+    """Like neurons are merged. What can affect no action, and no signal that its own kind hears, is faint."""
+    return draw_brain(brain, title, functional_core(brain, sensed_outputs(brain, [brain])), merge=True)
 
 
 def lines_figure(table: pd.DataFrame, panels: Mapping[str, Mapping[str, str]], points: int = 200) -> Figure:
@@ -87,29 +91,37 @@ def _widened(table: pd.DataFrame) -> pd.DataFrame:
     return table if len(table) > 1 else table.iloc[[0, 0]].set_axis([table.index[0], table.index[0] + 1])
 
 
-def muller_figure(abundance: pd.DataFrame, lives: pd.DataFrame, colours: Mapping[int, str]) -> Figure:
-    """Shares of the population, with each species arising inside its parent. Those without a colour are grey."""
-    major = lives.nlargest(60, "share").index
+def muller_figure(abundance: pd.DataFrame, lives: pd.DataFrame, named: Iterable[int]) -> Figure:
+    """Shares of the population, with each species arising inside its parent. Of very many, the rarest count as it."""
+    major, named = lives.nlargest(_MOST_BANDS, "share").index.union(list(named)), list(named)
     shown_as: dict[int, int] = {}
     children: dict[int, list[int]] = defaultdict(list)
     for species, parent in lives["parent"].items():
         above = 0 if pd.isna(parent) else shown_as.get(parent, 0)
-        shown_as[species] = species if species in major else above
-        if species in major:
+        shown_as[species] = species if species in major or not above else above
+        if shown_as[species] == species:
             children[above].append(species)
     counts = abundance.groupby(["step", abundance["species"].map(shown_as)])["count"].sum().unstack(fill_value=0)
     shares = _widened(binned(counts.div(counts.sum(axis=1), axis=0), 1500))
-
-    def bands(species: int) -> list[int]:
-        return [species, *(band for child in children[species] for band in bands(child)), species]
-
-    order = [species for species in bands(0) if species in shares]
-    with plot(height=3.4) as (figure, axes):
-        fills = [colours.get(species, "#c9cfd6") for species in order]
-        axes.stackplot(shares.index, [shares[species] / 2 for species in order], colors=fills, lw=0, antialiased=False)
-        keys = [Patch(color=colours[species], label=lives["name"][species]) for species in colours]
-        keys += [Patch(color="#c9cfd6", label="others")] * (len(lives) > len(colours))
-        figure.legend(handles=keys, loc="outside right center")
+    order, waiting = [], children[0][::-1]
+    while waiting:  # A species has a band on either side of its children. The far one is marked by a minus sign.
+        order.append(abs(species := waiting.pop()))
+        waiting += [-species, *children[species][::-1]] if species > 0 else []
+    with plot(height=3.0) as (figure, axes):
+        bands = [shares[species] / 2 for species in order]
+        axes.stackplot(shares.index, bands, colors=lives["colour"][order].tolist(), lw=0, antialiased=False)
+        tops = np.cumsum(bands, axis=0)
+        for species in named:
+            heights = shares[species].to_numpy()
+            common = np.flatnonzero(heights >= heights.max() / 2)
+            place = common[len(common) // 2]
+            first, last = order.index(species), len(order) - 1 - order[::-1].index(species)
+            is_whole = tops[last - 1, place] - tops[first, place] < 0.1
+            y = tops[first, place] - heights[place] / 4 * (not is_whole)
+            box = {"boxstyle": "round,pad=0.2", "fc": "white", "ec": "none", "alpha": 0.85}
+            axes.text(
+                shares.index[place], y, lives["name"][species], size=8, rotation=90, ha="center", va="center", bbox=box
+            )
         axes.set(title="Species' shares of the population", ylim=(0, 1))
         mark_steps(axes, lives["origin"][major], shares.index[-1])
     return figure

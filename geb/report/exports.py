@@ -27,6 +27,30 @@ def _brain(run: GebRun, path: Path, species: str | None = None) -> None:
     graph_or_picture(brain, path, "geb.report.charts:brain_figure", f"{brain.name}, step {brain.graph['step']:,}")
 
 
+def _circuit(run: GebRun, path: Path, species: str | None = None, action: str = "fight") -> None:
+    circuit = run.circuit(species, action.lower())
+    graph_or_picture(circuit, path, "geb.report.charts:brain_figure", f"{circuit.name}, {circuit.graph['action']}")
+
+
+def _tournament(run: GebRun, path: Path) -> None:
+    graph_or_picture(run.tournament(), path, "geb.report.evidence_charts:tournament_figure")
+
+
+def _brains(run: GebRun, path: Path, species: str | None = None) -> None:
+    write_table(run.brain_measures(species=species), path)
+
+
+def _behaviour(run: GebRun, path: Path, species: str | None = None) -> None:
+    write_table(run.behaviour(species), path)
+
+
+def _origin(run: GebRun, path: Path, rule: str | None = None) -> None:
+    if rule is None:
+        raise InputError('name the rule, as the export innovations writes it: --rule "01 -> 100, none, 001100"')
+    origin = run.origin(rule).map(lambda value: "; ".join(map(str, value)) if isinstance(value, list) else value)
+    write_table(origin.to_frame().T, path)
+
+
 def _ecology(run: GebRun, path: Path, window: int | None = None) -> None:
     graph_or_picture(run.ecology(window), path, "geb.report.species_graphs:ecology_figure")
 
@@ -56,6 +80,15 @@ EXPORTS = {
     "events": table_export(lambda run: run.events),
     "genotypes": Export((".txt", ".gz"), _genotypes, ("species",)),
     "species": table_export(lambda run: run.species),
+    "lives": table_export(lambda run: run.lives.reset_index()),
+    "descriptions": table_export(lambda run: run.descriptions().reset_index()),
+    "behaviour": Export((".csv",), _behaviour, ("species",)),
+    "innovations": table_export(GebRun.innovations),
+    "rules": table_export(GebRun.rule_shares),
+    "origin": Export((".csv",), _origin, ("rule",)),
+    "tournament": Export(GRAPHS_AND_PICTURES, _tournament),
+    "circuit": Export(GRAPHS_AND_PICTURES, _circuit, ("species", "action")),
+    "brains": Export((".csv",), _brains, ("species",)),
     "activity": table_export(GebRun.activity),
     "complexity": table_export(GebRun.complexity),
     "modes": table_export(GebRun.modes),

@@ -1,25 +1,24 @@
 """The report on one run."""
 
-from collections import Counter
+from collections.abc import Callable
 from typing import Any
 
+import networkx as nx
 import pandas as pd
 from matplotlib.figure import Figure
 
-from geb.analysis.behaviour import MEASURES, STRATEGIES, UNCLASSIFIED, UNDEVELOPED
-from geb.organisms.brains import sensed_outputs
+from geb.analysis.behaviour import PAPER_STRATEGIES
 from geb.recording.measuring import COLUMNS
-from geb.report import charts, species_graphs
+from geb.report import charts, evidence_charts, sentences, species_graphs
+from geb.report.chapters import chapter
 from geb.run import GebRun
-from geb.scenario import GebScenario
-from neurogeny.graphs import brain_summary
-from neurogeny.palette import category_colour
+from neurogeny.errors import DamageError, InputError
 from neurogeny.reports import page
-from neurogeny.reports.page import Card, Code, Picture, Section, picture
+from neurogeny.reports.page import Picture, Section, picture
+from neurogeny.runs.progress import with_progress
 
-_NAMED, _CARDS, _RULES_ON_A_CARD = 10, 6, 24
+_CHAPTERS, _LISTED_INNOVATIONS = 8, 25
 _ENOUGH_SNAPSHOTS = 500
-_NAMED_STRATEGIES = [name for name in STRATEGIES if name not in (UNCLASSIFIED, UNDEVELOPED)]
 
 
 _CAUSES = {"event": "in events", "map": "under new walls", "python": "by removal from Python"}
@@ -54,13 +53,13 @@ def _species_sentence(run: GebRun) -> str:
         return seen
     leader = run.species_id()
     share, origin = counts[leader] / sum(counts.values()), lives["origin"][leader]
-    since = f"which arose at step {origin:,}" if origin else "which was there from the start"
+    since = f"which dates from step {origin:,}" if origin else "which was there from the start"
     return f"{seen} {lives['name'][leader]}, {since}, is now {share:.0%} of the population."
 
 
 def _strategy_sentence(shares: pd.DataFrame) -> str:
     risen = sorted(
-        (shares.index[shares[name] >= 0.1][0], name) for name in _NAMED_STRATEGIES if shares[name].max() >= 0.1
+        (shares.index[shares[name] >= 0.1][0], name) for name in PAPER_STRATEGIES if shares[name].max() >= 0.1
     )
     if not risen:
         return "None of the paper's strategies reached a tenth of the population at the moments sampled."
@@ -97,58 +96,6 @@ def _activity_sentence(activity: pd.DataFrame) -> str:
     return f"{figures} It does not show {missing}, so it is no evidence of unbounded evolution."
 
 
-def _behaviour_sentences(members: pd.DataFrame, scenario: GebScenario) -> tuple[str, str]:
-    """A tag and a description, from the ethograms of a species' members."""
-    if members.empty:
-        return "", "Too few to watch."
-    named = Counter(name for name in members["strategy"] if name in _NAMED_STRATEGIES)
-    common = [(name, count / len(members)) for name, count in named.most_common() if count >= 0.1 * len(members)]
-    if (members["strategy"] == UNDEVELOPED).mean() > 0.5:
-        return "no strategy", "Most have no rules, so their brains stay as the axiom."
-    mean = members[list(MEASURES)].mean()
-    side = "clockwise" if mean["turning"] > 0 else "anticlockwise"
-    turning = f"mostly turn {side}" if abs(mean["turning"]) > 0.15 else "favour neither way of turning"
-    acts = {
-        "reproduce": ("mate" if scenario.breeding.parents == 2 else "breed", "mating"),
-        "fight": ("fight", "fighting"),
-    }
-    tries = [
-        f"to {verb} in {mean[column]:.0%} of turns"
-        for name, (verb, column) in acts.items()
-        if name in scenario.world.actions
-    ]
-    habits = f"try {' and '.join(tries)}, and {turning}" if tries else turning
-    tag = ", ".join(f"{share:.0%} {name}" for name, share in common) or UNCLASSIFIED
-    return tag, f"Fully grown{', and with their added senses at 0' * bool(scenario.world.senses)}, they {habits}."
-
-
-def _card(run: GebRun, species: int, colour: str) -> Card:
-    life, then = run.lives.loc[species], run.at(run.prime(species).step)
-    watched = then.ethograms(sample=150)
-    tag, habits = _behaviour_sentences(watched[watched["species"] == species], then.as_made().scenario_now)
-    parent = "" if pd.isna(life["parent"]) else f", from {run.lives['name'][life['parent']]}"
-    origin = f"arose by step {life['origin']:,}{parent}" if life["origin"] else "was there from the start"
-    fate = "It is still alive" if pd.isna(life["end"]) else f"It was gone by step {life['end']:,}"
-    if not pd.isna(life["merged_into"]) and life["merged_into"] in run.lives.index:
-        fate += f", merged into {run.lives['name'][life['merged_into']]}"
-    peak = f"peaked at {life['peak_count']:,} organisms at step {life['peak_step']:,}"
-    brain, rules = then.brain(species), then.rules(species)
-    parts = brain_summary(brain, sensed_outputs(brain, [brain]))
-    lines = [str(rule) if len(str(rule)) < 70 else f"{str(rule)[:69]}…" for rule in rules[:_RULES_ON_A_CARD]]
-    lines += [f"and {len(rules) - len(lines)} more"] * (len(rules) > len(lines))
-    blocks: list[Any] = [
-        f"It {origin}, and {peak}. {fate}.",
-        habits,
-        f"Neurons in its typical brain: {parts['neurons']}, with {parts['core_neurons']} in the functional core and "
-        f"{parts['neurons_in_loops']} in loops. Generator units: {parts['generator_units']}.",
-        Code("\n".join(lines) or "no rules"),
-    ]
-    caption = f"The brain of a typical member at step {then.clock:,}. Hollow neurons are outside the functional core."
-    return Card(
-        f"{life['name']} (species {species})", colour, tag, blocks, picture(charts.brain_figure(brain), caption)
-    )
-
-
 def _events_section(run: GebRun) -> Section:
     def when(steps: pd.Series) -> str:
         return f"{steps.min():,}" if len(steps) == 1 else f"{len(steps):,} times, {steps.min():,} to {steps.max():,}"
@@ -176,7 +123,7 @@ def _series_section(run: GebRun) -> Section:
             "Running averages, as in the paper's Figure 5. Spinning is mating, fighting and turning sharply at once."
         )
         blocks.insert(0, _chart(run, figure, caption))
-    added = [column for column in series if column not in ("step", *COLUMNS)]
+    added = [column for column in series if column not in ("step", *COLUMNS) and series[column].any()]
     for first in range(0, len(added), 3):
         columns = added[first : first + 3]
         figure = charts.lines_figure(series, {_title(column): {column: ""} for column in columns})
@@ -190,7 +137,8 @@ def _title(column: str) -> str:
     return (titles | {"deaths": f"Deaths {_CAUSES.get(name, f'of {name}')}, in all"}).get(kind, column)
 
 
-def _activity_section(run: GebRun, activity: pd.DataFrame) -> Section:
+def _activity_section(run: GebRun) -> Section:
+    activity = run.activity()
     blocks: list[Any] = [_activity_sentence(activity)]
     if len(activity) > 2:
         medians = {"median_activity": "plain", "median_normalised": "less the shadow's"}
@@ -216,41 +164,118 @@ def _activity_section(run: GebRun, activity: pd.DataFrame) -> Section:
     return Section("Is evolution open-ended?", blocks)
 
 
-def run_report(run: GebRun) -> str:
-    run.require_started()
-    lives, activity, strategies, side = run.lives, run.activity(), run.strategies(), run.scenario.world.length
-    ranked = lives.nlargest(_NAMED, "share").index
-    colours = {species: category_colour(place) for place, species in enumerate(sorted(ranked))}
-    carded = sorted({*ranked[: _CARDS - 1], run.species_id()} | set(ranked[:_CARDS] if len(ranked) <= _CARDS else ()))
-    carded = [species for species in carded if run.prime(species).step >= run.timeline.known_from]
-    lead = [
-        f"{page.opening(run, f'This {side} by {side} world')} {_life_sentence(run)}",
-        f"{_species_sentence(run)} {_strategy_sentence(strategies)} {_activity_sentence(activity)}",
-    ]
-    if run.timeline.known_from:
-        lead.append("Its parent cannot be found, so brains and strategies from before the fork are left out.")
-    overview = [
-        _chart(
-            run,
-            charts.muller_figure(run.species, lives, colours),
-            "A Muller plot: each species arises inside its parent.",
-        ),
-        _chart(
-            run, charts.strategies_figure(strategies), "Samples of 60, grown in full and watched among their own kind."
-        ),
-    ]
-    if len(lives) > 1:
-        overview.append(
+def _descent_section(run: GebRun) -> Section:
+    strategies = run.strategies()
+    caption = "Samples of 60, grown in full and held still among their own kind. Most of the living are far younger."
+    blocks: list[Any] = [_strategy_sentence(strategies), _chart(run, charts.strategies_figure(strategies), caption)]
+    if len(run.lives) > 1:
+        blocks.append(
             picture(species_graphs.descent_figure(run.descent(), run.clock), "Thicker bars are commoner species.")
         )
-    ecology = "Arrows run from the actor, and a ring is a species acting on itself. Chance is from abundance alone."
-    sections = [
-        *([_events_section(run)] if len(run.events) else []),
-        _series_section(run),
-        Section("Species and strategies", overview),
-        Section("The major species", [_card(run, species, colours.get(species, "#c9cfd6")) for species in carded]),
-        Section("Ecology", [picture(species_graphs.ecology_figure(run.ecology(), colours), ecology)]),
-        _activity_section(run, activity),
-        page.about(run),
+    return Section("Strategies and descent", blocks)
+
+
+def _ecology_section(run: GebRun) -> Section:
+    caption = (
+        "Arrows run from the actor, and a ring is a species acting on itself. Totals are exact, and a sample shares "
+        "them out among species. Chance is from abundance alone."
+    )
+    if max(len(seen.species) for seen in run.species_counts) < 2:
+        return Section("Ecology", ["No two species were ever counted together, so each met only its own kind."])
+    return Section("Ecology", [picture(species_graphs.ecology_figure(run.ecology()), caption)])
+
+
+def _innovations_section(run: GebRun, innovations: pd.DataFrame) -> Section:
+    blocks: list[Any] = [sentences.of_innovations(innovations)]
+    if innovations["advantage"].notna().any():
+        caption = (
+            "With 95% intervals. In these contests a child takes one parent's whole rule set, and nothing mutates. "
+            "A rule is tested as it stood at its majority, so rules that rose together may owe their advantage to "
+            "each other."
+        )
+        blocks.append(_chart(run, evidence_charts.innovations_figure(innovations, run.clock), caption))
+    strongest = innovations[innovations["adaptive"]].nlargest(_LISTED_INNOVATIONS, "low").sort_index()
+    rows = [
+        {"step": one.majority_step, "rule": one.rule, "share": f"{one.advantage:.0%}", "a carrier": one.behaviour}
+        for one in strongest.itertuples()
     ]
-    return page.render(f"Geb: {run.name}", lead, sections)
+    part = f"The {len(rows)} strongest:" if len(rows) < innovations["adaptive"].sum() else "They are:"
+    return Section("The innovations", blocks + [part, page.table(rows)] * bool(rows))
+
+
+def _tournament_section(graph: nx.DiGraph) -> Section:
+    caption = (
+        f"A CIAO plot. Each match is {graph.graph['contests']} contests of up to {graph.graph['steps']} steps, in which "
+        "a child takes one parent's whole rule set. Bold results are beyond chance, allowing for their number."
+    )
+    return Section(
+        "Is it progress?", [sentences.of_tournament(graph), picture(evidence_charts.tournament_figure(graph), caption)]
+    )
+
+
+def _others_section(run: GebRun, species: list[int]) -> Section:
+    rows = [
+        {
+            "name": run.lives["name"][one],
+            "alive": run.species_counts[-1].counts.get(one, 0),
+            "what they do": run.behaviour(one).attrs["description"],
+        }
+        for one in species
+    ]
+    return Section("The other living species", [page.table(rows)])
+
+
+def _can_simulate(run: GebRun) -> bool:
+    try:
+        for segment in run.timeline.segments:
+            run.at(min(segment.last, run.clock)).world_spec  # noqa: B018
+    except InputError as error:
+        if isinstance(error, DamageError):
+            raise
+        return False
+    return True
+
+
+def _kept(run: GebRun, section: Callable[[GebRun], Section]) -> Section:
+    return page.from_json(run.remembered(lambda: page.as_json(section(run)), section.__name__, len(run.events)))
+
+
+def _story(run: GebRun) -> tuple[list[str], list[Section]]:
+    """Its opening sentences, and its sections."""
+    can_simulate, living = _can_simulate(run), run.species_counts[-1].species
+    innovations, told = run.innovations() if can_simulate else run.innovations(tests=0), run.leading_species(_CHAPTERS)
+    if living and run.species_id() not in told:
+        told = [*told[: _CHAPTERS - 1], run.species_id()]
+    tournament = run.tournament() if can_simulate else None
+    rivals = [one for one in tournament or () if one in told]
+    cards = [
+        chapter(run, one, innovations, tournament, dict(zip(rivals[1:], rivals, strict=False)).get(one))
+        for one in with_progress(told, len(told), "Writing the chapters")
+    ]
+    muller = _chart(
+        run, charts.muller_figure(run.species, run.lives, told), "A Muller plot. Those that have chapters are named."
+    )
+    sections = [Section("The story", [muller, *cards]), _innovations_section(run, innovations)]
+    sections += [_tournament_section(tournament)] if tournament and len(tournament) > 1 else []
+    if can_simulate and (others := [one for one in living if one not in told]):
+        sections.append(_others_section(run, others))
+    lead = [_species_sentence(run), sentences.of_innovations(innovations)]
+    lead.append(
+        "Its plugins are not at hand, so nothing was watched or tested."
+        if tournament is None
+        else sentences.of_tournament(tournament)
+    )
+    return lead, [*sections, _kept(run, _descent_section), _kept(run, _ecology_section)]
+
+
+def run_report(run: GebRun) -> str:
+    run.require_started()
+    side, activity = run.scenario.world.length, _kept(run, _activity_section)
+    said, sections = _story(run) if len(run.lives) else ([], [])
+    lead = [f"{page.opening(run, f'This {side} by {side} world')} {_life_sentence(run)}", " ".join(said)]
+    if run.timeline.known_from:
+        lead.append("Its parent cannot be found, so brains and strategies from before the fork are left out.")
+    events = [_events_section(run)] if len(run.events) else []
+    return page.render(
+        f"Geb: {run.name}", lead, [*events, *sections, _kept(run, _series_section), activity, page.about(run)]
+    )

@@ -9,15 +9,21 @@ from matplotlib.patches import Circle, FancyArrowPatch
 
 from geb.analysis.ecology import RELATIONS
 from geb.report.charts import mark_steps
-from neurogeny.palette import BLUE, GREY, VERMILION, category_colour
+from neurogeny.palette import BLUE, GREY, VERMILION
 from neurogeny.reports.figures import INK, MUTED, plot
 
 _IN_A_WEB, _IN_A_TREE = 8, 40
-_SURPRISE = {"over 1.5 times chance": VERMILION, "near chance": GREY, "under two thirds of chance": BLUE}
+_SURPRISE = {"over 1.5 times chance": VERMILION, "not surely either": GREY, "under two thirds of chance": BLUE}
 
 
-def _surprise_colour(count: float, expected: float) -> str:
-    return VERMILION if count > 1.5 * expected else BLUE if 1.5 * count < expected else GREY
+def _surprise_colour(edge: dict[str, float]) -> str:
+    """Only if its interval bears that out."""
+    count, expected = edge["count"], edge["expected"]
+    is_more, is_less = (
+        count > 1.5 * expected and edge["low"] > expected,
+        1.5 * count < expected and edge["high"] < expected,
+    )
+    return VERMILION if is_more else BLUE if is_less else GREY
 
 
 def _draw_relation(axes: Axes, graph: nx.MultiDiGraph, kind: str, places: dict[int, np.ndarray]) -> None:
@@ -26,7 +32,7 @@ def _draw_relation(axes: Axes, graph: nx.MultiDiGraph, kind: str, places: dict[i
     for actor, other, values in edges:
         if actor in places and other in places:
             width = 0.5 + 5 * np.sqrt(values["count"] / most)
-            style = {"color": _surprise_colour(values["count"], values["expected"]), "lw": width, "alpha": 0.85}
+            style = {"color": _surprise_colour(values), "lw": width, "alpha": 0.85}
             if actor == other:
                 axes.add_patch(Circle(places[actor] * 1.2, 0.19, fill=False, **style))
             else:
@@ -41,7 +47,7 @@ def _draw_relation(axes: Axes, graph: nx.MultiDiGraph, kind: str, places: dict[i
     axes.set_axis_off()
 
 
-def ecology_figure(graph: nx.MultiDiGraph, colours: dict[int, str] | None = None) -> Figure:
+def ecology_figure(graph: nx.MultiDiGraph) -> Figure:
     """A web for each relation. An arrow's width shows its count, and a ring is a species acting on itself."""
     sizes = dict(graph.nodes(data="mean_count"))
     shown = sorted(sorted(sizes, key=sizes.__getitem__)[-_IN_A_WEB:])
@@ -50,8 +56,8 @@ def ecology_figure(graph: nx.MultiDiGraph, colours: dict[int, str] | None = None
     with plot(height=7.0, nrows=2, ncols=2) as (figure, grid):
         for axes, kind in zip(grid.flat, RELATIONS, strict=True):
             _draw_relation(axes, graph, kind, places)
-            for number, (species, (x, y)) in enumerate(places.items()):
-                colour = category_colour(number) if colours is None else colours.get(species, GREY)
+            for species, (x, y) in places.items():
+                colour = graph.nodes[species]["colour"]
                 axes.scatter(
                     x, y, 50 + 250 * sizes[species] / max(sizes.values()), colour, zorder=3, edgecolors="white"
                 )
@@ -80,15 +86,28 @@ def descent_figure(graph: nx.DiGraph, last_step: int) -> Figure:
         for species, row in rows.items():
             life, parent = lives[species], next(tree.predecessors(species))
             start, end = life["origin_step"], life.get("end_step", last_step)
-            axes.plot([start, end], [row, row], color=BLUE, lw=2.5 + 8 * np.sqrt(life["share"]), solid_capstyle="butt")
-            axes.plot(start, row, "o", color=BLUE, ms=3)
+            axes.plot(
+                [start, end],
+                [row, row],
+                color=life["colour"],
+                lw=2.5 + 8 * np.sqrt(life["share"]),
+                solid_capstyle="butt",
+            )
+            axes.plot(start, row, "o", color=life["colour"], ms=3)
             if parent:
                 axes.plot([start, start], [rows[parent], row], color=INK, lw=0.7, zorder=1)
+            if life.get("other_parent") in rows:
+                axes.plot([start, start], [rows[life["other_parent"]], row], color=VERMILION, lw=0.9, ls="--", zorder=1)
             if life.get("merged_into") in rows:
                 axes.plot([end, end], [row, rows[life["merged_into"]]], color=MUTED, lw=0.8, ls=":", zorder=1)
         axes.set_yticks(list(rows.values()), [lives[species]["name"] for species in rows])
         part = f" (the {len(rows)} commonest of {len(lives)})" * (len(rows) < len(lives))
         axes.set(title=f"Descent of species{part}", ylim=(len(rows) - 0.3, -0.7), xmargin=0.01)
         origins = [lives[species]["origin_step"] for species in rows]
-        mark_steps(axes, origins, last_step, "step; a solid line is a split, and a dotted one a merge")
+        mark_steps(
+            axes,
+            origins,
+            last_step,
+            "step; a solid line is from a parent, a dashed one from a hybrid's other, and a dotted one is a merge",
+        )
     return figure

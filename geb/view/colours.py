@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geb.analysis.species import species_name
+from geb.organisms.population import Population
 from geb.scenario import PAPER_ACTIONS
-from geb.view.playback import UNKNOWN, GebPlayback
+from geb.view.playback import GebPlayback
 from neurogeny import palette
 
 _RAMP = ("#b5de2b", "#35b779", "#26828e", "#3e4989", "#440154")
@@ -26,14 +26,7 @@ def colour_modes(playback: GebPlayback) -> list[str]:
     return ["action", "species", "age", "genotype", *kept]
 
 
-def species_key(species: int) -> tuple[str, str]:
-    if species == UNKNOWN:
-        return palette.GREY, "still reading the run"
-    return palette.category_colour(species - 1), species_name(species)
-
-
-def _by_action(playback: GebPlayback) -> Colouring:
-    population = playback.population
+def by_action(population: Population) -> Colouring:
     fired = {name: population.fired >> place & 1 for place, name in enumerate(population.actions)}
     nobody = np.zeros(len(population), int)
     classes = fired.get("reproduce", nobody) + 2 * fired.get("fight", nobody)
@@ -55,10 +48,10 @@ def _graded(values: np.ndarray, bounds: list[float], unit: str) -> Colouring:
 def colouring(playback: GebPlayback, mode: str) -> Colouring:
     population = playback.population
     if mode == "action" or not len(population) or mode not in colour_modes(playback):
-        return _by_action(playback)
+        return by_action(population)
     if mode == "species":
         present, classes = np.unique(playback.species, return_inverse=True)
-        return Colouring([species_key(species) for species in present.tolist()], classes)
+        return Colouring([playback.history.key_of(species) for species in present.tolist()], classes)
     if mode == "age":
         return _graded(population.ages, list(_AGES), "steps")
     values = population.genotype_bits if mode == "genotype" else population.quantities[mode]

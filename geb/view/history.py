@@ -9,13 +9,15 @@ import numpy as np
 
 from geb.analysis.grouping import Sorter
 from geb.analysis.history import TRACKED, History
+from geb.analysis.species import majorities, species_name
 from geb.recording.snapshots import Snapshot
 from geb.run import GebRun
+from neurogeny.palette import GREY
 from neurogeny.runs.protocol import EDITS, Record
 from neurogeny.runs.store import Row
 
 CHARTED = ("population", "mating_only", "fighting", "spinning")
-_POINTS = 160
+_POINTS, _MARKED_INNOVATIONS = 160, 60
 
 
 class RunHistory:
@@ -24,6 +26,8 @@ class RunHistory:
         self._history = History(run.history.memo)
         self._history.recall(run)
         self._run, self._store, self.whole = run, run.store, self._history.tracker
+        self._colours: dict[int, str] = {}
+        self._innovations: tuple[int, dict[int, str]] = 0, {}
         self._latest: Snapshot | None = None
         self._sorter: tuple[int, Sorter] | None = None
         self._sums, self._rows, self._rows_in_a_bin, self._last_sample = np.zeros((_POINTS, 2 + len(CHARTED))), 0, 1, -1
@@ -78,6 +82,24 @@ class RunHistory:
         """Running averages: a row of steps, and one for each of `CHARTED`."""
         filled = self._sums[self._sums[:, 0] > 0]
         return (filled[:, 1:] / filled[:, :1]).T
+
+    def key_of(self, species: int) -> tuple[str, str]:
+        """Its colour and name."""
+        if species not in self._colours:
+            self._colours = {one.species: one.colour for seen in self.whole.species_counts for one in seen.origins}
+        return (
+            (self._colours[species], species_name(species))
+            if species in self._colours
+            else (GREY, "still reading the run")
+        )
+
+    def innovations(self) -> dict[int, str]:
+        """By the step at which each rose to a majority: of very many, those that held it longest."""
+        seen = self.whole.species_counts
+        if len(seen) > 1.05 * self._innovations[0] and not self.reading:
+            rows = sorted(majorities(seen), key=lambda row: row["snapshots"])[-_MARKED_INNOVATIONS:]
+            self._innovations = len(seen), {row["majority_step"]: f"majority for {row['rule']}" for row in rows}
+        return self._innovations[1]
 
     def shares(self) -> tuple[np.ndarray, dict[int, np.ndarray]]:
         """Some evenly spaced snapshots' steps, and each species' share at them, commonest first."""

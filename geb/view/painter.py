@@ -4,12 +4,12 @@ import numpy as np
 import pygame
 from pygame import Rect, Surface
 
-from geb.view.colours import colouring, species_key
+from geb.view.colours import colouring
 from geb.view.playback import Followed, GebPlayback
 from geb.view.torus import BIRTH_COLOUR, DEATH_COLOUR, WALL_COLOUR, Torus
 from neurogeny import palette
 from neurogeny.view.brain_panel import BrainPanel
-from neurogeny.view.chrome import Chrome
+from neurogeny.view.chrome import Chrome, Marks
 from neurogeny.view.pen import ACCENT, LINE, MUTED, Pen
 
 _CHARTED_SPECIES = 8
@@ -29,7 +29,10 @@ class GebPainter:
         room, gap = self.chrome.begin(pen, playback.run.name, status, playback.speed.paused), pen.px(8)
         side = min(room.height - pen.px(36), round(0.56 * room.width))
         colours = colouring(playback, self.mode)
-        self.torus.draw(pen, Rect(room.topleft, (side, side)), playback, colours)
+        self.torus.draw(
+            surface, Rect(room.topleft, (side, side)), playback.simulation.engine, playback.population, colours
+        )
+        self.torus.draw_followed(surface, playback)
         head = pen.text(f"{self.mode}:", 11, bold=True, topleft=(room.left, room.top + side + pen.px(5)))
         pen.legend(colours.keys, Rect(head.right + gap, head.top, side - head.width - gap, pen.px(14)))
         self._draw_marks_key(pen, Rect(room.left, head.bottom + pen.px(3), side, pen.px(14)))
@@ -47,8 +50,9 @@ class GebPainter:
             )
             self.brain.show(None)
             self._shown = (-1, -1)
+        marks = {palette.GREEN: Marks.of(playback.history.innovations()), palette.VERMILION: playback.marks()}
         now = max(playback.step, playback.target)
-        self.chrome.finish(pen, now, playback.end, self._where(), not playback.recorder, playback.marks())
+        self.chrome.finish(pen, now, playback.end, self._where(), not playback.recorder, marks)
 
     def _draw_marks_key(self, pen: Pen, area: Rect) -> None:
         kill = pen.text("\N{MULTIPLICATION SIGN} kill", 11, MUTED, topleft=area.topleft)
@@ -86,7 +90,7 @@ class GebPainter:
         pen.chart(areas[1], "Mating and fighting" if wide else "Actions", steps, acts, now)
         if self._shares[0] != history.whole.step:
             seen, shares = history.shares()
-            curves = [(*species_key(species), share) for species, share in shares.items()]
+            curves = [(*history.key_of(species), share) for species, share in shares.items()]
             rest = [(LINE, "others", sum(share for *_, share in curves[_CHARTED_SPECIES:]))] * (
                 len(curves) > _CHARTED_SPECIES
             )
@@ -99,7 +103,9 @@ class GebPainter:
         if self._shown != (followed.id, brain.passes):
             self.brain.show(brain.to_networkx(), same_brain=self._shown[0] == followed.id)
             self._shown = followed.id, brain.passes
-        name = pen.text(f"{species_key(followed.species)[1]} #{followed.id}", 13, bold=True, topleft=inner.topleft)
+        name = pen.text(
+            f"{self.playback.history.key_of(followed.species)[1]} #{followed.id}", 13, bold=True, topleft=inner.topleft
+        )
         facts = f"age {seen.ages[place]:,}, {seen.genotype_bits[place]:,} bits"
         facts += "".join(f", {key} {amounts[place]:.2g}" for key, amounts in seen.quantities.items())
         pen.text(facts, 11, MUTED, room=inner.right - name.right - pen.px(10), midright=(inner.right, name.centery))

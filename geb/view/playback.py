@@ -13,6 +13,7 @@ from geb.run import GebRun
 from geb.view.history import RunHistory
 from neurogeny.runs.recorder import Recorder
 from neurogeny.runs.replay import require_same_plugins
+from neurogeny.view.chrome import Marks
 from neurogeny.view.speed import FLAT_OUT, PlaybackSpeed
 
 _ENDINGS = KILL, REPLACEMENT, DEATH
@@ -51,7 +52,7 @@ class GebPlayback:
         self._looked, self._steps_a_second = time.monotonic(), 100.0
         self._population: Population | None = None
         self._species: tuple[Population, np.ndarray] | None = None
-        self._marks: tuple[object, tuple[np.ndarray, list[str]]] = None, (np.zeros(0, int), [])
+        self._marks: tuple[object, Marks] = None, Marks.of({})
         self._warm_up()
 
     def _warm_up(self) -> None:
@@ -149,7 +150,7 @@ class GebPlayback:
         causes = {place: one.name for place, one in enumerate(self.simulation.engine.spec.plugins)}
         return f"Died of {causes[event['plugin']]}" if event["plugin"] in causes else "Removed from outside"
 
-    def marks(self) -> tuple[np.ndarray, list[str]]:
+    def marks(self) -> Marks:
         """The steps at which something is done to the world, up to `end` and somewhat beyond, and what."""
         key = 2 ** self.end.bit_length(), len(self.history.edited)
         if self._marks[0] != key:
@@ -160,7 +161,7 @@ class GebPlayback:
                 for event in events_of(segment.scenario):
                     steps = event.steps_by(last)
                     marks |= dict.fromkeys(steps[:: 1 + len(steps) // _MOST_MARKS], event.do)
-            self._marks = key, (np.array(list(marks), int), list(marks.values()))
+            self._marks = key, Marks.of(marks)
         return self._marks[1]
 
     def see_followed(self) -> Followed | None:

@@ -8,11 +8,12 @@ import numpy as np
 import pygame
 from pygame import Rect, Surface
 
-from geb.engine import DEATH, KILL
+from geb.engine import DEATH, KILL, Engine
+from geb.organisms.population import Population
 from geb.view.colours import Colouring
 from geb.view.playback import GebPlayback
 from neurogeny.palette import GREEN, PURPLE
-from neurogeny.view.pen import ACCENT, INK, PANEL, Pen
+from neurogeny.view.pen import ACCENT, INK, PANEL
 
 BIRTH_COLOUR, DEATH_COLOUR, WALL_COLOUR = "#cfeedd", PURPLE, "#6b7580"
 _HEADINGS, _SMOOTHING = 48, 4
@@ -67,6 +68,9 @@ class Torus:
     def place_at(self, point: tuple[int, int]) -> np.ndarray:
         return (self._corner + np.subtract(point, self.area.topleft) / self._pixels) % self._length
 
+    def look_at(self, place: tuple[float, float], span: float) -> None:
+        self._span, self._corner = span, np.subtract(place, span // 2) % self._length
+
     def pan(self, change: tuple[int, int]) -> None:
         self._corner = (self._corner - np.divide(change, self._pixels)) % self._length
 
@@ -93,12 +97,12 @@ class Torus:
         xs, ys = (points - size / 2 + 0.5).astype(int).T.tolist()
         surface.fblits(zip(images, zip(xs, ys, strict=True), strict=False))  # type: ignore[call-overload]
 
-    def draw(self, pen: Pen, area: Rect, playback: GebPlayback, colouring: Colouring) -> None:
-        self.area, surface, population = area, pen.surface, playback.population
+    def draw(self, surface: Surface, area: Rect, engine: Engine, population: Population, colouring: Colouring) -> None:
+        self.area = area
         surface.set_clip(area)
         surface.fill(PANEL, area)
-        self._draw_ground(surface, playback)
-        size, events = max(2, round(self._pixels)), playback.simulation.engine.events()
+        self._draw_ground(surface, engine)
+        size, events = max(2, round(self._pixels)), engine.events()
         if size >= 6:
             births = self._centres(events["square"][events["child"] >= 0])
             self._stamp(surface, itertools.repeat(_mark(size, BIRTH_COLOUR)), births, size)
@@ -111,12 +115,11 @@ class Torus:
         for kind, colour in (KILL, INK), (DEATH, DEATH_COLOUR):
             deaths = self._centres(events["square"][events["kind"] == kind])
             self._stamp(surface, itertools.repeat(_mark(size, colour)), deaths, size)
-        self._draw_followed(surface, playback)
         surface.set_clip(None)
 
-    def _draw_ground(self, surface: Surface, playback: GebPlayback) -> None:
+    def _draw_ground(self, surface: Surface, engine: Engine) -> None:
         """The grid, over the walls and the first quantity that a plugin keeps for squares."""
-        engine, pixels = playback.simulation.engine, self._pixels
+        pixels = self._pixels
         start = -(self._corner % 1) * pixels + self.area.topleft
         ground, walls = (
             [name for name, on_organisms in engine.quantities.items() if not on_organisms],
@@ -137,7 +140,7 @@ class Torus:
             pygame.draw.line(surface, "#edf0f3", (x, self.area.top), (x, self.area.bottom))
             pygame.draw.line(surface, "#edf0f3", (self.area.left, y), (self.area.right, y))
 
-    def _draw_followed(self, surface: Surface, playback: GebPlayback) -> None:
+    def draw_followed(self, surface: Surface, playback: GebPlayback) -> None:
         if not (followed := playback.see_followed()):
             return
         seen, here = followed.seen, np.array([followed.seen.x[followed.place], followed.seen.y[followed.place]])
@@ -146,8 +149,10 @@ class Torus:
             sensed = np.searchsorted(seen.squares, playback.sensed_squares(followed))
             offsets = (np.column_stack([seen.x[sensed], seen.y[sensed]]) - here + self._length / 2) % self._length
             offsets = (offsets - self._length / 2) * self._pixels
+        surface.set_clip(self.area)
         for point in self._on_screen(here[:1], here[1:])[1]:
             for offset in offsets:
                 pygame.draw.aaline(surface, INK, point, point + offset)
                 pygame.draw.aacircle(surface, INK, point + offset, max(1.5, self._pixels / 12))
             pygame.draw.aacircle(surface, INK if followed.fate else ACCENT, point, max(8, 0.75 * self._pixels), 3)
+        surface.set_clip(None)

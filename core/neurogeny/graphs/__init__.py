@@ -27,6 +27,7 @@ from neurogeny.graphs.measures import (
     modules,
     triad_counts,
 )
+from neurogeny.graphs.merging import merged
 from neurogeny.graphs.nulls import rewired
 
 __all__ = [
@@ -38,6 +39,7 @@ __all__ = [
     "feedback_loops",
     "functional_core",
     "generator_units",
+    "merged",
     "modularity",
     "modules",
     "read_graph",

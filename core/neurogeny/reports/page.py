@@ -37,18 +37,44 @@ class Code(NamedTuple):
     text: str
 
 
+class Row(NamedTuple):
+    """Side by side."""
+
+    blocks: Sequence[Any]
+
+
+class Key(NamedTuple):
+    entries: Sequence[Sequence[str]]
+    """Each colour, with its meaning."""
+
+
 class Card(NamedTuple):
     title: str
     colour: str
     tag: str
     blocks: Sequence[Any]
-    picture: Picture
 
 
 class Section(NamedTuple):
     title: str
     blocks: Sequence[Any]
     """Strings are paragraphs."""
+
+
+_KINDS = {kind.__name__: kind for kind in (Picture, Table, Code, Row, Key, Card, Section)}
+
+
+def as_json(block: Any) -> Any:
+    if type(block).__name__ in _KINDS:
+        return {type(block).__name__: list(map(as_json, block))}
+    return list(map(as_json, block)) if isinstance(block, list | tuple) else block
+
+
+def from_json(block: Any) -> Any:
+    if isinstance(block, dict):
+        ((kind, parts),) = block.items()
+        return _KINDS[kind](*map(from_json, parts))
+    return list(map(from_json, block)) if isinstance(block, list) else block
 
 
 def picture(figure: Figure, caption: str) -> Picture:

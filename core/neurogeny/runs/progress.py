@@ -63,7 +63,10 @@ def progress_display(quiet_seconds: float = 0) -> Iterator[Show]:
 
 
 def with_progress(items: Iterable[Item], count: int, doing: str) -> Iterator[Item]:
-    """The same items, with progress shown if they take a while. Only the outermost of these shows any."""
+    """The same items, with progress shown if they take a while. Only the outermost of these shows any.
+
+    `count` is 0 if it is not known.
+    """
     if _showing:
         yield from items
         return
@@ -71,7 +74,7 @@ def with_progress(items: Iterable[Item], count: int, doing: str) -> Iterator[Ite
     try:
         with progress_display(quiet_seconds=2) as show:
             for done, item in enumerate(items):
-                show(lambda: (min(done / max(count, 1), 1), f"{doing}: {done:,} of {count:,}"))  # noqa: B023
+                show(lambda: (min(done / count, 1), f"{doing}: {done:,} of {count:,}") if count > 0 else (None, doing))  # noqa: B023
                 yield item
     finally:
         _showing.clear()

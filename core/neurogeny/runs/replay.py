@@ -102,12 +102,17 @@ class _Rerun:
             yield run.clock, run.facts.get(EDITS, [])
         yield LAST, []
 
-    def advance(self, until: int) -> list[Record]:
-        """One slice of work, which may go past the run's end. Gives the new records."""
+    def onward(self) -> Simulation:
+        """The simulation that goes on from here. At a fork, it is another than the one that came here."""
         run, clock = self.segment.timeline, self.simulation.clock
         if clock == self.segment.last and self.segment is not run.latest:
             self.simulation.close()
             self._begin(run.segment_at(clock), clock)
+        return self.simulation
+
+    def advance(self, until: int) -> list[Record]:
+        """One slice of work, which may go past the run's end. Gives the new records."""
+        run, clock = self.segment.timeline, self.onward().clock
         self._prepare(clock)
         if clock == self._next_edits[0] < until:
             for change in self._next_edits[1]:

@@ -1,19 +1,27 @@
 """What surrounds either viewer's picture: buttons, the timeline, notices and help."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pygame
 from pygame import Rect
 
-from neurogeny.palette import VERMILION
 from neurogeny.view.pen import ACCENT, BACKGROUND, INK, LINE, MUTED, PANEL, Pen
 
 _NOTICE_SECONDS = 4
-Marks = tuple[np.ndarray, Sequence[str]]
-"""Moments of a run, and their names."""
+
+
+class Marks(NamedTuple):
+    """Moments of a run, and their names."""
+
+    clocks: np.ndarray
+    names: list[str]
+
+    @classmethod
+    def of(cls, named: Mapping[int, str]) -> "Marks":
+        return cls(np.array(list(named), int), list(named.values()))
 
 
 class Command(NamedTuple):
@@ -53,14 +61,16 @@ class Chrome:
         bottom = pen.px(32) if self.interactive else margin
         return Rect(margin, 2 * middle, whole.width - 2 * margin, whole.height - 2 * middle - bottom)
 
-    def finish(self, pen: Pen, now: int, end: int, words: str, can_seek: bool, marks: Marks | None = None) -> None:
-        """Draw the timeline, and whatever lies over the picture. A mark is named while the pointer is on it."""
+    def finish(
+        self, pen: Pen, now: int, end: int, words: str, can_seek: bool, marks: Mapping[str, Marks] | None = None
+    ) -> None:
+        """Draw the timeline, and whatever lies over the picture. `marks` are by colour; pointing names one."""
         if not self.interactive:
             return
         whole = pen.surface.get_rect()
         middle, room = whole.bottom - pen.px(16), pen.px(400)
         track = Rect(pen.px(16), middle - pen.px(2), whole.width - room - pen.px(44), pen.px(4))
-        pointed = self._draw_marks(pen, track, end, marks) if marks else ""
+        pointed = max((self._draw_marks(pen, track, end, *kind) for kind in (marks or {}).items()), key=len, default="")
         fresh = time.monotonic() - self._noticed < _NOTICE_SECONDS
         shown = self._notice if fresh else pointed or words
         pen.text(shown, 11, ACCENT if fresh else MUTED, room=room, midright=(whole.right - pen.px(8), middle))
@@ -73,12 +83,12 @@ class Chrome:
         if self.helping:
             self._draw_help(pen)
 
-    def _draw_marks(self, pen: Pen, track: Rect, end: int, marks: Marks) -> str:
+    def _draw_marks(self, pen: Pen, track: Rect, end: int, colour: str, marks: Marks) -> str:
         """Gives the words for one that the pointer is on."""
         clocks, names = marks
         xs = np.where(clocks <= end, track.left + np.rint(track.width * clocks / max(end, 1)), -np.inf)
         for x in np.unique(xs[clocks <= end]).tolist():
-            pygame.draw.rect(pen.surface, VERMILION, (x - 1, track.top - pen.px(7), 2, track.height + pen.px(14)))
+            pygame.draw.rect(pen.surface, colour, (x - 1, track.top - pen.px(7), 2, track.height + pen.px(14)))
         x, y = pygame.mouse.get_pos()
         if abs(y - track.centery) > pen.px(12) or abs(xs - x).min(initial=np.inf) > pen.px(5):
             return ""

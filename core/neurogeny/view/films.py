@@ -26,7 +26,7 @@ class Film:
         surface, count = Surface(self._size), 1 if self.format == ".png" else max(1, round(self._seconds * rate))
 
         def frames() -> Iterator[Image.Image]:
-            with progress_display() as show:
+            with progress_display(quiet_seconds=1) as show:
                 for frame in range(count):
                     if frame:
                         move_on()

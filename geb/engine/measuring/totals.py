@@ -49,6 +49,14 @@ def count_rules(thread: ThreadState) -> int:
 
 
 @kernel
+def decode(thread: ThreadState, square: int) -> int:
+    """Leave an organism's kept rules in the thread's decoder, and say how many there are."""
+    pool, row = thread.world.pool, thread.world.organisms[square].genotype
+    keep_reachable(thread.cache.decoder, pool.words[row], pool.sizes[row])
+    return thread.cache.decoder.count
+
+
+@kernel
 def complexity(world: WorldState) -> int:
     """The most rules that any living organism has used in its development."""
     most = 0

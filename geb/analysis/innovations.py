@@ -1,0 +1,91 @@
+"""The rules that rose to a majority: when, in place of what, and whether they helped."""
+
+import zlib
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from geb.analysis import advantage
+from geb.analysis.species import SpeciesCounts, majorities
+from geb.analysis.species_run import SpeciesRun
+from geb.analysis.variants import as_rule, code_of, name_among
+from neurogeny.grammars.bitstring import Rule
+from neurogeny.runs.progress import with_progress
+from neurogeny.statistics import false_discovery_rates
+
+_COLUMNS = "rule first_step majority_step end_step replaced snapshots variants"
+_TESTED = "advantage low high wins contests p q adaptive brain behaviour"
+_STILL_RARE, _SAME = 0.2, 0.9
+
+
+def rule_shares(species_counts: Sequence[SpeciesCounts]) -> pd.DataFrame:
+    rows = [
+        (seen.step, rule, count, count / sum(seen.sizes))
+        for seen in species_counts
+        for rule, count in seen.rules.items()
+    ]
+    return pd.DataFrame(rows, columns=["step", "rule", "count", "share"])
+
+
+def displaced_at(run: SpeciesRun, rule: Rule, having: Sequence[advantage.RuleSet]) -> advantage.Displaced:
+    """Judged from the last snapshot at which the rule was still rare."""
+    counts = run.regular_counts
+    name = name_among(counts[-1].rules, rule)
+    rare = next(
+        (seen for seen in reversed(counts) if seen.rules.get(name, 0) < _STILL_RARE * sum(seen.sizes)), counts[0]
+    )
+    return advantage.displaced_by(rule, having, run.at(rare.step).snapshot().census)
+
+
+def _listed(run: SpeciesRun) -> list[dict[str, Any]]:
+    """A rule that only took over from another with the same brain joins that one's row."""
+    rows, found = list[dict[str, Any]](), majorities(run.regular_counts)
+    by_code: dict[int, dict[str, Any]] = {}
+    for row in with_progress(found, len(found), "Finding what each new rule displaced"):
+        if row["majority_step"] <= run.timeline.known_from:
+            continue
+        then, rule = run.at(row["majority_step"]), as_rule(name := row["rule"])
+        having = advantage.carriers(then, rule)
+        displaced = displaced_at(then, rule, having)
+        earlier = by_code.get(code_of(displaced.rule)) if displaced.rule else None
+        if (
+            earlier
+            and advantage.share_unchanged(then, having, [advantage.put_back(one, rule, displaced) for one in having])
+            >= _SAME
+        ):
+            ends = earlier["end_step"], row["end_step"]
+            earlier.update(
+                end_step=None if None in ends else max(ends), snapshots=earlier["snapshots"] + row["snapshots"]
+            )
+            earlier["variants"] = "; ".join(filter(None, [earlier["variants"], name]))
+        else:
+            rows.append(earlier := {**row, "replaced": displaced.rule and str(displaced.rule), "variants": ""})
+        by_code[code_of(rule)] = earlier
+    return rows
+
+
+def tested(run: SpeciesRun, name: str) -> dict[str, Any]:
+    """At the run's last step. Its seed depends on nothing else, so a longer run gives the same result."""
+    rule = as_rule(name)
+
+    def work() -> dict[str, Any]:
+        displaced = displaced_at(run, rule, advantage.carriers(run, rule))
+        return advantage.try_rule(run, rule, displaced, zlib.crc32(f"{name} {run.clock}".encode()), None)
+
+    return run.remembered(work, "advantage", name)
+
+
+def innovation_table(run: SpeciesRun, tests: int | None) -> pd.DataFrame:
+    """The `tests` rules that held a majority for longest are tested, or all if that is None."""
+    rows = [dict(row) for row in run.at(run.regular_counts[-1].step).remembered(lambda: _listed(run), "innovations")]
+    chosen = sorted(rows, key=lambda row: -row["snapshots"])[:tests]
+    for row in with_progress(chosen, len(chosen), "Testing the new rules in contests"):
+        row |= tested(run.at(row["majority_step"]), row["rule"])
+    for row, q in zip(chosen, false_discovery_rates([row["p"] for row in chosen]), strict=True):
+        row |= {"q": q, "adaptive": q <= 0.05 and row["low"] > 0.5}
+    table = pd.DataFrame(rows, columns=[*_COLUMNS.split(), *_TESTED.split()])
+    figures = dict.fromkeys(("advantage", "low", "high", "p", "q"), float) | dict.fromkeys(
+        ("end_step", "wins", "contests"), "Int64"
+    )
+    return table.astype(figures).assign(adaptive=table["adaptive"].eq(True))

@@ -1,0 +1,89 @@
+"""A report's chapter on one species: what it does, its brain and circuits, and the innovations that brought it."""
+
+import base64
+from typing import Any
+
+import networkx as nx
+import pandas as pd
+
+from geb.analysis.behaviour import UNCLASSIFIED
+from geb.analysis.habits import REPLAY, scene_of
+from geb.analysis.typical import telling_age
+from geb.analysis.variants import as_rule, name_among
+from geb.report import charts, evidence_charts, sentences
+from geb.run import GebRun
+from geb.view.clips import SIDE, clip_of
+from neurogeny.reports.page import Card, Code, Key, Picture, Row, as_json, from_json, picture
+
+_RULES_SHOWN, _INNOVATIONS_TOLD = 24, 3
+
+
+def _habits(run: GebRun, species: int) -> list[Any]:
+    table, scene = run.behaviour(species), scene_of(run, species)
+    where = "the world as it was" if scene.source == REPLAY else "a world staged from the census"
+    film, keys = clip_of(scene, species, run.at(scene.step).as_made().brain_builder)
+    uri = "data:image/gif;base64," + base64.b64encode(film).decode()
+    clip = Picture(uri, f"Steps of {where} at step {scene.step:,}. A cross is a death, and a disc a birth.", SIDE)
+    ages = picture(
+        evidence_charts.behaviour_figure(table), "Shares of turns, and mean drives to turn and to move, by age."
+    )
+    return [table.attrs["description"], Row([clip, ages]), Key(keys)]
+
+
+def _circuits(run: GebRun, species: int) -> list[Picture]:
+    """Those that it has for fighting and breeding, or else for any other action: two at most."""
+    actions, found = run.at(run.prime(species).step).as_made().scenario_now.world.actions, list[Picture]()
+    for action in sorted(actions, key=lambda name: (name != "fight", name != "reproduce")):
+        if len(found) < 2 and (circuit := run.circuit(species, action)).graph.get("passed"):
+            found.append(picture(charts.brain_figure(circuit), sentences.of_circuit(circuit)))
+    return found
+
+
+def _brain(run: GebRun, species: int) -> list[Any]:
+    rules = run.rules(species)
+    age = telling_age(run.at(run.prime(species).step).as_made().brain_builder, rules)
+    brain = run.brain(species, age)
+    lines = [str(rule) if len(str(rule)) < 70 else f"{str(rule)[:69]}…" for rule in rules[:_RULES_SHOWN]]
+    lines += [f"and {len(rules) - len(lines)} more"] * (len(rules) > len(lines))
+    return [
+        Row([picture(charts.brain_figure(brain), sentences.of_brain(brain, age)), Code("\n".join(lines) or "no rules")])
+    ]
+
+
+def _portrait(run: GebRun, species: int, can_simulate: bool) -> list[Any]:
+    if not can_simulate:
+        return _brain(run, species)
+    return [*_habits(run, species), *_brain(run, species), Row(_circuits(run, species))]
+
+
+def _its_innovations(life: pd.Series, innovations: pd.DataFrame, last_step: int) -> list[str]:
+    """Its defining rules, and then the adaptive ones that rose in its time, strongest first."""
+    end = last_step + 1 if pd.isna(life["end"]) else life["end"]
+    during = innovations[innovations["majority_step"].between(min(life["origin"], life["first_counted"] - 1), end - 1)]
+    during = during.sort_values(["adaptive", "low"], ascending=False)
+    defining = {name_among(during["rule"], as_rule(rule)) for rule in life["rules"].split("; ") if rule}
+    brought, later = (
+        during[during["rule"].isin(defining)][:2],
+        during[~during["rule"].isin(defining) & during["adaptive"]],
+    )
+    later = later[later["majority_step"] >= life["first_counted"]][: _INNOVATIONS_TOLD - len(brought)]
+    parts = ("What brought it.", brought), ("In its time.", later)
+    return [f"{lead} {sentences.of_innovation(row)}" for lead, part in parts for _, row in part.iterrows()]
+
+
+def chapter(
+    run: GebRun, species: int, innovations: pd.DataFrame, tournament: nx.DiGraph | None, earlier: int | None
+) -> Card:
+    """With no `tournament`, the run's plugins are missing, and nothing is simulated."""
+    life, then, can_simulate = run.lives.loc[species], run.at(run.prime(species).step), tournament is not None
+    portrait = then.remembered(
+        lambda: as_json(_portrait(run, species, can_simulate)), "portrait", species, can_simulate
+    )
+    blocks = [
+        sentences.of_life(run.lives, species),
+        *from_json(portrait),
+        *_its_innovations(life, innovations, run.clock),
+    ]
+    blocks += [sentences.of_match(tournament, species, earlier)] if tournament and earlier else []
+    strategy = run.behaviour(species).attrs["strategy"] if can_simulate else UNCLASSIFIED
+    return Card(f"{life['name']} (species {species})", life["colour"], strategy * (strategy != UNCLASSIFIED), blocks)

@@ -1,0 +1,116 @@
+"""What was planted in a world is what analysis finds there."""
+
+import numpy as np
+import pytest
+
+import geb
+from samples import strategies
+from samples.planting import adjusted_rand_index
+
+
+def written(path, genotypes):
+    path.write_text("\n".join(genotypes))
+    return path
+
+
+@pytest.fixture(scope="module")
+def papers():
+    """Three populations from step 50,000."""
+    worlds = [geb.World(rng=seed, shadow=False) for seed in (21, 22, 23)]
+    for world in worlds:
+        world.advance(50_000)
+    return [world.history.genotypes() for world in worlds]
+
+
+def test_three_populations_that_are_introduced_together_are_told_apart(papers, tmp_path):
+    arrivals = [
+        {"at": 1000, "do": "introduce", "file": written(tmp_path / f"{place}.txt", one)}
+        for place, one in enumerate(papers)
+    ]
+    world = geb.World(rng=1, length=35, events=[{"at": 1000, "do": "kill", "share": 1}, *arrivals])
+    world.advance(1000)
+    sources = {genotype: place for place, genotypes in enumerate(papers) for genotype in genotypes}
+    assert adjusted_rand_index([sources[one.genotype] for one in world.agents], world.member_species) >= 0.9
+    lives = world.history.lives
+    assert (set(lives["kind"][1:]), lives["parent"].isna().all()) == ({"arrival"}, True)
+
+
+@pytest.mark.parametrize("step", [3000, 3400])
+def test_an_invasion_is_dated_within_one_snapshot_and_has_no_native_parent(step, tmp_path):
+    invaders = written(tmp_path / "invaders.txt", geb.World("evolved").history.genotypes())
+    world = geb.World("open-ended", rng=2, events=[{"at": step, "do": "introduce", "file": invaders, "count": 30}])
+    world.advance(6000)
+    assert world.genotype_bits > 10_000
+    arrival = world.history.lives.query("kind == 'arrival'").iloc[0]
+    assert step <= arrival["origin"] < step + 1000
+    assert world.history.descent().in_degree[arrival.name] == 0
+
+
+def test_natives_stay_themselves_beside_a_few_newcomers(tmp_path):
+    path = written(tmp_path / "new.txt", [geb.encode(strategies.SPINNER, overlapping_rules=False)] * 30)
+    world = geb.World(rng=1, length=10, events=[{"at": 1000, "do": "introduce", "file": path}])
+    world.advance(1000)
+    assert world.history.species_counts[-1].counts == {1: world.population - 30, 2: 30}
+
+
+def test_islands_have_their_own_species():
+    world = geb.World("islands", rng=9, shadow=False)
+    world.advance(12_000)
+    assert adjusted_rand_index((world.organisms.y > 15).astype(int), world.member_species) >= 0.9
+    assert world.history.lives[world.history.lives["end"].isna()]["colour"].is_unique
+
+
+STRAIGHT_FIGHTER = strategies.with_outputs(strategies.MATE, strategies.FIGHT)
+
+
+@pytest.mark.parametrize(
+    ("rules", "strategy", "words"),
+    [
+        (strategies.SPINNER, "spinner", "While fighting they turn anticlockwise"),
+        (strategies.REBEL, "rebel", "hardly ever mate, and fight from age"),
+        (STRAIGHT_FIGHTER, "straight-fighter", "While fighting they hold their heading"),
+        (strategies.PACIFIST, "breeder", "hardly ever fight. They hold their heading and move forward"),
+    ],
+)
+@pytest.mark.parametrize("replay", [True, False])
+def test_designed_organisms_are_described_rightly(rules, strategy, words, replay, tmp_path):
+    """The floor keeps the fighters from wiping each other out."""
+    path = written(tmp_path / "designed.txt", [geb.encode(rules, overlapping_rules=False)] * 150)
+    events = [{"at": 10, "do": "kill", "share": 1}, {"at": 10, "do": "introduce", "file": path}]
+    settings = {"max_neurons": 40, "mutations": 0, "crossover_offset": 0, "population_floor": 140, "snapshot_every": 10}
+    world = geb.World("open-ended", rng=3, events=events, **settings)
+    world.advance(20)
+    table = world.history.behaviour(replay=replay)
+    assert (table.attrs["strategy"], table.attrs["source"]) == (strategy, "replay" if replay else "staged")
+    assert words in table.attrs["description"]
+    assert table["share"].sum() == pytest.approx(1)
+
+
+def test_behaviour_is_what_the_live_world_shows(paper_run):
+    world = geb.World.load(paper_run)
+    table, fired = world.history.behaviour().set_index("age"), {age: [] for age in range(1, 5)}
+    for _ in range(150):
+        world.step()
+        for one in world.agents.select(lambda one: one.age in fired):
+            fired[one.age].append([one.drives[action] > 500 / 1024 for action in ("reproduce", "fight")])
+    for age, turns in fired.items():
+        assert table.loc[age, ["mating", "fighting"]].tolist() == pytest.approx(np.mean(turns, axis=0), abs=0.06)
+
+
+def test_the_ecologys_intervals_cover_the_true_counts(tmp_path):
+    """Two designed clones on a pair of islands, which cannot cross, so each kill's species is known from its place."""
+    fighters, spinners = (
+        geb.encode(rules, overlapping_rules=False) for rules in (STRAIGHT_FIGHTER, strategies.SPINNER)
+    )
+    founders = written(tmp_path / "founders.txt", [fighters] * 420 + [spinners] * 420)
+    settings = {"max_neurons": 40, "mutations": 0, "crossover_offset": 0, "overlapping_rules": False}
+    world, kills = geb.World("islands", rng=1, founders_file=founders, snapshot_every=20, **settings), [0, 0]
+    north, south = world.member_species[[0, -1]]
+    for _ in range(600):
+        world.step()
+        events = world._simulation.engine.events()
+        kills += np.bincount(events["square"][events["kind"] == 0] // 450, minlength=2)
+    graph = world.history.ecology()
+    edges = [graph.edges[species, species, "kills"] for species in (north, south)]
+    assert sum(edge["count"] for edge in edges) == world.kills
+    assert all(edge["low"] <= count <= edge["high"] < 1.5 * count for edge, count in zip(edges, kills, strict=True))
