@@ -124,12 +124,20 @@ class GebRun(SpeciesRun):
         return [genotype for genotype, member in zip(genotypes, members, strict=True) if member == known]
 
     def circuit(self, species: Species | None = None, action: str = "fight", seed: int = 0) -> "nx.MultiDiGraph":
-        """The smallest part of that member's brain that still produces an action."""
+        """The smallest part of a typical member's brain that still produces an action.
+
+        If that member grows no output for it but a tenth of the species do, one of those is taken: see `shared_by`.
+        """
         from geb.analysis.circuits import circuit
+        from geb.analysis.typical import actions_of, typical_member, with_output
 
         known, (then, members, place, _) = self.species_id(species), self._typical(species)
-        graph = circuit(then, known, members.rules(place), action, as_seed(seed))
-        graph.graph.update(name=species_name(known), species=known, step=then.clock)
+        builder, rules = then.as_made().brain_builder, members.rules(place)
+        able, share = with_output(builder, members, action)
+        if share >= 0.1 and action not in actions_of(builder, builder.grow(rules)):
+            rules = able.rules(typical_member(builder, able)[0])
+        graph = circuit(then, known, rules, action, as_seed(seed))
+        graph.graph.update(name=species_name(known), species=known, step=then.clock, shared_by=share)
         return graph
 
     def brains(
@@ -243,7 +251,10 @@ class GebRun(SpeciesRun):
         return rule_shares(self.regular_counts)
 
     def innovations(self, tests: int | None = 150) -> "pd.DataFrame":
-        """A row for each rule that rose to a majority. The `tests` that held it longest, or all, are tested."""
+        """A row for each rule that rose to a majority. The `tests` that held it longest, or all, are tested.
+
+        Unless `tests` is 0, so are the leading species' defining rules.
+        """
         from geb.analysis.innovations import innovation_table
 
         return innovation_table(self, None if tests is None else whole(tests, "tests"))
@@ -270,7 +281,7 @@ class GebRun(SpeciesRun):
         return origin_of(self, rule)
 
     def leading_species(self, most: int = 12) -> list[int]:
-        """The commonest in each of `most` equal parts of the run, and then the next commonest, in order of time."""
+        """In order of time: the commonest now and in each of several equal parts of the run, then the next."""
         from geb.analysis.tournament import leading_species
 
         return leading_species(self, whole(most, "most", 1))

@@ -11,7 +11,7 @@ import pandas as pd
 import geb
 from neurogeny.grammars.bitstring import Rule, kept_rules
 
-STEPS, RULES, REPLICATES = 400_000, 40, 12
+STEPS, RULES_OF_EACH_SORT, REPLICATES = 1_000_000, 25, 12
 
 
 def pairs_of(genotypes, new, old):
@@ -35,17 +35,25 @@ def real_share(pairs, new, old, population, seed):
     return ours / (ours + theirs) if ours + theirs else 0.5
 
 
+def compared(run, innovations):
+    for row in innovations.sample(frac=1, random_state=0).itertuples():
+        new, old = Rule.from_text(row.rule), Rule.from_text(row.replaced)
+        genotypes = run.at(row.majority_step).genotypes()
+        if len(pairs := list(pairs_of(genotypes, new, old))) >= 20:
+            shares = [real_share(pairs, new, old, len(genotypes), seed) for seed in range(REPLICATES)]
+            yield {"staged": row.advantage, "adaptive": row.adaptive, "real": np.mean(shares)}
+
+
 if __name__ == "__main__":
     world = geb.World("open-ended", rng=11, checkpoint_every=2000)
     world.advance(STEPS)
-    run, rows = world.history, []
-    for row in run.innovations().dropna(subset=["advantage", "replaced"]).sample(frac=1, random_state=0).itertuples():
-        new, old = Rule.from_text(row.rule), Rule.from_text(row.replaced)
-        if len(rows) < RULES and len(new.bits) == len(old.bits):
-            genotypes = run.at(row.majority_step).genotypes()
-            if len(pairs := list(pairs_of(genotypes, new, old))) >= 20:
-                shares = [real_share(pairs, new, old, len(genotypes), seed) for seed in range(REPLICATES)]
-                rows.append({"staged": row.advantage, "adaptive": row.adaptive, "real": np.mean(shares)})
-    table = pd.DataFrame(rows)
+    run = world.history
+    found = run.innovations(tests=None)
+    print(f"{len(found)} innovations, {found['adaptive'].sum()} adaptive. The surest:")
+    print(found.nlargest(10, "low").sort_index().T.to_string())
+    sorts = found.dropna(subset="replaced").groupby("adaptive")
+    table = pd.DataFrame(
+        row for _, sort in sorts for _, row in zip(range(RULES_OF_EACH_SORT), compared(run, sort), strict=False)
+    )
     print(f"{len(table)} rules; correlation {table['staged'].corr(table['real']):.2f}")
     print(table.assign(above_half=table["real"] > 0.5).groupby("adaptive").agg(["mean", "count"]).round(2))

@@ -9,6 +9,7 @@ from geb.analysis import watching
 from geb.analysis.behaviour import ethograms
 from geb.analysis.species_run import SpeciesRun
 from geb.analysis.staging import Stage, everyone_in, tags_in
+from geb.analysis.typical import with_output
 from geb.engine import Engine
 from geb.recording.simulation import GebSimulation
 
@@ -80,10 +81,10 @@ def habits_of(run: SpeciesRun, species: int, replay: bool | None) -> dict[str, A
     scene, size = scene_of(run, species, replay), run.prime(species).counts[species]
     turns = watching.watch(scene.steps(min(max(_TURNS // size, 15), _MOST_STEPS)), scene.species_in)
     turns, builder = turns[turns["group"] == species], run.at(scene.step).as_made().brain_builder
-    members, scenario = run.members(species), builder.scenario
+    (census, whose), scenario = run.at(run.counts_by(scene.step).step).census(), builder.scenario
+    members = census.part(whose == species)
     everyone = np.repeat(np.arange(len(members.counts)), members.counts)
     facing = float(ethograms(builder, members, everyone[:: 1 + len(everyone) // _PROBED].tolist())["facing"].mean())
-    described = watching.describe(
-        turns, watching.verbs(turns, scenario.world.actions, scenario.breeding.parents), facing
-    )
+    verbs = watching.verbs(turns, scenario.world.actions, scenario.breeding.parents)
+    described = watching.describe(turns, verbs, facing, with_output(builder, members, "fight")[1])
     return {"table": watching.by_age(turns).to_dict("list"), **described, "source": scene.source, "step": scene.step}

@@ -1,6 +1,7 @@
 """The rules that rose to a majority: when, in place of what, and whether they helped."""
 
 import zlib
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,14 +10,15 @@ import pandas as pd
 from geb.analysis import advantage
 from geb.analysis.species import SpeciesCounts, majorities
 from geb.analysis.species_run import SpeciesRun
+from geb.analysis.tournament import leading_species
 from geb.analysis.variants import as_rule, code_of, name_among
 from neurogeny.grammars.bitstring import Rule
 from neurogeny.runs.progress import with_progress
 from neurogeny.statistics import false_discovery_rates
 
-_COLUMNS = "rule first_step majority_step end_step replaced snapshots variants"
+_COLUMNS = "rule first_step majority_step end_step replaced snapshots variants defines"
 _TESTED = "advantage low high wins contests p q adaptive brain behaviour"
-_STILL_RARE, _SAME = 0.2, 0.9
+_STILL_RARE, _SAME, _TESTED_OF_A_LEADER = 0.2, 0.9, 3
 
 
 def rule_shares(species_counts: Sequence[SpeciesCounts]) -> pd.DataFrame:
@@ -58,7 +60,7 @@ def _listed(run: SpeciesRun) -> list[dict[str, Any]]:
             earlier.update(
                 end_step=None if None in ends else max(ends), snapshots=earlier["snapshots"] + row["snapshots"]
             )
-            earlier["variants"] = "; ".join(filter(None, [earlier["variants"], name]))
+            earlier["variants"] = "; ".join(sorted({*earlier["variants"].split("; "), name} - {"", earlier["rule"]}))
         else:
             rows.append(earlier := {**row, "replaced": displaced.rule and str(displaced.rule), "variants": ""})
         by_code[code_of(rule)] = earlier
@@ -76,16 +78,33 @@ def tested(run: SpeciesRun, name: str) -> dict[str, Any]:
     return run.remembered(work, "advantage", name)
 
 
+def _mark_defining(rows: list[dict[str, Any]], lives: pd.DataFrame) -> None:
+    """Give each row the first species that it defines: one with that rule, which lived while it had its majority."""
+    by_name = defaultdict(list)
+    for row in rows:
+        for name in (row["rule"], *filter(None, row["variants"].split("; "))):
+            by_name[name].append(row)
+    for species, life in lives.fillna({"end": 2**62}).to_dict("index").items():
+        for named in (by_name[name] for name in life["rules"].split("; ")):
+            lasting = (row for row in named if (row["end_step"] or 2**62) > life["first_counted"])
+            if (row := next(lasting, {})) and row["majority_step"] < life["end"]:
+                row.setdefault("defines", species)
+
+
 def innovation_table(run: SpeciesRun, tests: int | None) -> pd.DataFrame:
-    """The `tests` rules that held a majority for longest are tested, or all if that is None."""
     rows = [dict(row) for row in run.at(run.regular_counts[-1].step).remembered(lambda: _listed(run), "innovations")]
-    chosen = sorted(rows, key=lambda row: -row["snapshots"])[:tests]
+    _mark_defining(rows, run.lives)
+    ranked = sorted(rows, key=lambda row: -row["snapshots"])
+    chosen = ranked[:tests]
+    for species in leading_species(run) if tests else ():
+        defining = [row for row in ranked if row.get("defines") == species][:_TESTED_OF_A_LEADER]
+        chosen += [row for row in defining if row not in chosen]
     for row in with_progress(chosen, len(chosen), "Testing the new rules in contests"):
         row |= tested(run.at(row["majority_step"]), row["rule"])
     for row, q in zip(chosen, false_discovery_rates([row["p"] for row in chosen]), strict=True):
         row |= {"q": q, "adaptive": q <= 0.05 and row["low"] > 0.5}
     table = pd.DataFrame(rows, columns=[*_COLUMNS.split(), *_TESTED.split()])
     figures = dict.fromkeys(("advantage", "low", "high", "p", "q"), float) | dict.fromkeys(
-        ("end_step", "wins", "contests"), "Int64"
+        ("end_step", "defines", "wins", "contests"), "Int64"
     )
     return table.astype(figures).assign(adaptive=table["adaptive"].eq(True))

@@ -17,15 +17,15 @@ PROGRESS, CYCLES, DRIFT, UNDECIDED = "progress", "cycles", "drift", "undecided"
 _ORDERS, _FEWEST = 20_000, 3
 
 
-def leading_species(run: SpeciesRun, most: int) -> list[int]:
-    """The commonest in each of `most` equal parts of the run, and then the next commonest, in order of their primes."""
-    sums, counts = np.zeros((most, max(run.lives.index, default=0) + 1)), run.species_counts
+def leading_species(run: SpeciesRun, most: int = 12) -> list[int]:
+    """The commonest now and in each of several equal parts of the run, then the next commonest. In order of time."""
+    parts, counts = max(most - 1, 1), run.species_counts
+    sums = np.zeros((parts, max(run.lives.index, default=0) + 1))
     for place, seen in enumerate(counts):
-        sums[place * most // len(counts), seen.species] += np.divide(seen.sizes, sum(seen.sizes))
-    ranked = [
-        *(int(part.argmax()) for part in sums[::-1] if part.any()),
-        *np.argsort(-sums.sum(axis=0), kind="stable").tolist(),
-    ]
+        sums[place * parts // len(counts), seen.species] += np.divide(seen.sizes, sum(seen.sizes))
+    ranked = [run.species_id()] if counts[-1].species else []
+    ranked += [int(part.argmax()) for part in sums[::-1] if part.any()]
+    ranked += np.argsort(-sums.sum(axis=0), kind="stable").tolist()
     known = [
         one
         for one in dict.fromkeys(ranked)

@@ -34,6 +34,13 @@ def typical_member(builder: BrainBuilder, members: Census) -> tuple[int, float]:
     return int(places[central]), float(counts[alike].sum() / counts.sum())
 
 
+def with_output(builder: BrainBuilder, members: Census, action: str) -> tuple[Census, float]:
+    """Those of these rule sets whose grown brains have an output for an action, and their share of the organisms."""
+    places, counts = _sample(members.counts, _MOST_GROWN)
+    has = np.array([action in actions_of(builder, builder.grow(members.rules(place))) for place in places.tolist()])
+    return members.part(np.isin(np.arange(len(members.counts)), places[has])), float(counts[has].sum() / counts.sum())
+
+
 def telling_age(builder: BrainBuilder, rules: Sequence[Rule]) -> int | None:
     """`None` if the grown brain has an output for some action. Else the last age at which it has them for the most."""
     grown = builder.grow(rules)

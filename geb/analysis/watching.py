@@ -112,10 +112,11 @@ def _manner(turns: pd.DataFrame) -> str:
     return turning + " and move forward" * bool(means["moving"] >= _BRISK)
 
 
-def describe(turns: pd.DataFrame, actions: dict[str, str], facing: float) -> dict[str, Any]:
+def describe(turns: pd.DataFrame, actions: dict[str, str], facing: float, armed: float) -> dict[str, Any]:
     """One group's `strategy` and `description`. `actions` is what `verbs` gives.
 
     `facing` is from their ethograms, since in a crowd they may never have neighbours on one side only.
+    `armed` is the share whose grown brains have an output for fighting.
     """
     table, acting = by_age(turns), turns[turns["age"] > 0]
     if len(acting) < FEWEST_TURNS:
@@ -136,6 +137,8 @@ def describe(turns: pd.DataFrame, actions: dict[str, str], facing: float) -> dic
         sentences.append(
             f"While fighting they {_manner(fighting)}, and {old_enough:.0%} of the living are of that age."
         )
+        # Then the rates of the old say who lives long, as well as how they grow.
+        sentences += [f"Only {armed:.0%} ever grow an output for fighting."] * (armed < 0.6)
     else:
         sentences.append(f"They {_manner(acting)}.")
     sentences += ["Fully grown, and with neighbours on one side only, they turn toward them."] * (facing >= _SHARP)

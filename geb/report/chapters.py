@@ -1,6 +1,7 @@
 """A report's chapter on one species: what it does, its brain and circuits, and the innovations that brought it."""
 
 import base64
+from math import inf
 from typing import Any
 
 import networkx as nx
@@ -9,11 +10,10 @@ import pandas as pd
 from geb.analysis.behaviour import UNCLASSIFIED
 from geb.analysis.habits import REPLAY, scene_of
 from geb.analysis.typical import telling_age
-from geb.analysis.variants import as_rule, name_among
 from geb.report import charts, evidence_charts, sentences
 from geb.run import GebRun
 from geb.view.clips import SIDE, clip_of
-from neurogeny.reports.page import Card, Code, Key, Picture, Row, as_json, from_json, picture
+from neurogeny.reports.page import Card, Code, Key, Picture, Prose, Row, as_json, from_json, picture
 
 _RULES_SHOWN, _INNOVATIONS_TOLD = 24, 3
 
@@ -27,7 +27,7 @@ def _habits(run: GebRun, species: int) -> list[Any]:
     ages = picture(
         evidence_charts.behaviour_figure(table), "Shares of turns, and mean drives to turn and to move, by age."
     )
-    return [table.attrs["description"], Row([clip, ages]), Key(keys)]
+    return [Prose(f"At step {scene.step:,}.", table.attrs["description"]), Row([clip, ages]), Key(keys)]
 
 
 def _circuits(run: GebRun, species: int) -> list[Picture]:
@@ -56,23 +56,22 @@ def _portrait(run: GebRun, species: int, can_simulate: bool) -> list[Any]:
     return [*_habits(run, species), *_brain(run, species), Row(_circuits(run, species))]
 
 
-def _its_innovations(life: pd.Series, innovations: pd.DataFrame, last_step: int) -> list[str]:
-    """Its defining rules, and then the adaptive ones that rose in its time, strongest first."""
-    end = last_step + 1 if pd.isna(life["end"]) else life["end"]
-    during = innovations[innovations["majority_step"].between(min(life["origin"], life["first_counted"] - 1), end - 1)]
-    during = during.sort_values(["adaptive", "low"], ascending=False)
-    defining = {name_among(during["rule"], as_rule(rule)) for rule in life["rules"].split("; ") if rule}
-    brought, later = (
-        during[during["rule"].isin(defining)][:2],
-        during[~during["rule"].isin(defining) & during["adaptive"]],
-    )
-    later = later[later["majority_step"] >= life["first_counted"]][: _INNOVATIONS_TOLD - len(brought)]
-    parts = ("What brought it.", brought), ("In its time.", later)
-    return [f"{lead} {sentences.of_innovation(row)}" for lead, part in parts for _, row in part.iterrows()]
+def _its_innovations(life: pd.Series, innovations: pd.DataFrame, told: list[int]) -> list[Prose]:
+    """Its defining rules, and then the strongest of the adaptive ones that rose in its time and have no other place."""
+    ranked = innovations.sort_values(["adaptive", "low"], ascending=False)
+    brought = ranked[ranked["defines"].isin([life.name])][:2]
+    later = ranked[ranked["adaptive"] & ~ranked["defines"].isin(told)]
+    later = later[
+        later["majority_step"].between(life["first_counted"], inf if pd.isna(life["end"]) else life["end"] - 1)
+    ]
+    parts = ("A defining rule.", brought), ("In its time.", later[: _INNOVATIONS_TOLD - len(brought)])
+    return [
+        Prose(lead, sentences.of_innovation(row)) for lead, part in parts for _, row in part.sort_index().iterrows()
+    ]
 
 
 def chapter(
-    run: GebRun, species: int, innovations: pd.DataFrame, tournament: nx.DiGraph | None, earlier: int | None
+    run: GebRun, species: int, told: list[int], innovations: pd.DataFrame, tournament: nx.DiGraph | None
 ) -> Card:
     """With no `tournament`, the run's plugins are missing, and nothing is simulated."""
     life, then, can_simulate = run.lives.loc[species], run.at(run.prime(species).step), tournament is not None
@@ -82,8 +81,9 @@ def chapter(
     blocks = [
         sentences.of_life(run.lives, species),
         *from_json(portrait),
-        *_its_innovations(life, innovations, run.clock),
+        *_its_innovations(life, innovations, told),
     ]
-    blocks += [sentences.of_match(tournament, species, earlier)] if tournament and earlier else []
+    if tournament and (place := told.index(species)):
+        blocks.append(sentences.of_match(tournament, species, told[place - 1]))
     strategy = run.behaviour(species).attrs["strategy"] if can_simulate else UNCLASSIFIED
     return Card(f"{life['name']} (species {species})", life["colour"], strategy * (strategy != UNCLASSIFIED), blocks)

@@ -7,6 +7,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 
 from geb.organisms.brains import sensed_outputs
@@ -109,7 +110,8 @@ def muller_figure(abundance: pd.DataFrame, lives: pd.DataFrame, named: Iterable[
         waiting += [-species, *children[species][::-1]] if species > 0 else []
     with plot(height=3.0) as (figure, axes):
         bands = [shares[species] / 2 for species in order]
-        axes.stackplot(shares.index, bands, colors=lives["colour"][order].tolist(), lw=0, antialiased=False)
+        colours = [to_rgba(lives["colour"][one], 1 if one in named or len(counts.T) < 30 else 0.3) for one in order]
+        axes.stackplot(shares.index, bands, colors=colours, lw=0, antialiased=False)
         tops = np.cumsum(bands, axis=0)
         for species in named:
             heights = shares[species].to_numpy()

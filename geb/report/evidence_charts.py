@@ -63,7 +63,7 @@ def tournament_figure(graph: nx.DiGraph) -> Figure:
         dated = [f"{values['name']}, {values['step']:,}" for values in graph.nodes.values()]
         axes.set_xticks(range(len(names[:-1])), names[:-1], rotation=45, ha="right")
         axes.set_yticks(range(len(names[1:])), dated[1:])
-        axes.set(title="Each species' share against earlier ones, in %")
+        axes.set(title="Shares against the earlier, %")
         axes.grid(False)
         axes.spines[:].set_visible(False)
         figure.colorbar(image, shrink=0.6, format=PercentFormatter(1))

@@ -17,7 +17,7 @@ from neurogeny.reports import page
 from neurogeny.reports.page import Picture, Section, picture
 from neurogeny.runs.progress import with_progress
 
-_CHAPTERS, _LISTED_INNOVATIONS = 8, 25
+_LISTED_INNOVATIONS = 25
 _ENOUGH_SNAPSHOTS = 500
 
 
@@ -199,14 +199,14 @@ def _innovations_section(run: GebRun, innovations: pd.DataFrame) -> Section:
         {"step": one.majority_step, "rule": one.rule, "share": f"{one.advantage:.0%}", "a carrier": one.behaviour}
         for one in strongest.itertuples()
     ]
-    part = f"The {len(rows)} strongest:" if len(rows) < innovations["adaptive"].sum() else "They are:"
+    part = f"The {len(rows)} surest:" if len(rows) < innovations["adaptive"].sum() else "The adaptive ones:"
     return Section("The innovations", blocks + [part, page.table(rows)] * bool(rows))
 
 
 def _tournament_section(graph: nx.DiGraph) -> Section:
     caption = (
-        f"A CIAO plot. Each match is {graph.graph['contests']} contests of up to {graph.graph['steps']} steps, in which "
-        "a child takes one parent's whole rule set. Bold results are beyond chance, allowing for their number."
+        f"A CIAO plot. Each match is {graph.graph['contests']} contests of up to {graph.graph['steps']} steps, in "
+        "which a child takes one parent's whole rule set. Bold results are beyond chance."
     )
     return Section(
         "Is it progress?", [sentences.of_tournament(graph), picture(evidence_charts.tournament_figure(graph), caption)]
@@ -243,13 +243,10 @@ def _kept(run: GebRun, section: Callable[[GebRun], Section]) -> Section:
 def _story(run: GebRun) -> tuple[list[str], list[Section]]:
     """Its opening sentences, and its sections."""
     can_simulate, living = _can_simulate(run), run.species_counts[-1].species
-    innovations, told = run.innovations() if can_simulate else run.innovations(tests=0), run.leading_species(_CHAPTERS)
-    if living and run.species_id() not in told:
-        told = [*told[: _CHAPTERS - 1], run.species_id()]
+    innovations, told = run.innovations() if can_simulate else run.innovations(tests=0), run.leading_species()
     tournament = run.tournament() if can_simulate else None
-    rivals = [one for one in tournament or () if one in told]
     cards = [
-        chapter(run, one, innovations, tournament, dict(zip(rivals[1:], rivals, strict=False)).get(one))
+        chapter(run, one, told, innovations, tournament)
         for one in with_progress(told, len(told), "Writing the chapters")
     ]
     muller = _chart(

@@ -65,14 +65,15 @@ def of_circuit(circuit: nx.MultiDiGraph) -> str:
         check = f"fires in {facts['circuit']:.0%} of turns, and the whole brain in {facts['whole']:.0%}"
     else:
         check = f"has a drive of {facts['circuit']:.2f}, and the whole brain {facts['whole']:.2f}"
-    return f"The smallest circuit found for {facts['action']}: {size} {stage}. On fresh inputs it {check}."
+    whose = f" This is of the {facts['shared_by']:.0%} that grow such an output." * (facts["shared_by"] < 0.75)
+    return f"The smallest circuit found for {facts['action']}: {size} {stage}. On fresh inputs it {check}.{whose}"
 
 
 def of_innovation(row: Any) -> str:
-    rise = f"The rule {row['rule']} had appeared by step {row['first_step']:,}, "
+    rise = f"`{row['rule']}` had appeared by step {row['first_step']:,}, "
     rise += f"and had a majority at step {row['majority_step']:,}"
     old = "none" if pd.isna(row["replaced"]) else row["replaced"]
-    rise += ". No rule had its place before." if old == "none" else f", in place of {old}."
+    rise += ". No rule had its place before." if old == "none" else f", in place of `{old}`."
     if pd.isna(row["advantage"]):
         return f"{rise} It was not tested."
     rivals = "without it" if old == "none" else "with the old rule put back"
@@ -94,10 +95,14 @@ def of_innovations(table: pd.DataFrame) -> str:
     if table.empty:
         return "No new rule rose to a majority."
     tested, adaptive = int(table["advantage"].notna().sum()), int(table["adaptive"].sum())
-    rose = f"{counted(len(table), 'rule')} rose to a majority."
+    brief = int((table["snapshots"] == 1).sum())
+    rose = f"{counted(len(table), 'rule')} rose to a majority"
+    rose += f", {brief:,} of them at one snapshot only." if 3 * brief > len(table) > 3 else "."
     if not tested:
         return rose
-    which = "All were" if tested == len(table) else f"The {tested:,} that held it longest were"
+    which = (
+        "All were" if tested == len(table) else f"The {tested:,} that lasted longest or define a leading species were"
+    )
     which = "It was" if len(table) == 1 else which
     result = f"{adaptive:,} proved adaptive, allowing for the number of tests"
     return f"{rose} {which} tested against what went before, and {result}."
@@ -112,7 +117,7 @@ def _verdict(facts: dict[str, Any]) -> str:
     return tally + {
         PROGRESS: f". That is progress{f', although {circles}' if facts['cycles'] else ''}.",
         CYCLES: f". There is no sure trend, and {circles}: that looks like cycles.",
-        DRIFT: ". There is no sure trend and no circle of wins, which is what drift would give.",
+        DRIFT: ". There is no sure trend and no circle of wins: that looks like drift.",
     }.get(facts["verdict"], ". That is too few to tell progress from cycles or drift.")
 
 

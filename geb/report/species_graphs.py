@@ -95,7 +95,9 @@ def descent_figure(graph: nx.DiGraph, last_step: int) -> Figure:
             )
             axes.plot(start, row, "o", color=life["colour"], ms=3)
             if parent:
-                axes.plot([start, start], [rows[parent], row], color=INK, lw=0.7, zorder=1)
+                # The line along the parent's row stands for ancestors that are not shown.
+                steps = [min(start, lives[parent].get("end_step", start)), start, start]
+                axes.plot(steps, [rows[parent], rows[parent], row], color=INK, lw=0.7, zorder=1)
             if life.get("other_parent") in rows:
                 axes.plot([start, start], [rows[life["other_parent"]], row], color=VERMILION, lw=0.9, ls="--", zorder=1)
             if life.get("merged_into") in rows:

@@ -32,9 +32,20 @@ class Table(NamedTuple):
     rows: Sequence[Sequence[str]]
     left_out: int
 
+    @property
+    def is_wordy(self) -> list[bool]:
+        """For each column."""
+        return [any(len(row[place]) > 44 for row in self.rows) for place in range(len(self.columns))]
+
 
 class Code(NamedTuple):
     text: str
+
+
+class Prose(NamedTuple):
+    lead: str
+    text: str
+    """What is between backticks is set as code."""
 
 
 class Row(NamedTuple):
@@ -61,7 +72,7 @@ class Section(NamedTuple):
     """Strings are paragraphs."""
 
 
-_KINDS = {kind.__name__: kind for kind in (Picture, Table, Code, Row, Key, Card, Section)}
+_KINDS = {kind.__name__: kind for kind in (Picture, Table, Code, Prose, Row, Key, Card, Section)}
 
 
 def as_json(block: Any) -> Any:
