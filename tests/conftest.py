@@ -18,6 +18,16 @@ def paper_run(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def spinner_run(tmp_path_factory):
+    """One in which spinners have just succeeded the founding species."""
+    folder = tmp_path_factory.mktemp("runs") / "spinners"
+    call(
+        "geb", "run", "paper", "--seed", 1, "--steps", 27_250, "--out", folder, "--set", "record.checkpoint_every=1000"
+    )
+    return folder
+
+
+@pytest.fixture(scope="session")
 def spider_run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("runs") / "quick"
     call("spider", "run", "quick", "--seed", 1, "--generations", 15, "--out", folder, "--workers", 1)

@@ -53,11 +53,13 @@ def test_clones_and_their_single_mutants_are_one_species(run, evolved, tmp_path)
         assert set(founded_by([genotype] * 200 + mutants, tmp_path, "paper").member_species) == {1}
 
 
-def test_species_counts_sum_to_the_population_and_never_depend_on_the_future(run):
+def test_species_counts_sum_to_the_population_and_never_depend_on_the_future(spinner_run):
+    run = geb.open_run(spinner_run)
     totals = run.species.groupby("step")["count"].sum()
-    assert totals.index.tolist() == [*range(0, 14_001, 1000), 14_250]
+    assert totals.index.tolist() == [*range(0, 27_001, 1000), 27_250]
     assert totals.tolist() == run.series.set_index("step")["population"][totals.index].tolist()
-    assert run.at(9000).species.equals(run.species[run.species["step"] <= 9000])
+    for step in 9000, 25_000, 26_000:
+        assert geb.open_run(spinner_run).at(step).species.equals(run.species[run.species["step"] <= step])
     assert len(run.lives) > 1
     assert len({species_name(species) for species in range(1, 30_000)}) == 29_999
 
@@ -102,7 +104,7 @@ def test_constructed_brains_are_named_rightly():
         strategies.REBEL: "rebel",
         strategies.FORWARD_AND_KILL: "forward-and-kill",
         strategies.DO_EVERYTHING: "do-everything",
-        strategies.PACIFIST: "unclassified",
+        strategies.PACIFIST: "breeder",
         (): "undeveloped",
     }
     world, texts = geb.World(rng=1, max_neurons=40), [text_of_rules(rules) for rules in expected]
@@ -202,7 +204,7 @@ def test_an_evolved_epoch_beats_the_first(evolved):
     assert result.low > 0.5
 
 
-def test_descent_has_every_species_under_its_parent(run):
-    graph = run.descent()
-    splits = nx.DiGraph((a, b) for a, b, kind in graph.edges(data="kind") if kind == "split")
+def test_descent_has_every_species_under_its_parent(spinner_run):
+    graph = (run := geb.open_run(spinner_run)).descent()
+    splits = nx.DiGraph((a, b) for a, b, kind in graph.edges(data="kind") if kind != "merge")
     assert set(graph) == set(run.species["species"]) == nx.descendants(splits, 1) | {1}

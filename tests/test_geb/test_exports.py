@@ -94,14 +94,14 @@ def test_a_report_stands_alone_and_keeps_names_as_text(paper_run, tmp_path):
     text = (folder / "report.html").read_text()
     assert "Geb: &lt;script&gt;" in text
     assert ("<script" in text, "://" in text, "14,250 steps" in text) == (False, False, True)
-    assert text.count('src="data:image/png') == text.count("src=") >= 8
+    assert text.count('src="data:image/') == text.count("src=") >= 8
 
 
 def test_a_short_run_gets_an_honest_report():
     short = geb.World(rng=1)
     short.advance(10)
     text = run_report(short.history)
-    assert all(words in text for words in ("10 steps", "too short to say anything", "no strategy"))
+    assert all(words in text for words in ("10 steps", "too short to say anything", "None of the paper"))
 
 
 def test_a_world_that_dies_out_stops_and_says_so(tmp_path):

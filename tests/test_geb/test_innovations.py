@@ -19,10 +19,8 @@ from neurogeny.grammars.bitstring import Brain, Rule, kept_rules
 
 
 @pytest.fixture(scope="module")
-def run(tmp_path_factory):
-    with geb.World(rng=1, checkpoint_every=1000).record(folder := tmp_path_factory.mktemp("runs") / "paper") as world:
-        world.advance(27_000)
-    return geb.open_run(folder)
+def run(spinner_run):
+    return geb.open_run(spinner_run)
 
 
 def has(rules, rule):
@@ -65,10 +63,10 @@ def test_a_rule_swapped_for_itself_or_a_silent_variant_is_seldom_called_an_advan
     rule = Rule.from_text("01 -> 00, 01, 010001")
     # With a direct link from the new neuron, the bit that flips its inherited outputs does nothing.
     other = rule._replace(links="000001") if silent else rule
-    results = [run.advantage(rule, other, replicates=8, seed=seed) for seed in range(20)]
-    assert sum(result["low"] > 0.5 or result["p"] <= 0.025 for result in results) <= 2
+    results = [run.advantage(rule, other, replicates=8, seed=seed + 50 * silent) for seed in range(50)]
+    assert sum(result["low"] > 0.5 or result["p"] <= 0.025 for result in results) <= 5
     assert {result["brain"] for result in results} == {"is the same"}
-    assert sum(result["behaviour"] != "shows no clear difference" for result in results) <= 2
+    assert sum(result["behaviour"] != "shows no clear difference" for result in results) <= 5
 
 
 def test_an_origin_is_a_real_birth_that_made_the_rule(run):

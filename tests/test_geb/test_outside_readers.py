@@ -23,8 +23,8 @@ from samples import gephi
 
 
 @pytest.fixture(scope="module")
-def run(paper_run):
-    return geb.open_run(paper_run)
+def run(spinner_run):
+    return geb.open_run(spinner_run)
 
 
 def assert_others_read(graph, path):
@@ -91,7 +91,7 @@ def test_newick_readers_find_every_end_and_fork_at_its_step(run, tmp_path, what)
     table = getattr(run, what)(**options)
     assert newick(table) == path.read_text()
     names = table.get("name", table["id"]).astype(str)
-    ends = dict(zip(names, table["destruction_time"].clip(upper=14_250), strict=True))
+    ends = dict(zip(names, table["destruction_time"].clip(upper=run.clock), strict=True))
 
     tree = Phylo.read(path, "newick")
     depths = tree.depths()

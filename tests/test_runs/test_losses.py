@@ -138,6 +138,7 @@ def test_no_output_replaces_a_file_of_a_run_or_a_sweep(tmp_path):
     (tmp_path / "f.txt").write_text("0\n" * 25)
     call("geb", "sweep", "paper", "--steps", 5, "--set", "world.founders_file=f.txt", "--out", "s", cwd=tmp_path)
     (tmp_path / "link").symlink_to(run := tmp_path / "s/r1")
+    geb.open_run(run).brain()  # Analysis keeps what it works out in the run's folder.
     before = contents(run), contents(tmp_path / "s")
     for what, out in ("genotypes", "link/Founders.txt"), ("series", "s/r1/../summary.csv"):
         assert "keeps that name" in call("geb", "export", run, what, "--out", out, code=2, cwd=tmp_path).stderr

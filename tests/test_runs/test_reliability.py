@@ -177,7 +177,17 @@ def test_the_first_formats_geb_run_still_opens_and_resumes(tmp_path):
     assert len(old.activity()) == 4
     call("geb", "resume", run, "--steps", 5000)
     call("geb", "run", run / "scenario.toml", "--steps", 5000, "--out", tmp_path / "new")
-    assert records(run, *GEB_TABLES) == records(tmp_path / "new", *GEB_TABLES)
+    assert records(run, "series") == records(tmp_path / "new", "series")
+    # A snapshot now has samples too, and no landmarks. What both formats hold must agree.
+    resumed, new = (
+        [
+            [one.census.texts, *map(list, (one.census.counts, one.interactions, *one.components)), one.complexity]
+            for one in geb.open_run(folder).snapshots()
+        ]
+        for folder in (run, tmp_path / "new")
+    )
+    assert resumed == new
+    assert records(run, "snapshots")[0][4:] == records(tmp_path / "new", "snapshots")[0][4:]
     assert status("geb", run)["digest"] == "c11e602761fc647d007aec75111eaf236f365e6e09012ff274485f1fb1883bcc"
 
 
