@@ -61,7 +61,7 @@ def _staged(run: SpeciesRun, species: int) -> Scene:
     stage, everyone = Stage(then.world_spec, census.counts.sum()), everyone_in(census, members == species)
 
     def steps(count: int) -> Iterator[Engine]:
-        engine = stage.reenact(everyone, rng)
+        engine = stage.reenact(stage.newborns_for(everyone, rng), rng)
         engine.advance(_SETTLING)
         return watching.steps_of(engine, count)
 

@@ -376,7 +376,8 @@ class Tracker:
         )
         new = sorted((name for name in shares if name not in inherited), key=lambda name: -shares[name])
         defining = [name for name in new if shares[name] > 0.5] or new[:1]
-        dates = sorted(now[name][1] for name in defining) or [step]
+        # Natives may have had an arrival's rules before it came.
+        dates = sorted(now[name][1] for name in defining if kind != "arrival") or [step]
         return Origin(species, kind, [*ancestors[-1:], *donors], dates[len(dates) // 2], defining, colour)
 
 

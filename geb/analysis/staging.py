@@ -1,6 +1,7 @@
 """Worlds made from a census alone, for experiments that need no replay."""
 
 import dataclasses
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,7 +11,8 @@ from geb.engine import Census, Engine, WorldSpec
 from neurogeny.grammars.bitstring import Rule
 from neurogeny.grammars.bitstring.bits import unpack
 
-_LONGEST = 24
+_LONGEST, _STOCK = 24, 1000
+_PILOTS, _PILOT_STEPS = 3, range(20, 120, 5)
 
 
 def bits_of(text: bytes, tag: int = 0) -> str:
@@ -53,4 +55,20 @@ class Stage:
     def reenact(self, everyone: Sequence[str], rng: np.random.Generator) -> Engine:
         """A population that stays as it is, since each child is drawn afresh from it."""
         founders = [everyone[place] for place in rng.integers(len(everyone), size=self.size)]
-        return self.start(founders, rng, everyone[:: 1 + len(everyone) // 1000])
+        return self.start(founders, rng, everyone[:: 1 + (len(everyone) - 1) // _STOCK])
+
+    def newborns_for(self, everyone: Sequence[str], rng: np.random.Generator) -> list[str]:
+        """Those whose re-enactment has `everyone` as its living, among whom the long-lived are overrepresented."""
+        sorts, wanted = np.unique(everyone, return_counts=True)
+        weights, newborns = wanted.astype(float), list(everyone)
+        for _ in range(_PILOTS):
+            engine, seen = self.reenact(newborns, rng), Counter[str]()
+            for step in _PILOT_STEPS:
+                engine.advance(step)
+                seen.update(engine.genotypes())
+            expected = wanted * seen.total() / wanted.sum()
+            weights *= (expected + 2) / (np.array([seen[one] for one in sorts]) + 2)
+            newborns = sorts[
+                np.searchsorted(weights.cumsum() / weights.sum(), (np.arange(_STOCK) + 0.5) / _STOCK)
+            ].tolist()
+        return newborns

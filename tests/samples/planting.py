@@ -19,9 +19,13 @@ def adjusted_rand_index(first, second):
     return (pairs(table) - chance) / ((rows + columns) / 2 - chance)
 
 
+def written(path, genotypes):
+    path.write_text("\n".join(genotypes))
+    return path
+
+
 def founded_by(genotypes, folder, scenario="open-ended", **settings):
-    (folder / "founders.txt").write_text("\n".join(genotypes))
-    return geb.World(scenario, **{"rng": 1, "founders_file": folder / "founders.txt", **settings})
+    return geb.World(scenario, **{"rng": 1, "founders_file": written(folder / "founders.txt", genotypes), **settings})
 
 
 def recovery(populations, folder):
@@ -34,3 +38,16 @@ def recovery(populations, folder):
     chance.shuffle(planted)
     sources, genotypes = zip(*planted, strict=True)
     return adjusted_rand_index(sources, founded_by(genotypes, folder).member_species)
+
+
+def recovery_of_arrivals(populations, folder):
+    """They are introduced together into an emptied world. Gives the adjusted Rand index, and the species' lives."""
+    arrivals = [
+        {"at": 100, "do": "introduce", "file": written(folder / f"{place}.txt", one)}
+        for place, one in enumerate(populations)
+    ]
+    world = geb.World(rng=1, length=35, snapshot_every=100, events=[{"at": 100, "do": "kill", "share": 1}, *arrivals])
+    world.advance(100)
+    sources = {genotype: place for place, genotypes in enumerate(populations) for genotype in genotypes}
+    index = adjusted_rand_index([sources[one.genotype] for one in world.agents], world.member_species)
+    return index, world.history.lives

@@ -72,12 +72,14 @@ def test_the_papers_claims(papers):
     rows = []
     for run in papers:
         shares, watched = run.strategies(51, 150), run.ethograms()
-        shares["simple"] = shares["forward-and-kill"] + shares["do-everything"]
+        shares["simple"] = shares[["forward-and-kill", "do-everything", "straight-fighter"]].sum(axis=1)
         fighters = watched[watched["fighting"] >= 0.5]
         row = dict(zip(("to_parent", "to_random"), resemblance(run), strict=True))
         row["species"] = run.species.groupby("step").size().mean()
         row["most_species"] = run.species.groupby("step").size().max()
         row |= {name: shares.index[shares[name] >= 0.02].min() for name in ("simple", "spinner", "rebel")}
+        row["simple_by_4000"] = shares["simple"].loc[:4000].max()
+        row["species_seen"] = len(run.lives)
         row["spinners_dominate"] = shares.index[shares["spinner"] >= 0.1].min()
         rows.append(row | {"spinning_fighters": (fighters["strategy"] == "spinner").mean()})
     print((table := pd.DataFrame(rows)).round(2).to_string())

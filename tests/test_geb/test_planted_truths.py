@@ -5,12 +5,7 @@ import pytest
 
 import geb
 from samples import strategies
-from samples.planting import adjusted_rand_index
-
-
-def written(path, genotypes):
-    path.write_text("\n".join(genotypes))
-    return path
+from samples.planting import adjusted_rand_index, recovery_of_arrivals, written
 
 
 @pytest.fixture(scope="module")
@@ -23,15 +18,8 @@ def papers():
 
 
 def test_three_populations_that_are_introduced_together_are_told_apart(papers, tmp_path):
-    arrivals = [
-        {"at": 1000, "do": "introduce", "file": written(tmp_path / f"{place}.txt", one)}
-        for place, one in enumerate(papers)
-    ]
-    world = geb.World(rng=1, length=35, events=[{"at": 1000, "do": "kill", "share": 1}, *arrivals])
-    world.advance(1000)
-    sources = {genotype: place for place, genotypes in enumerate(papers) for genotype in genotypes}
-    assert adjusted_rand_index([sources[one.genotype] for one in world.agents], world.member_species) >= 0.9
-    lives = world.history.lives
+    index, lives = recovery_of_arrivals(papers, tmp_path)
+    assert index >= 0.9
     assert (set(lives["kind"][1:]), lives["parent"].isna().all()) == ({"arrival"}, True)
 
 
