@@ -26,8 +26,9 @@ class Scene(NamedTuple):
 
 
 def _quick_step(run: SpeciesRun, species: int) -> int | None:
-    """One in its heyday, as near as can be to its prime, that takes only a moment to rebuild."""
-    prime, heyday = run.prime(species).step, {seen.step for seen in run.heyday(species)}
+    """One in the middle of its heyday, as near as can be to its prime, that takes only a moment to rebuild."""
+    prime, steps = run.prime(species).step, [seen.step for seen in run.heyday(species)]
+    heyday = set(steps[len(steps) // 4 : len(steps) - len(steps) // 4])
     saved = [
         one.clock
         for one in run.timeline.checkpoints
