@@ -164,17 +164,16 @@ class GebRun(SpeciesRun):
     # What they do.
 
     def _habits(self, species: Species | None, replay: bool | None) -> dict[str, Any]:
-        from geb.analysis.habits import habits_of
+        from geb.analysis.habits import habits_of, source_for
 
-        known = self.species_id(species)
-        return self.at(self.prime(known).step).remembered(
-            lambda: habits_of(self, known, replay), "habits", known, replay
-        )
+        source = source_for(self, known := self.species_id(species), replay)
+        then = self.at(self.prime(known).step)
+        return then.remembered(lambda: habits_of(self, known, source), "habits", known, source)
 
     def behaviour(self, species: Species | None = None, replay: bool | None = None) -> "pd.DataFrame":
         """By `age`: what a species does in the running world. `attrs` has its `description` and `strategy`.
 
-        The world is replayed if that is quick, and otherwise staged from the census, unless `replay` says which.
+        The world is replayed at the run's end or near its start, and else staged, unless `replay` says which.
         """
         import pandas as pd
 

@@ -14,7 +14,7 @@ from geb.engine import Engine
 from geb.recording.simulation import GebSimulation
 
 REPLAY, STAGED = "replay", "staged"
-_PATIENCE, _TURNS, _MOST_STEPS, _SETTLING, _PROBED = 3.0, 20_000, 300, 12, 15
+_QUICK_TURNS, _TURNS, _MOST_STEPS, _SETTLING, _PROBED = 8_000_000, 20_000, 300, 12, 15
 
 
 class Scene(NamedTuple):
@@ -25,22 +25,18 @@ class Scene(NamedTuple):
     species_in: Callable[[Engine], np.ndarray]
 
 
-def _quick_step(run: SpeciesRun, species: int) -> int | None:
-    """One in the middle of its heyday, as near as can be to its prime, that takes only a moment to rebuild."""
-    prime, steps = run.prime(species).step, [seen.step for seen in run.heyday(species)]
-    heyday = set(steps[len(steps) // 4 : len(steps) - len(steps) // 4])
-    saved = [
-        one.clock
-        for one in run.timeline.checkpoints
-        if one.clock <= run.clock and run.counts_by(one.clock).step in heyday
-    ]
-    if run.replay_seconds(prime) <= _PATIENCE:
-        return prime
-    return min(saved, key=lambda step: abs(step - prime), default=None)
+def source_for(run: SpeciesRun, species: int, replay: bool | None = None) -> str:
+    """Unless `replay` says, the real world is used if its prime is the run's end or near its start.
+
+    Other checkpoints fall where the clock put them, so to use those would make the answer depend on the machine.
+    """
+    step = run.prime(species).step
+    is_early = not run.timeline.segments[0].first and step * run.scenario.world.length**2 <= _QUICK_TURNS
+    return REPLAY if (step == run.timeline.clock or is_early if replay is None else replay) else STAGED
 
 
 def _replayed(run: SpeciesRun, step: int) -> Scene:
-    then = run.at(run.counts_by(step).step)
+    then = run.at(step)
     (replay := run.replay(step)).advance_to(step)
 
     def steps(count: int) -> Iterator[Engine]:
@@ -69,21 +65,16 @@ def _staged(run: SpeciesRun, species: int) -> Scene:
     return Scene(STAGED, then.clock, steps, lambda engine: tags_in(engine) * species)
 
 
-def scene_of(run: SpeciesRun, species: int, replay: bool | None = None) -> Scene:
-    """`replay` says whether to use the real world, however long it takes to reach."""
-    step = _quick_step(run, species)
-    if replay is False or (replay is None and step is None):
-        return _staged(run, species)
-    return _replayed(run, run.prime(species).step if step is None else step)
+def scene_of(run: SpeciesRun, species: int, source: str) -> Scene:
+    return _replayed(run, run.prime(species).step) if source == REPLAY else _staged(run, species)
 
 
-def habits_of(run: SpeciesRun, species: int, replay: bool | None) -> dict[str, Any]:
+def habits_of(run: SpeciesRun, species: int, source: str) -> dict[str, Any]:
     """As plain JSON: the `table` by age, its `strategy` and `description`, and its `source` and `step`."""
-    scene, size = scene_of(run, species, replay), run.prime(species).counts[species]
+    scene, size = scene_of(run, species, source), run.prime(species).counts[species]
     turns = watching.watch(scene.steps(min(max(_TURNS // size, 15), _MOST_STEPS)), scene.species_in)
     turns, builder = turns[turns["group"] == species], run.at(scene.step).as_made().brain_builder
-    (census, whose), scenario = run.at(run.counts_by(scene.step).step).census(), builder.scenario
-    members = census.part(whose == species)
+    members, scenario = run.members(species), builder.scenario
     everyone = np.repeat(np.arange(len(members.counts)), members.counts)
     facing = float(ethograms(builder, members, everyone[:: 1 + len(everyone) // _PROBED].tolist())["facing"].mean())
     verbs = watching.verbs(turns, scenario.world.actions, scenario.breeding.parents)

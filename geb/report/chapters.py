@@ -8,7 +8,7 @@ import networkx as nx
 import pandas as pd
 
 from geb.analysis.behaviour import UNCLASSIFIED
-from geb.analysis.habits import REPLAY, scene_of
+from geb.analysis.habits import REPLAY, scene_of, source_for
 from geb.analysis.typical import telling_age
 from geb.report import charts, evidence_charts, sentences
 from geb.run import GebRun
@@ -19,7 +19,7 @@ _RULES_SHOWN, _INNOVATIONS_TOLD = 24, 3
 
 
 def _habits(run: GebRun, species: int) -> list[Any]:
-    table, scene = run.behaviour(species), scene_of(run, species)
+    table, scene = run.behaviour(species), scene_of(run, species, source_for(run, species))
     where = "the world as it was" if scene.source == REPLAY else "a world staged from the census"
     film, keys = clip_of(scene, species, run.at(scene.step).as_made().brain_builder)
     uri = "data:image/gif;base64," + base64.b64encode(film).decode()
@@ -76,7 +76,11 @@ def chapter(
     """With no `tournament`, the run's plugins are missing, and nothing is simulated."""
     life, then, can_simulate = run.lives.loc[species], run.at(run.prime(species).step), tournament is not None
     portrait = then.remembered(
-        lambda: as_json(_portrait(run, species, can_simulate)), "portrait", species, can_simulate
+        lambda: as_json(_portrait(run, species, can_simulate)),
+        "portrait",
+        species,
+        can_simulate,
+        source_for(run, species),
     )
     blocks = [
         sentences.of_life(run.lives, species),
