@@ -9,7 +9,7 @@ from harness import Row, cost_row, run_command, status_of, timed
 
 from neurogeny.runs.protocol import Resources
 from neurogeny.runs.scenarios import scenario_from
-from spider import body
+from spider.body import HEXAPOD
 from spider.engines import has_pybullet
 from spider.engines.urdf import urdf
 from spider.evolution.generations import Evolution
@@ -30,8 +30,8 @@ def plain_pybullet_rate(folder, robots=50, steps=60):
     client = {"physicsClientId": bullet.connect(bullet.DIRECT)}
     bullet.setGravity(0, -10, 0, **client)
     bullet.createMultiBody(0, bullet.createCollisionShape(bullet.GEOM_PLANE, planeNormal=(0, 1, 0), **client), **client)
-    (folder / "spider.urdf").write_text(urdf(math.pi / 8))
-    places = [(3 * (n // 8), body.STANDING_HEIGHT, 3 * (n % 8)) for n in range(robots)]
+    (folder / "spider.urdf").write_text(urdf(HEXAPOD))
+    places = [(3 * (n // 8), HEXAPOD.standing_height, 3 * (n % 8)) for n in range(robots)]
     bodies = [bullet.loadURDF(str(folder / "spider.urdf"), place, **client) for place in places]
 
     def loop():
@@ -52,21 +52,22 @@ def mujoco_rate(steps=20_000):
     def capsule(part, to, start="0 0 0"):
         return f'<geom type="capsule" size="{part.radius}" mass="{part.mass}" fromto="{start} {to}"/>'
 
-    lift, swing, knee = (f'range="{low} {high}"' for low, high in body.joint_limits(math.pi / 8))
+    lift, swing, knee = (f'range="{low} {high}"' for low, high in HEXAPOD.ranges)
     legs = "".join(
-        f'<body pos="{body.HIP_RADIUS * math.cos(bearing)} 0 {body.HIP_RADIUS * math.sin(bearing)}" '
+        f'<body pos="{HEXAPOD.head.radius * math.cos(bearing)} 0 {HEXAPOD.head.radius * math.sin(bearing)}" '
         f'euler="0 {-bearing} 0">'
         f'<joint name="{n}a" axis="0 1 0" {swing}/><joint name="{n}b" axis="0 0 -1" {lift}/>'
-        f'{capsule(body.THIGH, f"{body.THIGH.length} 0 0")}<body pos="{body.THIGH.length} 0 0">'
-        f'<joint name="{n}c" axis="0 0 -1" {knee}/>{capsule(body.SHIN, f"0 {-body.SHIN.length} 0")}</body></body>'
-        for n, bearing in enumerate(body.BEARINGS)
+        f'{capsule(HEXAPOD.thigh, f"{HEXAPOD.thigh.length} 0 0")}<body pos="{HEXAPOD.thigh.length} 0 0">'
+        f'<joint name="{n}c" axis="0 0 -1" {knee}/>{capsule(HEXAPOD.shin, f"0 {-HEXAPOD.shin.length} 0")}</body></body>'
+        for n, bearing in enumerate(HEXAPOD.bearings)
     )
     motors = "".join(f'<position joint="{n}{axis}" kp="60"/>' for n in range(6) for axis in "abc")
     model = mujoco.MjModel.from_xml_string(
         f'<mujoco><compiler angle="radian"/><option timestep="{1 / 60}" gravity="0 -10 0" cone="elliptic"/>'
         '<default><joint damping="2.5"/><geom friction="0.5" conaffinity="0"/></default>'
         '<worldbody><geom type="plane" size="0 0 1" zaxis="0 1 0" conaffinity="1"/>'
-        f'<body pos="0 {body.STANDING_HEIGHT} 0"><freejoint/>{capsule(body.HEAD, "0 0.05 0", "0 -0.05 0")}{legs}</body>'
+        f'<body pos="0 {HEXAPOD.standing_height} 0"><freejoint/>'
+        f"{capsule(HEXAPOD.head, '0 0.05 0', '0 -0.05 0')}{legs}</body>"
         f"</worldbody><actuator>{motors}</actuator></mujoco>"
     )
     data = mujoco.MjData(model)

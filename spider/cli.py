@@ -1,17 +1,19 @@
 """The `spider` command."""
 
 from neurogeny.commands import app
-from neurogeny.commands.program import Program
+from neurogeny.commands.program import Flag, Program
+
+_BEST = Flag("best", "", "Take the best champion of the whole run, not the last.")
 
 SPIDER = Program(
     name="spider",
     unit="generation",
     summary="Palmer's L-brain hexapods, evolved for tasks in simulated physics.",
-    exports="series, demes, champion or brain",
+    exports="series, demes, champion, brain, descent, archive or body",
     distributes=True,
     parts={
         "simulator": "spider.simulator:SIMULATOR",
-        "plugins": "spider.tasks.loading:GROUPS",
+        "plugins": "spider.simulator:GROUPS",
         "open_run": "spider.run:open_run",
         "exports": "spider.report.exports:EXPORTS",
         "report": "spider.report.pages:run_report",
@@ -20,6 +22,9 @@ SPIDER = Program(
         "view": "spider.view.commands:view",
         "film": "spider.view.commands:film",
     },
+    export_flags=(_BEST,),
+    report_flags=(_BEST,),
+    film_flags=(_BEST,),
 )
 
 

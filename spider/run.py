@@ -2,10 +2,11 @@
 
 import contextlib
 import functools
+import logging
 import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 
@@ -15,21 +16,22 @@ from neurogeny.runs.protocol import Resources
 from neurogeny.runs.reader import Run
 from neurogeny.runs.replay import require_same_plugins
 from neurogeny.runs.scenarios import scenario_from, seeded
+from neurogeny.runs.tables import Row
 from neurogeny.values import as_path, whole
-from spider.body import FEET, FOOT_RADIUS
 from spider.grammars import Grammar
 from spider.grammars.loading import grammar_for
 from spider.recording.arrays import individuals_from_arrays
 from spider.scenario import SpiderScenario
 from spider.simulator import SIMULATOR
-from spider.tasks import CHANCE_ROWS, Trajectory
-from spider.trials.individuals import Individual
+from spider.tasks.trajectories import Trajectory
+from spider.trials.individuals import Champion, Individual, draw_chance
 from spider.trials.streams import random_stream
 
 if TYPE_CHECKING:
     import networkx as nx
     import pandas as pd
 
+    from spider.evolution.generations import Evolution
     from spider.trials.evaluator import Evaluator
 
 
@@ -38,11 +40,14 @@ class SpiderRun(Run):
 
     @functools.cached_property
     def series(self) -> "pd.DataFrame":
-        """A row for each generation. `pybullet_score` is the champion's, where it was scored again."""
+        """A row for each generation. `champion_score` and `pybullet_score` are known for some, and for the last."""
         table = self.table("series")
-        if next(self.store.rows("rescores", 0, self.clock), None) is None:
-            return table
-        return table.merge(self.table("rescores", closed=self.is_at_end), how="left")
+        for name in "retries", "rescores":
+            closing = self.timeline.closing_rows.get(name) if self.is_at_end else None
+            if closing or next(self.store.rows(name, 0, self.clock), None):
+                more = self.table(name, closed=self.is_at_end).drop(columns="champion", errors="ignore")
+                table = table.merge(more, how="left")
+        return table
 
     def demes(self) -> "pd.DataFrame":
         """`generation, deme, mean_score`."""
@@ -55,24 +60,99 @@ class SpiderRun(Run):
         ]
         return pd.DataFrame(rows, columns=["generation", "deme", "mean_score"])
 
-    @functools.cached_property
-    def champion(self) -> Individual:
-        """The generation's best spider, with the development seed and the start that it had."""
-        self.require_started()
-        row = self._row("champions") or {}
+    def _spiders_in(self, row: Row | None) -> list[Individual]:
         if row and row.get("champion") is None:
             raise InputError(f"generation {self.clock:,} of {self.name} has no champion, as every spider exploded")
         try:
-            champion = individuals_from_arrays(packing.unpack(row["champion"]))[0]
+            spiders = individuals_from_arrays(packing.unpack((row or {})["champion"]))
         except (KeyError, DamageError):
             raise InputError(f"the champion of generation {self.clock:,} of {self.name} is damaged") from None
-        self.grammar.check(champion.genotype)  # Compiled code checks no bounds.
-        return champion
+        for one in spiders:
+            self.grammar.check(one.genotype)  # Compiled code checks no bounds.
+        return spiders
+
+    @functools.cached_property
+    def best_trial(self) -> Individual:
+        """The spider that had the generation's `best_score`, with the development seed and the start that it had."""
+        self.require_started()
+        return self._spiders_in(self._row("champions"))[0]
+
+    @functools.cached_property
+    def retried_champion(self) -> Champion:
+        """`champion`, with its mean `score` in fresh trials, and that mean's `low` and `high`."""
+        from spider.evolution.champions import candidates_of, champion_among
+
+        self.require_started()
+        is_closed = self.is_at_end and self.as_made() is self
+        if row := self._row("retries") or (self.timeline.closing_rows.get("retries") if is_closed else None):
+            figures = (row.get(f"champion_{name}") for name in ("score", "low", "high"))
+            return Champion(self._spiders_in(row)[0], *(math.nan if one is None else one for one in figures))
+        candidates = self._spiders_in(self._row("champions"))
+        try:
+            evaluator = self.evaluator()
+        except InputError as error:
+            if isinstance(error, DamageError):
+                raise
+            logging.getLogger("neurogeny").warning("The best trial stands in for the champion, as %s", error)
+            return Champion(candidates[0], math.nan, math.nan, math.nan)
+        if is_closed and not self._row("scores"):  # Format 1 kept one candidate, but its last population is at hand.
+            last = cast("Evolution", self.simulation_at(self.clock))
+            candidates = candidates_of(last.individuals, last.outcome, evaluator.task.engine)
+        return champion_among(evaluator, candidates, self.clock)
+
+    @property
+    def champion(self) -> Individual:
+        """Of the generation's best few, the one that does best when tried again, in a typical one of those trials."""
+        return self.retried_champion.individual
+
+    def best(self) -> Self:
+        """The run at the generation that has the highest `champion_score`, since any fork that changed the trials."""
+
+        def trials(segment: Any) -> Any:
+            return segment.scenario.model_dump(include={"task", "arena", "body"})
+
+        made = self.as_made().segment
+        segments = self.timeline.segments[: self.timeline.segments.index(made) + 1]
+        first = max((one.last + 1 for one in segments if trials(one) != trials(made)), default=self.timeline.known_from)
+        scores = self.series.set_index("generation").reindex(columns=["champion_score"])["champion_score"]
+        if (scores := scores.loc[first:].dropna()).empty:
+            raise InputError(f"{self.name} has recorded no champion_score: choose a generation instead")
+        return self.at(int(scores.idxmax()))
+
+    def descent(self) -> "pd.DataFrame":
+        """`generation, deme, place, score, changes`: the champion's ancestors, and each one's new genotype lines."""
+        import pandas as pd
+
+        from spider.evolution.descent import line_of_descent
+
+        def changes(ancestor: Any) -> str:
+            new = tuple(
+                part for part in ancestor.genotype if not ancestor.parent or part not in ancestor.parent.genotype
+            )
+            return "\n".join(self.grammar.write(new)) if new else ""
+
+        line = line_of_descent(self, self.champion.genotype)
+        rows = [(one.generation, one.deme, one.place, one.score, changes(one)) for one in line]
+        return pd.DataFrame(rows, columns=["generation", "deme", "place", "score", "changes"])
+
+    def archive(self) -> "pd.DataFrame":
+        """The spiders that a selection such as MAP-Elites keeps: each `individual`, its `score` and its descriptors."""
+        import pandas as pd
+
+        with contextlib.closing(cast("Evolution", self.simulation_at(self.clock))) as evolution:
+            if not (elites := evolution.next_children()[1].archive):
+                raise InputError(f"the {evolution.selection.title} keeps no archive: try map-elites")
+        names = [name for name, *_ in evolution.evaluator.task.descriptors]
+        rows = [
+            {"score": score, **dict(zip(names, values, strict=False)), "individual": one}
+            for one, score, values in elites
+        ]
+        return pd.DataFrame(rows).sort_values("score", ascending=False, ignore_index=True)
 
     @functools.cached_property
     def grammar(self) -> Grammar:
         made = self.as_made()
-        return grammar_for(made.scenario.brain, made.facts["notes"]["senses"])
+        return grammar_for(made.scenario, made.facts["notes"]["senses"])
 
     def brain(self) -> "nx.MultiDiGraph":
         """The champion's whole brain."""
@@ -84,15 +164,14 @@ class SpiderRun(Run):
 
         made = self.as_made()
         require_same_plugins(made.segment, self.clock)
-        return Evaluator(scenario_from(SIMULATOR, made.scenario, {"together": False, **settings}, continuing=True))
+        alone = {"together": False, "engine": made.facts["notes"]["engine"]}
+        return Evaluator(scenario_from(SIMULATOR, made.scenario, alone | settings, continuing=True))
 
     def champion_copies(self, count: int) -> list[Individual]:
         """Copies of the champion at evenly spaced headings, each with its own random numbers for the task."""
         rng, count = random_stream(self.as_made().scenario.seed, "copies", 0), whole(count, "count", 1)
         return [
-            self.champion._replace(
-                heading=2 * math.pi * (n + 0.5) / count, chance=tuple(rng.random() for _ in range(CHANCE_ROWS))
-            )
+            self.champion._replace(heading=2 * math.pi * (n + 0.5) / count, chance=draw_chance(rng))
             for n in range(count)
         ]
 
@@ -127,15 +206,10 @@ class SpiderRun(Run):
 
     def footfalls(self, steps: int = 480) -> np.ndarray:
         """For the champion's first steps and each leg, whether its foot is on the ground."""
-        evaluator, down = self.evaluator(), []
-        with contextlib.closing(evaluator.trial([self.champion], keeps_trajectory=False)) as trial:
-            for _ in range(whole(steps, "steps", 1)):
-                trial.step()
-                if trial.exploded[0]:
-                    raise InputError(f"the champion of generation {self.clock:,} of {self.name} explodes when tried")
-                feet = trial.skeletons()[0, FEET]
-                down.append([y - FOOT_RADIUS - evaluator.task.scenery.height_at(x, z) < 0.015 for x, y, z in feet])
-        return np.array(down)
+        path = self.evaluator(steps=whole(steps, "steps", 1)).paths([self.champion], reads=["contacts"])
+        if np.isnan(path.x).any():
+            raise InputError(f"the champion of generation {self.clock:,} of {self.name} explodes when tried")
+        return path.contacts[..., 0]
 
 
 def open_run(folder: str | Path) -> SpiderRun:

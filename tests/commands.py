@@ -84,7 +84,7 @@ def install_plugins(folder, source, version="1.0", name="trial", **entry_points)
     (info := folder / f"{name}-1.0.dist-info").mkdir(exist_ok=True)
     (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n")
     sections = [
-        f"[{'spider' if kind == 'tasks' else 'geb'}.{kind}]\n"
+        f"[{'spider' if kind in ('tasks', 'grammars', 'selections') else 'geb'}.{kind}]\n"
         + "".join(f"{one.replace('_', '-')} = {name}_plugins:{one}\n" for one in names)
         for kind, names in entry_points.items()
     ]

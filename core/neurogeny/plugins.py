@@ -147,3 +147,21 @@ def checked_settings(
     except ValidationError as error:
         key, problem = first_problem(error, kind)
         raise InputError(f"{table}.{key}: {problem}") from None
+
+
+class ConfiguredPlugin:
+    """One whose function takes one argument and then parameters, which a scenario has under `[<noun>s.<name>]`."""
+
+    def __init__(self, group: PluginGroup, name: str, scenario: Scenario, key: str) -> None:
+        """`key` is the setting that names it."""
+        try:
+            self.plugin = group.load(name)
+        except InputError as error:
+            raise InputError(f"{key}: {error}") from error.__cause__
+        self._group, self._name, self.title = group, name, f"{group.noun} {name}"
+        self._settings = settings_type(f"the {self.title}", self.plugin.function, 1)
+        given, table = getattr(scenario, f"{group.noun}s").get(name, {}), f"{group.noun}s.{name}"
+        self.parameters = list(checked_settings(self._settings, scenario, self.title, given, table).values())
+
+    def facts(self) -> PluginFacts:
+        return self._group.facts(self._name, self._settings, *vars(self.plugin).values())

@@ -10,6 +10,8 @@ import numpy as np
 
 LANE_COUNT = 16
 """Arrays have a column for each spider, padded to a multiple of this."""
+LOCKED = -1.0
+"""In place of a joint's strength: it holds its present angle."""
 INSTALL_PYBULLET = "pip install 'neurogeny[bullet]'"
 
 
@@ -31,7 +33,21 @@ class Arena(Protocol):
         """One control step toward the commands, from -1 to 1, in the array that the arena was made with."""
 
     def angles(self) -> np.ndarray:
-        """A row for each joint."""
+        """A row for each joint. Like the three below, it may change at the next step, and may have spare columns."""
+
+    def rates(self) -> np.ndarray: ...
+
+    def torques(self) -> np.ndarray:
+        """Of the springs, averaged over the last control step."""
+
+    def contacts(self) -> np.ndarray:
+        """A row for each foot: whether anything is pushing on it."""
+
+    def shove(self, changes: np.ndarray) -> None:
+        """Add to each spider's velocity: rows for north, up and east."""
+
+    def impair(self, strengths: np.ndarray) -> None:
+        """From now on each joint has this share of its stiffness, or is `LOCKED`."""
 
     def place(self, spider: int, pose: np.ndarray) -> None:
         """Give a spider another position, orientation and velocity."""

@@ -1,16 +1,17 @@
-"""The batched engine: this body alone on flat ground, with one spider in each vector lane."""
+"""The batched engine: spiders alone on flat ground, with one spider in each vector lane."""
 
 import numpy as np
 
 from neurogeny.compiled.kernels import inline, kernel
 from neurogeny.compiled.structs import aligned_zeros
-from spider.body import CONTROL_RATE, JOINTS, ORIENTATION, POSE_ROWS, POSITION, VELOCITY, joint_limits
+from spider.body import CONTROL_RATE, ORIENTATION, POSE_ROWS, POSITION, VELOCITY, Capsule
 from spider.engines import LANE_COUNT
 from spider.engines.contacts import solve_contacts
 from spider.engines.dynamics import back_substitute_head, back_substitute_leg, prepare
 from spider.engines.lanes import (
     Triple,
     along,
+    broadcast,
     cross,
     dot,
     get3,
@@ -19,11 +20,12 @@ from spider.engines.lanes import (
     read_quaternion,
     times,
     world_axes,
+    write,
     write3,
     write_quaternion,
 )
 from spider.engines.stability import Physics
-from spider.engines.state import CONTACT, CONTACT_COUNT, HEAD, LEG, LEG_COUNT, STATE, Batch, angles_row, rates_row
+from spider.engines.state import CONTACT, HEAD, LEG, LEG_JOINTS, STATE, Batch, Link, angles_row, rates_row
 
 
 @inline
@@ -45,9 +47,9 @@ def _substep(batch: Batch, first: int) -> None:
     prepare(batch, first)
     solve_contacts(batch, first, axes, velocity)
     back_substitute_head(head)
-    for leg in range(LEG_COUNT):
-        rates = plus(read3(state, rates_row(leg), first), back_substitute_leg(batch.legs[leg], head))
-        write3(state, rates_row(leg), first, rates)
+    for leg in range(batch.leg_count):
+        rates = plus(read3(state, rates_row(batch, leg), first), back_substitute_leg(batch.legs[leg], head))
+        write3(state, rates_row(batch, leg), first, rates)
         write3(state, angles_row(leg), first, along(read3(state, angles_row(leg), first), rates, interval))
     spin = plus(read3(state, STATE.spin, first), get3(head, HEAD.spin_change))
     change = get3(head, HEAD.velocity_change)
@@ -61,39 +63,75 @@ def _substep(batch: Batch, first: int) -> None:
 @kernel
 def _step(batch: Batch) -> None:
     for first in range(0, batch.lanes, LANE_COUNT):
+        for joint in range(LEG_JOINTS * batch.leg_count):
+            write(batch.torques, joint, first, broadcast(0))
         for _ in range(batch.substeps):
             _substep(batch, first)
 
 
+def _link(capsule: Capsule) -> Link:
+    return Link(**capsule._asdict(), about=capsule.inertias[0], across=capsule.inertias[1])
+
+
 class BatchedArena:
     def __init__(self, physics: Physics, pose: np.ndarray, commands: np.ndarray) -> None:
-        state = aligned_zeros((STATE.size, pose.shape[1]), np.float32)
-        self.pose = state[:POSE_ROWS]
-        self.pose[:] = pose
+        body, lanes = physics.body, pose.shape[1]
+        legs, joints, contacts = len(body.legs), len(body.joints), 2 * len(body.legs) + 1
+        state = aligned_zeros((STATE.joints + 2 * joints + 3 * contacts, lanes), np.float32)
+        self.pose, self._angles, self._rates, impulses = (
+            state[:POSE_ROWS],
+            *np.split(state[STATE.joints :], [joints, 2 * joints]),
+        )
+        self.pose[:], self._supports = pose, impulses[: 3 * legs : 3]
         self._batch = Batch(
-            lanes=pose.shape[1],
+            lanes=lanes,
             substeps=physics.rate // CONTROL_RATE,
             interval=1 / physics.rate,
             gravity=physics.gravity,
             friction=physics.friction,
             stiffness=physics.stiffness,
             damping=physics.damping,
-            limits=joint_limits(physics.hip_swing),
+            limits=np.array(body.ranges),
+            leg_count=legs,
+            outward=body.outward,
+            head_link=_link(body.head),
+            thigh=_link(body.thigh),
+            shin=_link(body.shin),
             commands=commands,
+            torques=aligned_zeros((joints, lanes), np.float32),
+            is_impaired=int(np.isfinite(body.torque_limit)),
+            torque_limit=body.torque_limit,
+            strengths=aligned_zeros((joints, lanes), np.float32),
             state=state,
             head=aligned_zeros(HEAD.size * LANE_COUNT, np.float32),
-            legs=aligned_zeros((LEG_COUNT, LEG.size * LANE_COUNT), np.float32),
-            contacts=aligned_zeros((CONTACT_COUNT, CONTACT.size * LANE_COUNT), np.float32),
+            legs=aligned_zeros((legs, LEG.size * LANE_COUNT), np.float32),
+            contacts=aligned_zeros((contacts, CONTACT.size * LANE_COUNT), np.float32),
         )
+        self._batch.strengths[:] = 1
 
     def step(self) -> None:
         _step(self._batch)
 
     def angles(self) -> np.ndarray:
-        return self._batch.state[STATE.angles : STATE.angles + len(JOINTS)].copy()
+        return self._angles
+
+    def rates(self) -> np.ndarray:
+        return self._rates
+
+    def torques(self) -> np.ndarray:
+        return self._batch.torques / np.float32(self._batch.substeps)
+
+    def contacts(self) -> np.ndarray:
+        return self._supports > 0
 
     def place(self, spider: int, pose: np.ndarray) -> None:
         self.pose[:, spider] = pose
+
+    def shove(self, changes: np.ndarray) -> None:
+        self.pose[VELOCITY:, : changes.shape[1]] += changes
+
+    def impair(self, strengths: np.ndarray) -> None:
+        self._batch.strengths[:, : strengths.shape[1]], self._batch.is_impaired = strengths, 1
 
     def solids(self) -> np.ndarray:
         return np.zeros((0, 7))

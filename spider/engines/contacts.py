@@ -13,8 +13,7 @@ import numpy as np
 from neurogeny.compiled.kernels import inline, routine
 from neurogeny.compiled.vectors import Vector, bits_of, maximum, minimum, multiply_add, where
 from neurogeny.compiled.words import lowest_bit
-from spider import body
-from spider.body import FOOT_RADIUS, KNEE, LIFT, POSITION, SWING
+from spider.body import KNEE, LIFT, POSITION, SWING
 from spider.engines.dynamics import forward_substitute_head, forward_substitute_leg, subtract_coupling
 from spider.engines.lanes import (
     Space,
@@ -37,10 +36,8 @@ from spider.engines.lanes import (
 from spider.engines.state import (
     CONSTRAINT,
     CONTACT,
-    CONTACT_COUNT,
     HEAD,
     LEG,
-    LEG_COUNT,
     STATE,
     Batch,
     impulses_row,
@@ -52,17 +49,15 @@ _NEAR = 0.1
 """Metres from the ground within which a contact is solved."""
 _RECOVERY = 0.2
 """The share of any overlap with the ground that is undone in a physics step."""
-_FIRST_KNEE, _HEAD_CONTACT = LEG_COUNT, 2 * LEG_COUNT
-_KNEE_RADIUS, _HEAD_RADIUS, _HEAD_LENGTH = body.THIGH.radius, body.HEAD.radius, body.HEAD.length
 
 Motion = tuple[Triple, Triple, Triple]
 """Normalised changes in the head's spin and speed, and in one leg's joint rates."""
 
 
 @inline
-def _leg_of(contact: int) -> int:
+def _leg_of(batch: Batch, contact: int) -> int:
     """The head's contact is given the first leg, on whose joints it has no effect."""
-    return contact % LEG_COUNT
+    return contact - batch.leg_count * ((contact >= batch.leg_count) + (contact >= 2 * batch.leg_count))
 
 
 @inline
@@ -74,11 +69,12 @@ def _constraints(batch: Batch, contact: int) -> tuple[Space, Space, Space]:
 @inline
 def _sphere(batch: Batch, contact: int, up: Triple) -> tuple[Triple, float]:
     """A contact's centre and radius. The head's is at whichever end of its capsule is lower."""
-    if contact < _FIRST_KNEE:
-        return get3(batch.legs[contact], LEG.foot), FOOT_RADIUS
-    if contact < _HEAD_CONTACT:
-        return get3(batch.legs[contact - _FIRST_KNEE], LEG.knee), _KNEE_RADIUS
-    return (broadcast(0), where(up[1] > 0, broadcast(-_HEAD_LENGTH / 2), _HEAD_LENGTH / 2), broadcast(0)), _HEAD_RADIUS
+    if contact < batch.leg_count:
+        return get3(batch.legs[contact], LEG.foot), batch.shin.radius
+    if contact < 2 * batch.leg_count:
+        return get3(batch.legs[contact - batch.leg_count], LEG.knee), batch.thigh.radius
+    half = batch.head_link.length / 2
+    return (broadcast(0), where(up[1] > 0, broadcast(-half), half), broadcast(0)), batch.head_link.radius
 
 
 @routine
@@ -86,13 +82,16 @@ def _set_constraint(
     batch: Batch, first: int, contact: int, constraint: Space, point: Triple, direction: Triple
 ) -> None:
     """Fill in what a unit impulse at a point does, and the point's speed from the spin and the joints."""
-    leg = batch.legs[_leg_of(contact)]
+    leg = batch.legs[_leg_of(batch, contact)]
     hinge, moment = get3(leg, LEG.hinge), cross(point, direction)
     at_hip = plus(moment, cross(direction, get3(leg, LEG.hip)))
     at_knee = plus(moment, cross(direction, get3(leg, LEG.knee)))
-    is_on_leg, is_foot = contact < _HEAD_CONTACT, contact < _FIRST_KNEE
+    is_on_leg, is_foot = contact < 2 * batch.leg_count, contact < batch.leg_count
     lift, swing, knee = dot(hinge, at_hip) * is_on_leg, at_hip[1] * is_on_leg, dot(hinge, at_knee) * is_foot
-    spin, rates = read3(batch.state, STATE.spin, first), read3(batch.state, rates_row(_leg_of(contact)), first)
+    spin, rates = (
+        read3(batch.state, STATE.spin, first),
+        read3(batch.state, rates_row(batch, _leg_of(batch, contact)), first),
+    )
     speed = dot(moment, spin) + lift * rates[LIFT] + swing * rates[SWING] + knee * rates[KNEE]
     on_joints, on_head = forward_substitute_leg(leg, lift, swing, knee), part(constraint, CONSTRAINT.on_spin)
     put3(constraint, CONSTRAINT.on_spin, moment)
@@ -143,13 +142,13 @@ def _begin_contact(
     batch: Batch, first: int, contact: int, axes: tuple[Triple, Triple, Triple], velocity: Triple
 ) -> bool:
     """Set up a contact with the last step's impulses. False if it is far from the ground in every lane."""
-    (north, up, east), head, leg = axes, batch.head, batch.legs[_leg_of(contact)]
+    (north, up, east), head, leg = axes, batch.head, batch.legs[_leg_of(batch, contact)]
     centre, radius = _sphere(batch, contact, up)
     _, height, _ = read3(batch.state, POSITION, first)
     gap = height + dot(centre, up) - radius
     near = gap < _NEAR
     if not bits_of(near):
-        write3(batch.state, impulses_row(contact), first, (broadcast(0), broadcast(0), broadcast(0)))
+        write3(batch.state, impulses_row(batch, contact), first, (broadcast(0), broadcast(0), broadcast(0)))
         return False
     point = along(centre, up, -radius)
     allowed_sink_speed = where(gap > 0, gap, gap * _RECOVERY) * (1 / batch.interval)
@@ -159,7 +158,7 @@ def _begin_contact(
         constraint = part(batch.contacts[contact], index * CONSTRAINT.size)
         _set_constraint(batch, first, contact, constraint, point, directions[index])
         add(constraint, CONSTRAINT.initial_speed, head_speeds[index])
-        impulse = where(near, read(batch.state, impulses_row(contact) + index, first), 0)
+        impulse = where(near, read(batch.state, impulses_row(batch, contact) + index, first), 0)
         put(constraint, CONSTRAINT.impulse, impulse)
         motion = _pushed(motion, constraint, impulse)
     upward, northward, eastward = _constraints(batch, contact)
@@ -180,21 +179,21 @@ def _keep_impulses(batch: Batch, first: int, contact: int) -> None:
     """Store a contact's impulses in the state, for the next step to start from."""
     upward, northward, eastward = _constraints(batch, contact)
     impulses = get(upward, CONSTRAINT.impulse), get(northward, CONSTRAINT.impulse), get(eastward, CONSTRAINT.impulse)
-    write3(batch.state, impulses_row(contact), first, impulses)
+    write3(batch.state, impulses_row(batch, contact), first, impulses)
 
 
 @routine
 def solve_contacts(batch: Batch, first: int, axes: tuple[Triple, Triple, Triple], velocity: Triple) -> None:
     """Add the ground's impulses to the normalised changes. `velocity` is the head's, after this step's gravity."""
     near_ground = 0  # A bit for each contact. `bits &= bits - 1` clears the lowest.
-    for contact in range(CONTACT_COUNT):
+    for contact in range(2 * batch.leg_count + 1):
         near_ground |= _begin_contact(batch, first, contact, axes, velocity) << contact
     spin, speed = get3(batch.head, HEAD.spin_change), get3(batch.head, HEAD.velocity_change)
     for _ in range(_SWEEPS):
         remaining = near_ground
         while remaining:  # With its body in a helper, LLVM would make a copy of this loop for each sweep.
             contact = lowest_bit(remaining)
-            (upward, northward, eastward), leg = _constraints(batch, contact), batch.legs[_leg_of(contact)]
+            (upward, northward, eastward), leg = _constraints(batch, contact), batch.legs[_leg_of(batch, contact)]
             motion = spin, speed, get3(leg, LEG.change)
             support = maximum(_stopping_impulse(upward, motion), 0)
             motion = _set_impulse(motion, upward, support)

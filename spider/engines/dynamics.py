@@ -1,6 +1,6 @@
-"""The hexapod's equations of motion, in its head's frame and in free fall.
+"""A spider's equations of motion, in its head's frame and in free fall.
 
-A spider has 24 velocities: three joint rates for each of six legs, and the head's spin (3) and speed (3). A step solves
+A spider's velocities are three joint rates for each leg, and the head's spin (3) and speed (3). A step solves
 `M dv = p` for their change `dv`, where `M` is the mass matrix and `p` the impulse of springs, inertial forces and
 contacts. Gravity accelerates every part alike, so `batched` just adds it to the head's velocity.
 
@@ -26,14 +26,11 @@ Every number here is a vector of sixteen spiders' values, and `first` is the col
 Runs must repeat bit for bit, so the order of the arithmetic matters, and so does each `multiply_add`.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from neurogeny.compiled.kernels import inline, routine
 from neurogeny.compiled.vectors import Vector, multiply_add, where
-from spider import body
-from spider.body import HIP_RADIUS, KNEE, LIFT, OUTWARD, SWING
+from spider.body import KNEE, LIFT, SWING
 from spider.engines.lanes import (
     Space,
     Triple,
@@ -54,36 +51,27 @@ from spider.engines.lanes import (
     sine_and_cosine,
     subtract,
     times,
+    write,
 )
 from spider.engines.state import (
     FREEDOMS,
     HEAD,
     LEG,
-    LEG_COUNT,
     LEG_JOINTS,
     STATE,
     Batch,
+    Link,
     angles_row,
     coupling_row,
     matrix_entry,
     rates_row,
 )
 
-
-class _Link(NamedTuple):
-    """A capsule with its moments of inertia, about its axis and across it, as plain numbers for compiled code."""
-
-    length: float
-    mass: float
-    about: float
-    across: float
-
-
-_HEAD, _THIGH, _SHIN = (_Link(one.length, one.mass, *one.inertias) for one in (body.HEAD, body.THIGH, body.SHIN))
-_FORWARD, _, _RIGHTWARD = zip(*OUTWARD, strict=True)
 _SPIN, _SPEED = 0, 3
 """The first of each among the head's six freedoms."""
 _LIMIT_STIFFNESS = 50_000.0
+_LOCK_INERTIA = 10_000.0
+"""A locked joint is given so much, and the torque to stop that in one step."""
 _LIMIT_RECOVERY = 0.1
 """The share of its excess that a joint past its limit undoes in a step. With more it rattles, and spiders creep."""
 
@@ -95,7 +83,7 @@ def _angular_momentum(direction: Triple, about: float, across: float, spin: Trip
 
 
 @inline
-def _torque(direction: Triple, link: _Link, spin: Triple, spin_rate: Triple) -> Triple:
+def _torque(direction: Triple, link: Link, spin: Triple, spin_rate: Triple) -> Triple:
     """Euler's equation for a capsule."""
     gyroscopic = times(cross(spin, direction), (link.about - link.across) * dot(direction, spin))
     return plus(_angular_momentum(direction, link.about, link.across, spin_rate), gyroscopic)
@@ -108,7 +96,7 @@ def _end_acceleration(arm: Triple, spin: Triple, spin_rate: Triple) -> Triple:
 
 
 @inline
-def _add_mass(head: Space, centre: Triple, direction: Triple, link: _Link) -> None:
+def _add_mass(head: Space, centre: Triple, direction: Triple, link: Link) -> None:
     """Add a capsule, as if it were fixed to the head, to the lower triangle of the head's block."""
     moment, excess = times(centre, link.mass), times(direction, link.about - link.across)
     for axis in range(3):
@@ -131,13 +119,22 @@ def _spring(batch: Batch, first: int, leg: int, axis: int, angle: Vector, rate: 
     The damping is explicit, as in PyBullet. If it were implicit, the engines would rank gaits less alike.
     """
     low, high, interval = batch.limits[axis][0], batch.limits[axis][1], batch.interval
-    target = multiply_add(
-        clamp(read(batch.commands, LEG_JOINTS * leg + axis, first), -1, 1), (high - low) / 2, (high + low) / 2
-    )
+    joint = LEG_JOINTS * leg + axis
+    target = multiply_add(clamp(read(batch.commands, joint, first), -1, 1), (high - low) / 2, (high + low) / 2)
     coming = multiply_add(rate, interval, angle) - (1 - _LIMIT_RECOVERY) * (angle - clamp(angle, low, high))
     excess = coming - clamp(coming, low, high)
-    torque = batch.stiffness * (target - angle) - batch.damping * rate - _LIMIT_STIFFNESS * excess
-    return torque, where(excess != 0, broadcast(_LIMIT_STIFFNESS * interval**2), 0)
+    pull, extra = batch.stiffness * (target - angle), where(excess != 0, broadcast(_LIMIT_STIFFNESS * interval**2), 0)
+    spring = pull - batch.damping * rate
+    torque = spring - _LIMIT_STIFFNESS * excess
+    if batch.is_impaired:
+        strength = read(batch.strengths, joint, first)
+        is_locked = strength < 0
+        spring = clamp(pull * strength - batch.damping * rate, -batch.torque_limit, batch.torque_limit)
+        spring = where(is_locked, broadcast(0), spring)
+        torque = where(is_locked, rate * (-_LOCK_INERTIA / interval), spring - _LIMIT_STIFFNESS * excess)
+        extra = where(is_locked, broadcast(_LOCK_INERTIA), extra)
+    write(batch.torques, joint, first, read(batch.torques, joint, first) + spring)
+    return torque, extra
 
 
 @inline
@@ -170,28 +167,29 @@ def _couple(leg: Space, freedom: int, lift: Triple, swing: Triple, knee: Triple)
 def _prepare_leg(batch: Batch, first: int, number: int) -> None:
     """Place a leg, factor its mass matrix, and add its inertia and its reaction to the head's."""
     leg, head, zero = batch.legs[number], batch.head, broadcast(0)
-    angles, rates = read3(batch.state, angles_row(number), first), read3(batch.state, rates_row(number), first)
-    forward, rightward, up = _FORWARD[number], _RIGHTWARD[number], (zero, broadcast(1), zero)
+    angles, rates = read3(batch.state, angles_row(number), first), read3(batch.state, rates_row(batch, number), first)
+    forward, rightward, up = batch.outward[number][0], batch.outward[number][2], (zero, broadcast(1), zero)
+    thigh_link, shin_link = batch.thigh, batch.shin
 
-    # Where the leg is: `body.SEGMENTS`, written out. `thigh` and `shin` are directions, and offsets such as
+    # Where the leg is: `Body.segments`, written out. `thigh` and `shin` are directions, and offsets such as
     # `hip_to_thigh` end at a segment's centre.
     sine, cosine = sine_and_cosine(angles[SWING])
     outward = (forward * cosine + rightward * sine, zero, rightward * cosine - forward * sine)
     hinge = outward[2], zero, -outward[0]
-    hip = broadcast(HIP_RADIUS * forward), zero, broadcast(HIP_RADIUS * rightward)
+    hip = broadcast(batch.head_link.radius * forward), zero, broadcast(batch.head_link.radius * rightward)
     sine, cosine = sine_and_cosine(angles[LIFT])
     thigh = (outward[0] * cosine, -sine, outward[2] * cosine)
     sine, cosine = sine_and_cosine(angles[LIFT] + angles[KNEE])
     shin = (-outward[0] * sine, -cosine, -outward[2] * sine)
-    hip_to_thigh, hip_to_knee = times(thigh, _THIGH.length / 2), times(thigh, _THIGH.length)
-    knee_to_shin = times(shin, _SHIN.length / 2)
+    hip_to_thigh, hip_to_knee = times(thigh, thigh_link.length / 2), times(thigh, thigh_link.length)
+    knee_to_shin = times(shin, shin_link.length / 2)
     hip_to_shin = plus(hip_to_knee, knee_to_shin)
     put3(leg, LEG.hip, hip)
     put3(leg, LEG.knee, plus(hip, hip_to_knee))
-    put3(leg, LEG.foot, along(plus(hip, hip_to_knee), shin, _SHIN.length))
+    put3(leg, LEG.foot, along(plus(hip, hip_to_knee), shin, shin_link.length))
     put3(leg, LEG.hinge, hinge)
-    _add_mass(head, plus(hip, hip_to_thigh), thigh, _THIGH)
-    _add_mass(head, plus(hip, hip_to_shin), shin, _SHIN)
+    _add_mass(head, plus(hip, hip_to_thigh), thigh, thigh_link)
+    _add_mass(head, plus(hip, hip_to_shin), shin, shin_link)
 
     # Newton and Euler: the force and the moment about the hip that the present motion needs.
     spin = read3(batch.state, STATE.spin, first)
@@ -201,11 +199,11 @@ def _prepare_leg(batch: Batch, first: int, number: int) -> None:
     thigh_spin_rate = along(times(cross(spin, up), rates[SWING]), cross(swung, hinge), rates[LIFT])
     shin_spin_rate = along(thigh_spin_rate, cross(thigh_spin, hinge), rates[KNEE])
     at_hip, at_knee = cross(spin, cross(spin, hip)), _end_acceleration(hip_to_knee, thigh_spin, thigh_spin_rate)
-    thigh_force = times(along(at_hip, at_knee, 0.5), _THIGH.mass)
+    thigh_force = times(along(at_hip, at_knee, 0.5), thigh_link.mass)
     at_shin = plus(plus(at_hip, at_knee), _end_acceleration(knee_to_shin, shin_spin, shin_spin_rate))
-    shin_force = times(at_shin, _SHIN.mass)
-    knee_moment = plus(_torque(shin, _SHIN, shin_spin, shin_spin_rate), cross(knee_to_shin, shin_force))
-    hip_moment = plus(knee_moment, _torque(thigh, _THIGH, thigh_spin, thigh_spin_rate))
+    shin_force = times(at_shin, shin_link.mass)
+    knee_moment = plus(_torque(shin, shin_link, shin_spin, shin_spin_rate), cross(knee_to_shin, shin_force))
+    hip_moment = plus(knee_moment, _torque(thigh, thigh_link, thigh_spin, thigh_spin_rate))
     hip_moment = plus(hip_moment, cross(hip_to_knee, along(shin_force, thigh_force, 0.5)))
     force = plus(thigh_force, shin_force)
     moment = plus(hip_moment, cross(hip, force))
@@ -213,19 +211,19 @@ def _prepare_leg(batch: Batch, first: int, number: int) -> None:
     put3(head, HEAD.velocity_change, along(get3(head, HEAD.velocity_change), force, -batch.interval))
 
     # The linear and angular momentum from a unit rate of each joint.
-    mass_moment = along(times(hip_to_thigh, _THIGH.mass), hip_to_shin, _SHIN.mass)
+    mass_moment = along(times(hip_to_thigh, thigh_link.mass), hip_to_shin, shin_link.mass)
     lift_momentum, swing_momentum = cross(hinge, mass_moment), cross(up, mass_moment)
-    knee_momentum = times(cross(hinge, knee_to_shin), _SHIN.mass)
-    thigh_inertia = _THIGH.across + _THIGH.mass * _THIGH.length**2 / 4
-    shin_offset_inertia = _SHIN.mass * dot(hip_to_shin, hip_to_shin)
-    lift_inertia = shin_offset_inertia + (thigh_inertia + _SHIN.across)
-    shared_inertia = _SHIN.mass * dot(hip_to_shin, knee_to_shin) + _SHIN.across
+    knee_momentum = times(cross(hinge, knee_to_shin), shin_link.mass)
+    thigh_inertia = thigh_link.across + thigh_link.mass * thigh_link.length**2 / 4
+    shin_offset_inertia = shin_link.mass * dot(hip_to_shin, hip_to_shin)
+    lift_inertia = shin_offset_inertia + (thigh_inertia + shin_link.across)
+    shared_inertia = shin_link.mass * dot(hip_to_shin, knee_to_shin) + shin_link.across
     swing_angular = plus(
-        _angular_momentum(thigh, _THIGH.about, thigh_inertia, up),
-        _angular_momentum(shin, _SHIN.about, _SHIN.across, up),
+        _angular_momentum(thigh, thigh_link.about, thigh_inertia, up),
+        _angular_momentum(shin, shin_link.about, shin_link.across, up),
     )
     swing_angular = along(swing_angular, up, shin_offset_inertia)
-    swing_angular = along(swing_angular, hip_to_shin, -_SHIN.mass * hip_to_shin[1])
+    swing_angular = along(swing_angular, hip_to_shin, -shin_link.mass * hip_to_shin[1])
 
     # Factor the leg's block, and find the change that its springs and its own motion make.
     lift_torque, lift_extra = _spring(batch, first, number, LIFT, angles[LIFT], rates[LIFT])
@@ -233,7 +231,9 @@ def _prepare_leg(batch: Batch, first: int, number: int) -> None:
     knee_torque, knee_extra = _spring(batch, first, number, KNEE, angles[KNEE], rates[KNEE])
     lift_factor = 1 / np.sqrt(lift_inertia + lift_extra)
     shared = shared_inertia * lift_factor
-    knee_factor = 1 / np.sqrt(knee_extra + (_SHIN.across + _SHIN.mass * _SHIN.length**2 / 4) - shared * shared)
+    knee_factor = 1 / np.sqrt(
+        knee_extra + (shin_link.across + shin_link.mass * shin_link.length**2 / 4) - shared * shared
+    )
     put(leg, LEG.lift_factor, lift_factor)
     put(leg, LEG.swing_factor, 1 / np.sqrt(swing_angular[1] + swing_extra))
     put(leg, LEG.knee_factor, knee_factor)
@@ -294,10 +294,10 @@ def prepare(batch: Batch, first: int) -> None:
     for index in range(HEAD.size):
         put(head, index, zero)
     up, spin, none = (zero, broadcast(1), zero), read3(batch.state, STATE.spin, first), (zero, zero, zero)
-    _add_mass(head, none, up, _HEAD)
-    put3(head, HEAD.spin_change, times(_torque(up, _HEAD, spin, none), -batch.interval))
+    _add_mass(head, none, up, batch.head_link)
+    put3(head, HEAD.spin_change, times(_torque(up, batch.head_link, spin, none), -batch.interval))
     on_head = part(head, HEAD.spin_change)
-    for number in range(LEG_COUNT):
+    for number in range(batch.leg_count):
         _prepare_leg(batch, first, number)
         leg = batch.legs[number]
         subtract_coupling(leg, get3(leg, LEG.change), on_head)

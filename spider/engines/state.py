@@ -9,15 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from neurogeny.compiled.kernels import inline
-from neurogeny.compiled.structs import Array, Constant, Rows, Struct
-from spider.body import AXES, LEGS, POSE_ROWS
+from neurogeny.compiled.structs import Array, Constant, FixedFloat, Rows, Struct
+from spider.body import AXES, POSE_ROWS
 from spider.engines.lanes import layout
 
-LEG_COUNT, LEG_JOINTS = len(LEGS), len(AXES)
+LEG_JOINTS = len(AXES)
 FREEDOMS = 6
 """The head's degrees of freedom: three of spin, and then three of velocity."""
-CONTACT_COUNT = 2 * LEG_COUNT + 1
-"""The spheres that can touch the ground, in order: the feet, the knees and the head."""
 
 
 class StateFields(NamedTuple):
@@ -27,11 +25,8 @@ class StateFields(NamedTuple):
     """This comes first, so `body`'s `POSITION`, `ORIENTATION` and `VELOCITY` are rows of the state too."""
     spin: int = 3
     """The head's angular velocity, in its own frame."""
-    angles: int = LEG_COUNT * LEG_JOINTS
-    rates: int = LEG_COUNT * LEG_JOINTS
-    impulses: int = CONTACT_COUNT * 3
-    """The ground's last impulse at each contact: up, north and east."""
-    size: int = 0
+    joints: int = 0
+    """From here on, rows depend on the number of legs. See `angles_row`, `rates_row` and `impulses_row`."""
 
 
 class HeadFields(NamedTuple):
@@ -100,6 +95,16 @@ class ContactFields(NamedTuple):
 CONTACT = layout(ContactFields())
 
 
+class Link(Struct):
+    """A capsule, with its moments of inertia about its axis and across it."""
+
+    radius: FixedFloat
+    length: FixedFloat
+    mass: FixedFloat
+    about: FixedFloat
+    across: FixedFloat
+
+
 class Batch(Struct):
     """Spiders that never meet. They are stepped sixteen at a time, and each sixteen reuses the working space."""
 
@@ -115,8 +120,22 @@ class Batch(Struct):
     damping: float
     limits: Rows[np.float64]
     """For each of a leg's joints, its least and greatest angle."""
+    leg_count: Constant
+    """The spheres that can touch the ground, or contacts, are in this order: the feet, the knees and the head."""
+    outward: Rows[np.float64]
+    """For each leg, its direction."""
+    head_link: Link
+    thigh: Link
+    shin: Link
     commands: Rows[np.float32]
     """A row for each joint and a column for each spider."""
+    torques: Rows[np.float32]
+    """The same: each spring's, summed over the physics steps of the last control step."""
+    is_impaired: Constant
+    """Whether the next two apply."""
+    torque_limit: float
+    strengths: Rows[np.float32]
+    """The same: the share of its stiffness that each joint has, or `LOCKED`."""
     state: Rows[np.float32]
     """The rows of `STATE`, and a column for each spider."""
     head: Array[np.float32]
@@ -130,19 +149,19 @@ class Batch(Struct):
 @inline
 def angles_row(leg: int) -> int:
     """The first of a leg's three angles in the state."""
-    return STATE.angles + LEG_JOINTS * leg
+    return STATE.joints + LEG_JOINTS * leg
 
 
 @inline
-def rates_row(leg: int) -> int:
+def rates_row(batch: Batch, leg: int) -> int:
     """The first of a leg's three joint rates in the state."""
-    return STATE.rates + LEG_JOINTS * leg
+    return angles_row(batch.leg_count + leg)
 
 
 @inline
-def impulses_row(contact: int) -> int:
-    """The first of a contact's three impulses in the state."""
-    return STATE.impulses + 3 * contact
+def impulses_row(batch: Batch, contact: int) -> int:
+    """The first of a contact's three last impulses in the state: up, north and east."""
+    return angles_row(2 * batch.leg_count) + 3 * contact
 
 
 @inline

@@ -1,1 +1,1 @@
-"""The evolutionary algorithm. `generations` is its loop, and `breeding` makes one generation from the last."""
+"""The evolutionary algorithm. `generations` is its loop, and `champions` finds each generation's best."""

@@ -68,13 +68,13 @@ class ExplosionPolicy:
         """Repeat each job that had an explosion, with no speed limit. None if strict, or if a score is still nan."""
         if self._unlimited is None:
             return None
-        table = np.array(outcome)
+        table = outcome.table
         for job in job_slices(self._unlimited, len(individuals)):
             if outcome.exploded[job].any():
                 # An explosion may overflow in the task, whose answer is then refused.
                 with contextlib.suppress(NeurogenyError), np.errstate(all="ignore"):
-                    table[:, job] = self._unlimited.outcome(individuals[job], engine, interrupted)
-        if (scored := Outcome(*table)).exploded.any():
+                    table[:3, job] = self._unlimited.outcome(individuals[job], engine, interrupted)[:3]
+        if (scored := Outcome.of(table)).exploded.any():
             return None
         self._warn_once(_SCORED_ANYWAY)
         return scored

@@ -1,8 +1,12 @@
-"""The grammars that can grow a spider's brain. Each connects a grammar from `neurogeny` to senses and joints."""
+"""The grammars that can make a spider's brain from a genotype, and the interface for more."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from random import Random
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+from spider.body import Body
+from spider.scenario import BrainSettings
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -30,3 +34,28 @@ class Grammar(Protocol):
 
     def check(self, parts: Iterable[bytes]) -> None:
         """Raise `InputError` unless these parts can be a genotype under the present settings."""
+
+
+def check_genotypes(grammar: Grammar, genotypes: Sequence[Genotype]) -> None:
+    """Compiled code checks no bounds. Relatives share most of their parts, so each is checked once."""
+    grammar.check(sorted(genotypes, key=len)[-1])
+    for part in {part for genotype in genotypes for part in genotype}:
+        grammar.check([part])
+
+
+class Robot(NamedTuple):
+    """What a brain is for."""
+
+    senses: tuple[str, ...]
+    body: Body
+    brain: BrainSettings
+
+
+@dataclass(frozen=True)
+class GrammarPlugin:
+    function: Callable[..., Grammar]
+
+
+def grammar(function: Callable[..., Grammar]) -> GrammarPlugin:
+    """Make a plugin of `function(robot, parameter=default, ...)`, which gives a `Grammar` such as a `VectorGrammar`."""
+    return GrammarPlugin(function)

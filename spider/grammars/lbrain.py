@@ -11,9 +11,8 @@ from neurogeny.errors import InputError
 from neurogeny.grammars.lbrain.mutation import Breeder
 from neurogeny.grammars.lbrain.rules import HEADER, TOKENS, Rule
 from neurogeny.grammars.lbrain.settings import MAX_RULES, MAX_TOKENS
-from spider.body import AXES, BEARINGS, JOINTS, SENSES
-from spider.grammars import Genotype
-from spider.scenario import BrainSettings
+from spider.body import AXES, SENSES
+from spider.grammars import Genotype, Robot, grammar
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -37,9 +36,9 @@ class LBrainGrammar(Breeder):
     A task's come last so that a genotype means the same in any task.
     """
 
-    def __init__(self, settings: BrainSettings, senses: Sequence[str]) -> None:
-        super().__init__(settings, sum(settings.type_counts) + len(senses) + len(AXES))
-        self._senses = senses
+    def __init__(self, robot: Robot) -> None:
+        super().__init__(robot.brain, sum(robot.brain.type_counts) + len(robot.senses) + len(AXES))
+        self._senses, self._body = robot.senses, robot.body
 
     @functools.cached_property
     def _grower(self) -> "BrainGrower":
@@ -52,8 +51,8 @@ class LBrainGrammar(Breeder):
             for place, name in enumerate(self._senses)
         ]
         outputs = []
-        for place, name in enumerate(JOINTS):
-            bearing, axis = BEARINGS[place // len(AXES)], place % len(AXES)
+        for place, name in enumerate(self._body.joints):
+            bearing, axis = self._body.bearings[place // len(AXES)], place % len(AXES)
             position = -_PLANE, _RADII[axis] * math.cos(bearing), _RADII[axis] * math.sin(bearing)
             outputs.append(Terminal(name, self._cell_types + len(SENSES) + axis, position))
         return BrainGrower(self._settings, inputs, outputs)
@@ -83,3 +82,9 @@ class LBrainGrammar(Breeder):
                 raise InputError(
                     f"a rule names the cell type {numbers[:3].max():.0f}, and the last is {self._cell_types - 1}"
                 )
+
+
+@grammar
+def l_brain(robot: Robot) -> LBrainGrammar:
+    """Palmer's: rules divide cells in space, and axons seek their targets."""
+    return LBrainGrammar(robot)

@@ -11,8 +11,8 @@ from neurogeny.graphs import functional_core
 from neurogeny.graphs.drawing import draw_brain
 from neurogeny.reports.curves import binned
 from neurogeny.reports.figures import INK, count_ticks, plot
-from spider.body import CONTROL_RATE, LEGS
-from spider.tasks import Trajectory
+from spider.body import CONTROL_RATE
+from spider.tasks.trajectories import Trajectory
 
 _KIND_COLOURS = {
     "input": palette.GREEN,
@@ -66,14 +66,14 @@ def paths_figure(paths: Trajectory, goals: np.ndarray | None) -> Figure:
     return figure
 
 
-def footfall_figure(down: np.ndarray) -> Figure:
+def footfall_figure(down: np.ndarray, legs: tuple[str, ...]) -> Figure:
     with plot(height=2.5) as (figure, axes):
         for leg, on_ground in enumerate(down.T):
             edges = np.flatnonzero(np.diff([False, *on_ground, False])).reshape(-1, 2) / CONTROL_RATE
             bars = [(start, end - start) for start, end in edges]
-            axes.broken_barh(bars, (leg - 0.35, 0.7), color=palette.BLUE if leg < 3 else palette.GREEN)
-        axes.set_yticks(range(len(LEGS)), LEGS)
-        axes.set(title="Footfalls", xlabel="seconds", xlim=(0, len(down) / CONTROL_RATE), ylim=(5.6, -0.6))
+            axes.broken_barh(bars, (leg - 0.35, 0.7), color=palette.BLUE if legs[leg][0] == "R" else palette.GREEN)
+        axes.set_yticks(range(len(legs)), legs)
+        axes.set(title="Footfalls", xlabel="seconds", xlim=(0, len(down) / CONTROL_RATE), ylim=(len(legs) - 0.4, -0.6))
     return figure
 
 

@@ -13,7 +13,6 @@ from neurogeny.runs.progress import figure_text
 from neurogeny.runs.sweeps import Sweep
 from spider.report import charts
 from spider.run import SpiderRun, open_run
-from spider.tasks import Trajectory
 
 _MEASURES = {
     "mean_score": "Mean score",
@@ -61,14 +60,15 @@ def _trial_sections(run: SpiderRun) -> tuple[str, list[Section]]:
     paths, senses = run.paths(count), run.senses(count)
     if np.isnan(paths.x).any():
         raise InputError("it explodes in the physics, so its score should not be trusted.")
-    goals = run.evaluator().task.goals(Trajectory(*(part[-1] for part in paths[:-1]), paths.chance))  # type: ignore[call-arg]
+    goals = run.evaluator().task.goals(paths.last())
     gait = [
         picture(
             charts.paths_figure(paths, goals),
             f"From {count} evenly spaced headings." + " Stars are goals." * (goals is not None),
         ),
         picture(
-            charts.footfall_figure(run.footfalls()), "A bar is a foot on the ground. Legs are numbered from the front."
+            charts.footfall_figure(run.footfalls(), paths.body.legs),
+            "A bar is a foot on the ground. Legs are numbered from the front.",
         ),
     ]
     rows = [
@@ -85,7 +85,10 @@ def _trial_sections(run: SpiderRun) -> tuple[str, list[Section]]:
 def _champion_sections(run: SpiderRun) -> tuple[str, list[Section]]:
     if pd.isna(run.series["best_score"].iloc[-1]):
         return "Every spider of the last generation exploded, so there is no champion.", []
-    brain = run.brain()
+    try:
+        brain = run.brain()
+    except InputError as error:
+        return f"The champion's brain cannot be grown here: {error}", []
     try:
         senses, trials = _trial_sections(run)
     except InputError as error:
@@ -99,11 +102,11 @@ def _champion_sections(run: SpiderRun) -> tuple[str, list[Section]]:
     return f"{_progress_sentences(run)} {senses}", [*trials, Section("Its brain", blocks)]
 
 
-def run_report(run: SpiderRun) -> str:
+def run_report(run: SpiderRun, best: bool = False) -> str:
     run.require_started()
     settings = run.as_made().scenario
     subject = f"This population of {settings.evolution.population:,} spiders, scored on {settings.task.name},"
-    findings, champion = _champion_sections(run)
+    findings, champion = _champion_sections(run.best() if best else run)
     scores = picture(charts.scores_figure(run.series, run.demes()), "The champion is each generation's best spider.")
     sections = [Section("Evolution", [scores]), *champion, page.about(run)]
     lead = [page.opening(run, subject), findings + _explosions_sentence(run.series)]

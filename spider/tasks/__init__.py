@@ -3,43 +3,13 @@
 Runs record a fingerprint of their task that includes its module's name, so those two must stay in this module.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-FRAME_ROWS = 9
-"""The arrays of a `Trajectory` that change at each step: all but `chance`."""
-CHANCE_ROWS = 8
-
-
-class Trajectory(NamedTuple):
-    """Heads through a trial. Each array has a row for each step and a column for each spider.
-
-    The functions that a task calls during a trial get one moment of it, whose arrays have one value for each spider.
-    """
-
-    x: np.ndarray
-    """Metres north of the spider's own start."""
-    y: np.ndarray
-    """Metres up."""
-    z: np.ndarray
-    """Metres east of its start."""
-    vel_x: np.ndarray
-    vel_y: np.ndarray
-    vel_z: np.ndarray
-    x_front: np.ndarray
-    """The north part of the way that it faces: 1 for north, and -1 for south."""
-    z_front: np.ndarray
-    y_up: np.ndarray
-    """1 when it is upright."""
-    chance: np.ndarray
-    """Eight rows of numbers in [0, 1), drawn for each spider's trial."""
-
-    def of(self, spiders: np.ndarray) -> "Trajectory":
-        """A copy with only the spiders that have these numbers."""
-        return Trajectory(*(part.take(spiders, axis=-1) for part in self))
+from spider.tasks.trajectories import Trajectory
 
 
 @dataclass(frozen=True)
@@ -51,6 +21,10 @@ class Task:
     sense: Callable[..., Any] | None = None
     scenery: Callable[..., None] | None = None
     goal: Callable[..., Any] | None = None
+    act: Callable[..., Any] | None = None
+    descriptors: tuple[tuple[str, float, float], ...] = ()
+    describe: Callable[..., Any] | None = None
+    additive: bool = False
 
 
 def task(
@@ -59,24 +33,31 @@ def task(
     sense: Callable[..., Any] | None = None,
     scenery: Callable[..., None] | None = None,
     goal: Callable[..., Any] | None = None,
+    act: Callable[..., Any] | None = None,
+    descriptors: Mapping[str, tuple[float, float]] | None = None,
+    describe: Callable[..., Any] | None = None,
+    additive: bool = False,
 ) -> Callable[[Callable[..., Any]], Task]:
     """Make a task of `function(trajectory, parameter=default, ...)`, which gives each spider's score.
 
     Parameters are floats, ints or bools, and may be `Annotated` with pydantic's `Field` limits. Each function below
     gets them too, in the same order. `sense(moment, ...)` gives an array for each name in `senses`, cut to -1..1.
     `scenery(scenery, ...)` fills a `Scenery`, and makes the task run in PyBullet. `goal(moment, ...)` gives x and z of
-    a place to mark in pictures.
+    a place to mark in pictures. `act(moment, ...)` gives `Effects` or None. `describe(trajectory, ...)` gives an array
+    for each of the `descriptors`, which have their least and greatest values. A task is `additive` if its score is the
+    sum of what it gives for each step alone.
     """
-    return lambda function: Task(function, tuple(senses), sense, scenery, goal)
+    ranges = tuple((name, float(low), float(high)) for name, (low, high) in (descriptors or {}).items())
+    return lambda function: Task(function, tuple(senses), sense, scenery, goal, act, ranges, describe, additive)
 
 
-@task()
+@task(additive=True)
 def go_far(trajectory: Trajectory) -> np.ndarray:
     """Spend time far from the start."""
     return np.sqrt(trajectory.x**2 + trajectory.z**2).sum(axis=0, dtype=float)
 
 
-@task()
+@task(additive=True)
 def go_north(trajectory: Trajectory) -> np.ndarray:
     """Spend time to the north, or for half the reward, to the east or west."""
     return (trajectory.x + 0.5 * np.abs(trajectory.z)).sum(axis=0, dtype=float)

@@ -38,16 +38,16 @@ def _cached_evaluator(scenario: str, thread: int) -> Evaluator:
     return Evaluator(SpiderScenario.model_validate_json(scenario))
 
 
-def _run_job(scenario: str, individuals: Sequence[Individual]) -> Outcome:
+def _run_job(scenario: str, individuals: Sequence[Individual], describes: bool) -> Outcome:
     """What a worker calls, with the scenario as JSON."""
-    return _cached_evaluator(scenario, threading.get_ident()).outcome(individuals)
+    return _cached_evaluator(scenario, threading.get_ident()).mean_outcome(individuals, describes=describes)
 
 
 class ParallelEvaluator:
     """Its workers start when they are first needed, and again after `close`."""
 
-    def __init__(self, evaluator: Evaluator, resources: Resources) -> None:
-        self._evaluator, self._resources = evaluator, resources
+    def __init__(self, evaluator: Evaluator, resources: Resources, describes: bool) -> None:
+        self._evaluator, self._resources, self._describes = evaluator, resources, describes
         self._pool: WorkerPool | None = None
 
     def outcome(self, individuals: Sequence[Individual], interrupted: Callable[[], bool]) -> Outcome:
@@ -56,19 +56,19 @@ class ParallelEvaluator:
         workers = self._pool.size if self._pool else 1
         jobs = [individuals[job] for job in job_slices(self._evaluator, len(individuals), workers)]
         if self._pool is None or (len(jobs) == 1 and not self._resources.scheduler):
-            outcomes = [self._evaluator.outcome(job, None, interrupted) for job in jobs]
+            outcomes = [self._evaluator.mean_outcome(job, interrupted, self._describes) for job in jobs]
         else:
             outcomes = self._run_in_pool(self._pool, jobs, interrupted)
-        return Outcome(*np.concatenate(outcomes, axis=1))
+        return Outcome.of(np.hstack([outcome.table for outcome in outcomes]))
 
     def _run_in_pool(
         self, pool: WorkerPool, jobs: list[Sequence[Individual]], interrupted: Callable[[], bool]
     ) -> list[Outcome]:
         scenario, outcomes = self._evaluator.scenario.model_dump_json(), {}
-        for finished in pool.run(_run_job, deque((scenario, job) for job in jobs)):
+        for finished in pool.run(_run_job, deque((scenario, job, self._describes) for job in jobs)):
             if interrupted():
                 break
-            for (_, job), outcome, error in finished:
+            for (_, job, _), outcome, error in finished:
                 if error:
                     raise error
                 outcomes[id(job)] = outcome

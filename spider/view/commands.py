@@ -38,7 +38,10 @@ def view(run: SpiderRun, at: int | None) -> None:
         _show(run, at)
 
 
-def film(run: SpiderRun, planned: Film, at: int | None) -> None:
-    playback, rate = SpiderPlayback(run, at), 20 if planned.format == ".gif" else 30
+def film(run: SpiderRun, planned: Film, at: int | None, best: bool | None = None) -> None:
+    playback, rate = (
+        SpiderPlayback(run, run.at(at).best().clock if best else at),
+        20 if planned.format == ".gif" else 30,
+    )
     playback.advance(CONTROL_RATE * (planned.format == ".png"))
     planned.shoot(rate, SpiderPainter(playback, interactive=False).draw, lambda: playback.advance(CONTROL_RATE // rate))

@@ -9,7 +9,7 @@ from pygame import Color, Rect, Surface, Vector2
 
 from neurogeny import palette
 from neurogeny.view.pen import INK, Pen
-from spider.body import BONES, FRONT_LEGS, rotated
+from spider.body import rotated
 from spider.view.playback import SpiderPlayback
 
 _SKY, _TILES, _SHADOW = Color("#e3edf5"), (Color("#ddd5c2"), Color("#d0c7b1")), Color("#aaa28e")
@@ -152,10 +152,13 @@ class Scene:
     def _draw_bodies(self, playback: SpiderPlayback, skeletons: np.ndarray, as_shadows: bool) -> None:
         points, depths = (part.tolist() for part in self.camera.project(skeletons))
         parts: list[tuple] = [] if as_shadows else self._solid_faces(playback)
-        for spider, (first, second, radius, leg) in itertools.product(range(len(points)), BONES):
+        body = playback.trial.body
+        for spider, (first, second, (radius, _, _), leg) in itertools.product(range(len(points)), body.bones):
             near, far = depths[spider][first], depths[spider][second]
             if min(near, far) > 1:
-                colour = Color(_FRONT_LEG_COLOUR if leg in FRONT_LEGS else _COLOURS[spider])
+                colour = Color(
+                    _FRONT_LEG_COLOUR if leg is not None and body.legs[leg] in ("R0", "L0") else _COLOURS[spider]
+                )
                 ends = Vector2(points[spider][first]), Vector2(points[spider][second])
                 radii = radius * self.camera.focal_length / near, radius * self.camera.focal_length / far
                 parts.append(((near + far) / 2, colour, ends, radii))

@@ -7,9 +7,11 @@ import pytest
 
 import spider
 from commands import call
+from neurogeny.errors import InputError
 from neurogeny.runs.scenarios import scenario_from
 from samples.flailing import explosions
 from spider.engines.stability import Physics
+from spider.scenario import BodySettings
 from spider.simulator import SIMULATOR
 from spider.trials.evaluator import Evaluator
 
@@ -76,10 +78,29 @@ def test_nothing_explodes_at_the_edge_of_what_is_accepted(engine, settings, spid
         swing, gravity, friction, steps = (
             rng.choice(values).item() for values in ([0, 0.4, 0.7], [0, 1.6, 10, 50], [0, 0.1, 0.5, 2], [600, 2000])
         )
-        springs = (Physics(stiffness, damping, swing, rate, gravity, friction, steps) for stiffness in range(2001))
+        body = BodySettings(hip_swing=float(swing)).shape
+        springs = (Physics(stiffness, damping, body, rate, gravity, friction, steps) for stiffness in range(2001))
         edge = max(spring for spring in springs if not spring.fault)
-        evaluator = Evaluator(scenario_from(SIMULATOR, "go-far", {"seed": 1, **edge._asdict()}))
+        numbers = {name: value for name, value in edge._asdict().items() if name != "body"}
+        evaluator = Evaluator(scenario_from(SIMULATOR, "go-far", {"seed": 1, "hip_swing": swing, **numbers}))
         assert explosions(evaluator, engine, spiders, seed) == 0, edge
+
+
+@pytest.mark.parametrize(("engine", "bodies", "spiders"), [("batched", 200, 64), ("pybullet", 40, 4)])
+def test_no_body_explodes_with_the_spring_that_it_is_given(engine, bodies, spiders):
+    rng, tried = np.random.default_rng(1), 0
+    for seed in range(bodies):
+        sizes = {f"{part}_length": rng.uniform(0.2, 1.2) for part in ("thigh", "shin")}
+        sizes |= {f"{part}_mass": 10 ** rng.uniform(-0.7, 0.8) for part in ("head", "thigh", "shin")}
+        sizes |= {f"{axis}_range": [-rng.uniform(0, 0.75), rng.uniform(0, 0.75)] for axis in ("lift", "knee")}
+        try:
+            scenario = scenario_from(SIMULATOR, "go-far", {"seed": 1, "legs": rng.integers(3, 13), **sizes})
+        except InputError:
+            continue
+        assert explosions(Evaluator(scenario), engine, spiders, seed) == 0, scenario.body
+        tried += 1
+    print(tried, "of", bodies, "were accepted")
+    assert tried > bodies / 2
 
 
 def test_a_small_population_learns_to_travel_in_pybullet(tmp_path):

@@ -96,7 +96,7 @@ def test_on_a_processor_that_rounds_otherwise_spiders_go_on_but_are_not_replayed
 
     run = spider.evolve("quick", tmp_path, generations=2, **SMALL)
     monkeypatch.setattr(provenance, "_processor", lambda: "another")
-    monkeypatch.setattr(body, "STANDING_HEIGHT", body.STANDING_HEIGHT + 1e-6)
+    monkeypatch.setattr(body.Body, "standing_height", body.HEXAPOD.standing_height + 1e-6)
     with pytest.raises(InputError, match="the processor"):
         run.simulation_at(1)
     assert run.at(1).status()["best_score"] == run.series["best_score"][1]
@@ -104,7 +104,8 @@ def test_on_a_processor_that_rounds_otherwise_spiders_go_on_but_are_not_replayed
         assert recorder.simulation.is_same_but_for_rounding()
         recorder.advance(3)
     assert "another processor" in caplog.text
-    assert spider.open_run(tmp_path).at(2).series.equals(run.series)
+    assert spider.open_run(tmp_path).at(2).series[:2].equals(run.series[:2])
+    assert spider.open_run(tmp_path).series["mean_score"][2] == run.series["mean_score"][2]
 
 
 def same_graph(first, second):

@@ -194,6 +194,8 @@ def test_the_first_formats_geb_run_still_opens_and_resumes(tmp_path):
 def test_the_first_formats_spider_run_still_opens_and_resumes(tmp_path):
     run = shutil.copytree(ROOT / "tests/fixtures/spider-format-1", tmp_path / "old")
     old = spider.open_run(run)
-    assert old.evaluator().outcome([old.champion]).scores[0] == pytest.approx(old.status()["best_score"], rel=0.05)
+    assert old.evaluator().outcome([old.best_trial]).scores[0] == pytest.approx(old.status()["best_score"], rel=0.05)
+    assert old.retried_champion.low <= old.retried_champion.score <= old.retried_champion.high
     call("spider", "resume", run, "--generations", 4)
+    assert spider.open_run(run).descent()["generation"].tolist() == [0, 1, 2, 3, 4]
     assert spider.open_run(run).series["generation"].tolist() == [0, 1, 2, 3, 4]

@@ -10,11 +10,11 @@ import spider
 from commands import call, records, saved_clock, start, status, wait_for
 from neurogeny.graphs import read_graph
 from spider.engines import has_pybullet
-from spider.evolution.migration import migrate
-from spider.evolution.selection import choose_parents
 from spider.scenario import EvolutionSettings
+from spider.selections.migration import migrate
+from spider.selections.parents import choose_parents
 
-TABLES = "series", "demes", "champions"
+TABLES = "series", "demes", "champions", "retries", "scores"
 
 
 def test_selection_is_in_proportion_to_positive_scores():
@@ -36,7 +36,7 @@ def test_the_quick_scenario_learns_to_walk(spider_run):
     assert series["generation"].tolist() == list(range(16))
     assert series["moving"][0] < 0.25 < 0.6 < series["moving"][15]
     if has_pybullet():
-        assert series["pybullet_score"][15] == pytest.approx(series["best_score"][15], rel=0.3)
+        assert series["pybullet_score"][15] == pytest.approx(series["champion_score"][15], rel=0.3)
 
 
 @pytest.mark.parametrize(
@@ -44,6 +44,8 @@ def test_the_quick_scenario_learns_to_walk(spider_run):
     [
         ["evolution.demes=3", "evolution.crossover=0.2"],
         ["evolution.demes=2", "brain.grammar=geb"],
+        ["evolution.demes=1", "brain.grammar=sine", "evolution.selection=cma-es", "task.name=shoved"],
+        ["evolution.demes=1", "evolution.selection=map-elites", "evolution.trials=2", "body.legs=5"],
         ["evolution.demes=2", "evolution.deme_size=3", "arena.engine=pybullet"],
         ["evolution.demes=2", "evolution.deme_size=3", "arena.together=true"],
     ],
@@ -80,8 +82,8 @@ def test_an_exported_champion_founds_a_new_run(spider_run, tmp_path):
     call("spider", "export", spider_run, "champion", "--at", 12, "--out", tmp_path / "champion.txt")
     founded = spider.evolve("quick", tmp_path / "run", founders_file=tmp_path / "champion.txt", generations=0, demes=1)
     earlier = spider.open_run(spider_run).at(12)
-    assert founded.champion[:2] == earlier.champion[:2]
-    assert founded.evaluator().outcome([earlier.champion]).scores[0] == earlier.series["best_score"][12]
+    assert founded.best_trial[:2] == earlier.champion[:2]
+    assert founded.evaluator().outcome([earlier.best_trial]).scores[0] == earlier.series["best_score"][12]
     at_any_heading = earlier.evaluator().outcome(earlier.champion_copies(48)).scores.mean()
     assert founded.series["mean_score"][0] == pytest.approx(at_any_heading, rel=0.3)
 

@@ -14,7 +14,7 @@ from neurogeny.neurons.signals import Signals
 from spider.body import SENSES
 from spider.grammars.files import genotype_text, read_genotype
 from spider.grammars.loading import grammar_for
-from spider.scenario import BrainSettings
+from spider.scenario import BrainSettings, SpiderScenario
 from twins import lbrain as twin
 
 WORDS = [name for name in TOKENS if name not in ("float", "bool", "in", "out")] + ["t", "f", "in:3", "out:20"]
@@ -22,7 +22,7 @@ WORDS += ["0", "1.5", "-3", "1e30", "1e-38"]
 
 
 def grammar(**changes):
-    return grammar_for(BrainSettings(**changes), SENSES)
+    return grammar_for(SpiderScenario(brain=BrainSettings(**changes)), SENSES)
 
 
 def named(condition):

@@ -8,10 +8,10 @@ from scipy.stats import spearmanr
 import spider
 from neurogeny.errors import InputError
 from neurogeny.runs.scenarios import scenario_from
-from spider import body
+from spider.body import HEXAPOD
 from spider.engines import has_pybullet
 from spider.simulator import SIMULATOR
-from spider.tasks import FRAME_ROWS
+from spider.tasks.trajectories import FRAME_ROWS
 from spider.trials import senses
 from spider.trials.evaluator import Evaluator
 from spider.trials.individuals import Individual
@@ -32,7 +32,7 @@ def puppets(engine, count=1, heading=0.0, name="go-far", **changes):
 
 
 def lowest_points(trial):
-    radii = [body.HEAD.radius] * 2 + [body.THIGH.radius, body.THIGH.radius, body.SHIN.radius] * 6
+    radii = [HEXAPOD.head.radius] * 2 + [HEXAPOD.thigh.radius, HEXAPOD.thigh.radius, HEXAPOD.shin.radius] * 6
     return (trial.skeletons()[..., 1] - radii).min(axis=1)
 
 
@@ -109,12 +109,12 @@ def test_the_skeleton_is_where_pybullet_has_the_links():
         arena, points = trial.arena, trial.skeletons()[0]
         links = [link for link in range(18) if link % 3]  # Each leg's first link is inside its hip.
         states = arena._bullet.getLinkStates(arena._bodies[0], links, 0, 1, arena._client)
-        middles = np.array([(points[bone.start] + points[bone.end]) / 2 for bone in body.BONES[1:]])
+        middles = np.array([(points[bone.start] + points[bone.end]) / 2 for bone in HEXAPOD.bones[1:]])
         assert middles == pytest.approx(np.array([state[0] for state in states]), abs=1e-5)
 
 
 def test_most_random_spiders_stand_still(random_spiders):
-    _, north, east = evaluator(steps=2000).outcome(random_spiders)
+    _, north, east, _ = evaluator(steps=2000).outcome(random_spiders)
     assert 0.02 < np.mean(np.hypot(north, east) > 1) < 0.25
 
 
@@ -171,8 +171,8 @@ def test_a_spider_stands_on_the_terrain_that_is_drawn():
     with puppets("pybullet", 4, name="rough-ground", **{"task.height": 1.0, "task.spacing": 6.0}) as trial:
         for _ in range(120):
             trial.step()
-        x, y, z = np.moveaxis(trial.skeletons()[:, body.FEET], -1, 0)
-        assert y - body.SHIN.radius == pytest.approx(trial._task.scenery.height_at(x, z), abs=0.15)
+        x, y, z = np.moveaxis(trial.skeletons()[:, HEXAPOD.feet], -1, 0)
+        assert y - HEXAPOD.shin.radius == pytest.approx(trial._task.scenery.height_at(x, z), abs=0.15)
 
 
 def test_an_unstable_spring_is_refused():

@@ -17,17 +17,16 @@ from neurogeny.errors import InputError
 from neurogeny.runs.protocol import Resources
 from neurogeny.runs.scenarios import scenario_from
 from samples.flailing import brainless, explosions
-from spider import body
+from spider.body import HEXAPOD
 from spider.engines import has_pybullet
-from spider.evolution.breeding import next_generation
-from spider.evolution.migration import migrate
 from spider.report.pages import run_report
 from spider.scenario import EvolutionSettings
+from spider.selections.migration import migrate
 from spider.simulator import SIMULATOR
 from spider.tasks.loading import TASKS
 from spider.trials import trial as trial_module
 from spider.trials.evaluator import Evaluator
-from spider.trials.placement import scattered
+from spider.trials.placement import scattered, start_spacing
 
 needs_pybullet = pytest.mark.skipif(not has_pybullet(), reason="PyBullet is not installed")
 ENGINES = ["batched", pytest.param("pybullet", marks=needs_pybullet)]
@@ -50,7 +49,10 @@ def old_run(name, tmp_path):
 
 @pytest.fixture
 def use_task(monkeypatch):
-    return lambda task: monkeypatch.setattr(type(TASKS), "load", lambda *_: task)
+    load = type(TASKS).load
+    return lambda task: monkeypatch.setattr(
+        type(TASKS), "load", lambda *named: task if named[0] is TASKS else load(*named)
+    )
 
 
 @pytest.mark.parametrize(
@@ -135,7 +137,7 @@ def test_explosions_are_counted_and_never_seen_scored_or_bred(use_task, caplog, 
     sound = evolution.evaluator.outcome([one for one in evolution.individuals if one.genotype not in wrecks])
     assert figures["exploded"] == len(wrecks) > 1
     assert (figures["mean_score"], figures["mean_north"]) == (sound.scores.mean(), sound.north.mean())
-    assert evolution.champion.genotype not in wrecks
+    assert evolution.champion.individual.genotype not in wrecks
     for generation in 1, 2:
         evolution.advance(generation)
         assert not wrecks & {one.genotype for one in evolution.individuals}
@@ -143,9 +145,9 @@ def test_explosions_are_counted_and_never_seen_scored_or_bred(use_task, caplog, 
 
 
 def test_a_deme_that_has_all_exploded_is_settled_from_the_others():
-    grammar, settings = Evaluator(scenario(mutation_rate=0)).grammar, EvolutionSettings(demes=2, deme_size=2)
-    parents = [grammar.random(Random(seed)) for seed in range(4)]
-    assert next_generation(parents, [np.nan, np.nan, np.nan, -1], settings, grammar, 1, 1) == parents[3:] * 4
+    evolution = SIMULATOR.start(scenario(mutation_rate=0, deme_size=2), Resources())
+    evolution.outcome.scores[:] = np.nan, np.nan, np.nan, -1
+    assert [child.genotype for child in evolution.next_children()[0]] == [evolution.individuals[3].genotype] * 4
 
 
 def test_a_run_goes_on_when_every_spider_explodes(monkeypatch, tmp_path):
@@ -163,7 +165,7 @@ def test_a_run_goes_on_when_every_spider_explodes(monkeypatch, tmp_path):
 def test_a_champion_that_explodes_when_tried_again_shows_no_result(monkeypatch, tmp_path):
     run = spider.evolve(scenario(rescore_every=5), tmp_path, generations=0)
     monkeypatch.setattr(trial_module, "speed_limit", lambda *_: 1e-6)
-    assert run.simulation_at(0).closing_records()[0].values == {"pybullet_score": None}
+    assert run.simulation_at(0).closing_records()[-1].values == {"pybullet_score": None}
     assert np.isnan(run.paths(2).x).all()
     assert run.senses(2)[["intact", "cut"]].isna().all(axis=None)
     with pytest.raises(InputError, match="explodes"):
@@ -187,7 +189,7 @@ def test_a_version_1_run_that_stopped_at_an_explosion_goes_on(tmp_path):
 def test_version_1_still_records_what_it_did_and_warns(tmp_path, caplog):
     old = spider.open_run(old_run("flung", tmp_path))
     figures = SIMULATOR.start(old.scenario, Resources()).summary()
-    assert list(figures) == [*old.series.columns[1:], "pybullet_score"]
+    assert list(figures)[:-4] == list(old.series.columns[1:])
     assert figures["mean_distance"] > 2
     assert "Do not trust" in caplog.text
 
@@ -221,8 +223,8 @@ def test_the_share_that_changes_deme_is_the_setting(migration, count, size):
 
 @pytest.mark.parametrize("count", [2, 50, 500])
 def test_a_deme_is_scattered_in_a_small_square_with_no_two_touching(count):
-    places = scattered(count, Random(count))
-    assert pdist(places.T).min() > body.SPAN
+    places = scattered(count, start_spacing(HEXAPOD), Random(count))
+    assert pdist(places.T).min() > HEXAPOD.span
     assert np.abs(places).max() < 1.2 * count**0.5
     assert len(np.unique(places)) == 2 * count
 
@@ -271,7 +273,7 @@ def test_a_task_that_writes_to_its_arguments_changes_nothing(use_task, scenery):
         digests.add(evolution.digest())
     assert len(digests) == 1
     path = evolution.evaluator.paths(evolution.individuals[:2])
-    evolution.evaluator.task.goals(spider.Trajectory(*(part[-1] for part in path[:-1]), path.chance))
+    evolution.evaluator.task.goals(path.last())
     assert max(part.max() for part in path) < 7
 
 

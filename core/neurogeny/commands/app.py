@@ -51,7 +51,8 @@ def _with_flags(flags: tuple[Flag, ...]) -> Callable[[Any], Any]:
         *parameters, _ = inspect.signature(verb).parameters.values()
         for name, metavar, text, is_count in flags:
             option = Option(None, metavar=metavar, help=text, parser=_whole_number(1) if is_count else str)
-            parameters.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=option, annotation=str))
+            option, kind = (option, str) if metavar else (Option(None, f"--{name}", help=text), bool)
+            parameters.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=option, annotation=kind))
         verb.__signature__ = inspect.Signature(parameters)
         return verb
 
@@ -163,14 +164,16 @@ def make_app(program: Program) -> typer.Typer:
         _verb("reading:export")(program, run, what, out, at, **flags)
 
     @app.command()
+    @_with_flags(program.report_flags)
     def report(
         run: _Run,
         out: Annotated[
             Path | None, Option(parser=as_path, metavar="FILE.html", help="By default, report.html in the folder.")
         ] = None,
+        **flags: Any,
     ) -> None:
         """Tell the story of a run or a sweep in one HTML file."""
-        _verb("reading:report")(program, run, out)
+        _verb("reading:report")(program, run, out, **flags)
 
     @app.command()
     def view(run: _Run, at: int | None = at_option) -> None:

@@ -23,10 +23,11 @@ class RunOptions(NamedTuple):
 
 
 class Flag(NamedTuple):
-    """An option of `export` or `film` that only one program has."""
+    """An option of `export`, `report` or `film` that only one program has."""
 
     name: str
     metavar: str
+    """With none, it takes no value."""
     help: str
     is_count: bool = False
     """A whole number from 1 up, and not text."""
@@ -45,6 +46,7 @@ class Program(NamedTuple):
     parts: dict[str, str]
     """`simulator`, `plugins`, `open_run`, `exports`, `report`, `sweep_report`, `watch`, `view` and `film`."""
     export_flags: tuple[Flag, ...] = ()
+    report_flags: tuple[Flag, ...] = ()
     film_flags: tuple[Flag, ...] = ()
 
     def load(self, part: str) -> Any:

@@ -46,14 +46,17 @@ def export(program: Program, folder: Path, what: str, out: Path, at: int | None,
     _wrote(out)
 
 
-def report(program: Program, folder: Path, out: Path | None) -> None:
+def report(program: Program, folder: Path, out: Path | None, **flags: Any) -> None:
+    given = {name: value for name, value in flags.items() if value is not None}
     out = out or folder / "report.html"
     format_of(out, (".html", ".htm"))
     if (folder / MANIFEST_NAME).exists():
+        if given:
+            raise InputError(f"--{min(given)} means nothing for a sweep")
         subject, part = Sweep(program.load("simulator"), folder), "sweep_report"
     else:
         subject, part = program.load("open_run")(folder), "report"
-    write_text(program.load(part)(subject), out)
+    write_text(program.load(part)(subject, **given), out)
     _wrote(out)
 
 

@@ -33,6 +33,7 @@ SPREAD = 2 if CHECKED else 1
 """In checked mode a struct's words are followed by as many again, where each array's word has its length."""
 
 Constant = Annotated[int, Final]
+FixedFloat = Annotated[float, Final]
 Int8 = Annotated[int, np.int8]
 Int16 = Annotated[int, np.int16]
 UInt16 = Annotated[int, np.uint16]
@@ -114,7 +115,7 @@ class Struct(metaclass=_StructClass):
     def __init_subclass__(cls, allocated: bool = False) -> None:
         fields, offset = {}, 0
         for name, hint in cls.__annotations__.items():
-            constant = hint == Constant or typing.get_origin(hint) is Final
+            constant = hint in (Constant, FixedFloat) or typing.get_origin(hint) is Final
             kind = typing.get_args(hint)[0] if constant else hint
             if kind in (int, float):
                 fields[name] = (offset, types.int64 if kind is int else types.float64, constant)

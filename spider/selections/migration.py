@@ -2,13 +2,13 @@
 
 import itertools
 from random import Random
+from typing import Any
 
 from neurogeny.grammars.lbrain.mutation import pick
-from spider.grammars import Genotype
 from spider.scenario import EvolutionSettings
 
 
-def migrate(children: list[Genotype], settings: EvolutionSettings, rng: Random) -> None:
+def migrate(children: list[Any], settings: EvolutionSettings, rng: Random) -> None:
     """Put each child in one pair with a child of another deme, and let each pair swap with the setting's chance.
 
     A deme's children are in no order, so it is fair to pair those that have the same position in their demes. With an
@@ -23,7 +23,7 @@ def migrate(children: list[Genotype], settings: EvolutionSettings, rng: Random) 
                     children[one], children[other] = children[other], children[one]
 
 
-def migrate_as_version_1(children: list[Genotype], settings: EvolutionSettings, rng: Random) -> None:
+def migrate_as_version_1(children: list[Any], settings: EvolutionSettings, rng: Random) -> None:
     """Each child may start a swap, so about twice the setting's share move."""
     size = settings.deme_size
     for place in range(len(children) if settings.demes > 1 else 0):
