@@ -8,8 +8,8 @@ GEB = Program(
     unit="step",
     summary="Channon & Damper's Geb: neural organisms on a torus, evolving by natural selection alone.",
     exports="series, events, genotypes, species, lives, descriptions, behaviour, innovations, rules, origin, "
-    "tournament, circuit, brain, brains, activity, complexity, modes, ethogram, ecology, descent, phylogeny "
-    "or pedigree",
+    "tournament, circuit, brain, brains, activity, complexity, modes, ethogram, ecology, descent, "
+    "phylogeny, newick or pedigree",
     distributes=False,
     parts={
         "simulator": "geb.recording.startup:SIMULATOR",

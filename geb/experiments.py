@@ -1,13 +1,13 @@
 """Experiments on copies of a world, with replicates and 95% intervals."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sized
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
 
 from geb.analysis.variants import as_rule, code_of
-from geb.engine import Engine
+from geb.engine import Engine, WorldSpec
 from geb.organisms.heredity import Heredity, spliced
 from geb.plugins.interface import Plugin
 from geb.recording.setting_up import world_spec
@@ -55,6 +55,8 @@ def knock_out(
     and kills a step, and means of the series. `low` and `high` bound the `difference`.
     """
     steps, replicates, rng = _checked(steps, replicates, seed)
+    if not isinstance(run, GebRun):
+        raise InputError(f"knock_out takes a run, as geb.open_run gives, not a {type(run).__name__}")
     if (rule is None) == (neuron is None):
         raise InputError("name one rule or one neuron to knock out")
     census, _ = run.census()
@@ -104,13 +106,13 @@ def _share(engine: Engine, descents: dict[int, int], without_rules: float | None
     return float(np.mean(shares))
 
 
-def _inherited_shares(simulation: GebSimulation, half: int, moments: list[int]) -> list[float]:
-    """The first `half` of the founders are the first side. A number marks the bits that each organism has from them."""
+def _inherited_shares(simulation: GebSimulation, is_first: list[bool], moments: list[int]) -> list[float]:
+    """`is_first` says which founders are of the first side. A number marks the bits that each has from those."""
     engine, shares = simulation.engine, [0.5]
     founders = zip(engine.ids().tolist(), engine.genotype_bits().tolist(), strict=True)
-    descents = {identity: (place < half) * ((1 << bits) - 1) for place, (identity, bits) in enumerate(founders)}
+    descents = {identity: is_first[place] * ((1 << bits) - 1) for place, (identity, bits) in enumerate(founders)}
     # To have no rules is itself inherited, from the side whose founders had none.
-    bare = [place < half for place, spans in enumerate(engine.rule_spans()) if not spans]
+    bare = [is_first[place] for place, spans in enumerate(engine.rule_spans()) if not spans]
     without_rules = float(np.mean(bare)) if bare else None
     for step in range(1, moments[-1] + 1):
         heredity = Heredity(engine)
@@ -122,6 +124,13 @@ def _inherited_shares(simulation: GebSimulation, half: int, moments: list[int]) 
         descents = {identity: descents[identity] for identity in engine.ids().tolist()}
         shares += [_share(engine, descents, without_rules)] if step == moments[len(shares)] else []
     return shares
+
+
+def _halves(spec: WorldSpec) -> list[bool]:
+    """For each open square, whether it is in the first half of its island."""
+    squares = spec.open_squares[: len(spec.open_squares) // 2 * 2]
+    by_island = pd.Series(squares).groupby(0 * squares if spec.islands is None else spec.islands[squares])
+    return (2 * by_island.cumcount() < by_island.transform("size")).tolist()
 
 
 def contest(
@@ -136,12 +145,12 @@ def contest(
 ) -> Contest:
     """Set two lists of genotypes against each other, such as two species' or two epochs'.
 
-    Each side fills one half of the world. They interbreed and mutate, so every bit is followed back to its side, and a
-    side's share is that of the bits of the kept rules. The scenario's events are left out.
+    Each side fills one half of the world, or of each island. They interbreed and mutate, so every bit is followed back
+    to its side, and a side's share is that of the bits of the kept rules. The scenario's events are left out.
     """
     steps, replicates, rng = _checked(steps, replicates, seed)
-    if not len(first) or not len(second) or isinstance(first, str) or isinstance(second, str):
-        raise InputError("each side of a contest is a list of one or more genotypes")
+    if any(isinstance(side, str) or not isinstance(side, Sized) or not len(side) for side in (first, second)):
+        raise InputError("each side of a contest is a list of one or more genotypes, such as run.genotypes()")
     first, second, histories = list(first), list(second), []
     if any(not isinstance(genotype, str) or genotype.strip("01") for genotype in (*first, *second)):
         raise InputError("each genotype in a contest is a string of 0s and 1s")
@@ -149,10 +158,10 @@ def contest(
     for _ in range(replicates):
         changes = {"seed": int(rng.integers(2**62)), "shadow": False, "founders_file": "", "events": []}
         settings = scenario_from(simulator, scenario, changes)
-        half = len(world_spec(simulator.available, settings).open_squares) // 2
-        founders = [side[index] for side in (first, second) for index in rng.integers(len(side), size=half)]
+        is_first = _halves(world_spec(simulator.available, settings))
+        founders = [side[rng.integers(len(side))] for side in (first if one else second for one in is_first)]
         simulation = simulator.start(settings, Resources(), founders)
-        histories.append(_inherited_shares(simulation, half, moments))
+        histories.append(_inherited_shares(simulation, is_first, moments))
     history = pd.DataFrame(histories, columns=moments).T.rename_axis(index="step", columns="replicate")
     share, low, high = mean_interval(history.iloc[-1].dropna().to_numpy())
     return Contest(float(share), max(0.0, float(low)), min(1.0, float(high)), history)

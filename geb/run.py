@@ -132,7 +132,7 @@ class GebRun(SpeciesRun):
         from geb.analysis.typical import actions_of, typical_member, with_output
 
         known, (then, members, place, _) = self.species_id(species), self._typical(species)
-        builder, rules = then.as_made().brain_builder, members.rules(place)
+        builder, rules, action = then.as_made().brain_builder, members.rules(place), str(action).lower()
         able, share = with_output(builder, members, action)
         if share >= 0.1 and action not in actions_of(builder, builder.grow(rules)):
             rules = able.rules(typical_member(builder, able)[0])
@@ -267,17 +267,21 @@ class GebRun(SpeciesRun):
         from geb.analysis import advantage, innovations, variants
 
         rule = variants.as_rule(rule)
-        displaced = innovations.displaced_at(self, rule, advantage.carriers(self, rule))
-        if replaced is not None and variants.as_rule(replaced) != displaced.rule:
-            displaced = advantage.Displaced(variants.as_rule(replaced))
+        displaced = innovations.displaced_at(self, rule, having := advantage.carriers(self, rule))
+        if replaced is not None:
+            is_none = replaced != replaced or str(replaced).strip().lower() in ("none", "")  # A table has nan for none.
+            displaced = advantage.as_asked(rule, None if is_none else variants.as_rule(replaced), having, displaced)
         result = advantage.try_rule(self, rule, displaced, as_seed(seed), whole(replicates, "replicates", 2))
         return pd.Series({"rule": str(rule), "replaced": displaced.rule and str(displaced.rule), **result})
 
-    def origin(self, rule: "Rule | str") -> "pd.Series":
-        """The birth from which a rule's carriers have it, with both parents and what was cut and flipped. By replay."""
+    def origin(self, rule: "Rule | str", majority_step: int | None = None) -> "pd.Series":
+        """The birth from which a rule's carriers have it, with both parents and what was cut and flipped. By replay.
+
+        Of a rule that rose several times, it is for the latest rise, or the latest by `majority_step`.
+        """
         from geb.analysis.origins import origin_of
 
-        return origin_of(self, rule)
+        return origin_of(self, rule, self.clock if majority_step is None else whole(majority_step, "majority_step"))
 
     def leading_species(self, most: int = 12) -> list[int]:
         """In order of time: the commonest now and in each of several equal parts of the run, then the next."""
@@ -291,11 +295,13 @@ class GebRun(SpeciesRun):
         """Play these species, or this many leading ones, against each other. An edge runs from the winner."""
         from geb.analysis.tournament import tournament_graph
 
-        is_list = isinstance(species, Iterable) and not isinstance(species, str)
+        if isinstance(species, str):
+            raise InputError(f"species is a list of them, or a number of leading ones, not {species!r}")
+        is_list = isinstance(species, Iterable)
         ids = (
             {self.species_id(one) for one in cast(Any, species)}
             if is_list
-            else self.leading_species(cast(int, species))
+            else self.leading_species(whole(species, "species", 1))
         )
         ordered = sorted(ids, key=lambda one: (self.prime(one).step, one))
         return tournament_graph(

@@ -24,7 +24,7 @@ def format_of(path: str | Path, formats: Sequence[str]) -> str:
     """The file's extension in lower case, which must be one of `formats`."""
     suffix = Path(path).suffix.lower()
     if suffix not in formats:
-        raise InputError(f"cannot tell the format of {path}: end its name with {' or '.join(formats)}")
+        raise InputError(f"{path} is in no format that this can have: end its name with {' or '.join(formats)}")
     return suffix
 
 

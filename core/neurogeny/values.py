@@ -40,6 +40,8 @@ def whole(value: Any, name: str, least: int = 0) -> int:
 
 
 def as_path(path: str | os.PathLike[str]) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"a path is text or a Path, not {type(path).__name__}")
     return Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib raises for a name such as `~draft`)
 
 

@@ -36,7 +36,7 @@ def _sample(census: Census, chosen: np.ndarray, most: int) -> list[RuleSet]:
 def carriers(run: SpeciesRun, rule: Rule, most: int = _FEW) -> list[RuleSet]:
     census = run.census()[0]
     if not (found := _sample(census, carriers_of(rule, census, run.as_made().scenario_now.brain), most)):
-        raise InputError(f"no organism at step {run.clock:,} uses the rule {rule}")
+        raise InputError(f"no organism at step {run.clock:,} uses the rule {rule}: try run.at(its majority_step)")
     return found
 
 
@@ -51,6 +51,16 @@ def displaced_by(rule: Rule, having: Sequence[RuleSet], earlier: Census) -> Disp
     if not served or not (old := Counter(old for old, _ in served).most_common(1)[0][0]):
         return Displaced(None)
     return with_followers(old, [rules for one, rules in served if one == old])
+
+
+def as_asked(rule: Rule, replaced: Rule | None, having: Sequence[RuleSet], displaced: Displaced) -> Displaced:
+    """The rule that a user wants put back. One that could not take the place would make it a mere knock-out."""
+    if replaced == displaced.rule:
+        return displaced
+    labels = [label for rules in having for label, best in best_rules(rules).items() if best == form_in(rules, rule)]
+    if replaced and not any(label.startswith(replaced.predecessor) for label in labels):
+        raise InputError(f'{replaced} rewrites no label that {rule} does. To test it against no rule, give "none"')
+    return Displaced(replaced)
 
 
 def with_followers(rule: Rule, having: Sequence[RuleSet]) -> Displaced:

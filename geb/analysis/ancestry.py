@@ -18,6 +18,7 @@ from neurogeny.runs.progress import with_progress
 from neurogeny.values import plain, whole
 
 MOST_ORGANISMS = 5_000_000
+_TOO_MANY = f"a pedigree holds {MOST_ORGANISMS:,} organisms at most: choose a shorter window"
 
 
 def _ancestor_list(ancestors: Iterable[int]) -> str:
@@ -52,17 +53,17 @@ class _Pedigree:
         self._run, self.rows, self._rules = run, dict[int, dict[str, Any]](), dict[bytes, str]()
         self._sorted_at = run
 
-    def add(self, heredity: Heredity, engine: Engine, ids: list[int]) -> None:
+    def add(self, heredity: Heredity, engine: Engine, ids: list[int], squares: np.ndarray) -> None:
         """Each is of the likeliest of the species at the last snapshot."""
         if self._sorted_at.clock != (step := self._run.counts_by(engine.step).step):
             self._sorted_at = self._run.at(step)
         census, rule_sets = engine.census_of([heredity.genotype(one) for one in ids])
-        species = self._sorted_at.sorter.species_of(census).tolist()
-        for one, rule_set in zip(ids, rule_sets.tolist(), strict=True):
+        species = self._sorted_at.sorter.species_at(census, rule_sets, engine.islands_at(squares)).tolist()
+        for one, rule_set, kind in zip(ids, rule_sets.tolist(), species, strict=True):
             if (text := census.texts[rule_set]) not in self._rules:
                 self._rules[text] = "; ".join(map(str, census.rules(rule_set)))
             row = {"ancestor_list": _ancestor_list(dict.fromkeys(heredity.births.get(one, ())))}
-            self.rows[one] = row | {"species": species[rule_set], "rules": self._rules[text]}
+            self.rows[one] = row | {"species": kind, "rules": self._rules[text]}
             if one in heredity.births:
                 crossing = heredity.crossing(one)
                 self.rows[one]["first_parent"] = heredity.births[one][crossing.mate_is_first]
@@ -71,18 +72,22 @@ class _Pedigree:
 
 def pedigree_table(run: SpeciesRun, first: int) -> pd.DataFrame:
     """All who live from a step to the run's end. Those alive at the start are the roots."""
+    births = np.array([row["births"] for row in run.store.rows("series", first, run.clock, ("births",))] or [0])
+    if births.max() - births.min() > MOST_ORGANISMS:
+        raise InputError(_TOO_MANY)
     replay, pedigree, deaths = run.replay(first), _Pedigree(run), dict[int, int]()
     engine = cast(GebSimulation, replay.advance_to(first)).engine
-    pedigree.add(Heredity(engine), engine, sorted(engine.ids().tolist()))
+    pedigree.add(Heredity(engine), engine, sorted(engine.ids().tolist()), engine.living()[np.argsort(engine.ids())])
     for _ in with_progress(range(first, run.clock), run.clock - first, "Replaying the pedigree"):
         if (onward := cast(GebSimulation, replay.onward()).engine) is not engine:  # A fork's map may have new walls.
             deaths |= dict.fromkeys(set(engine.ids().tolist()) - set(onward.ids().tolist()), engine.step)
         heredity = take_step(replay)
         engine, events = heredity.engine, heredity.events
-        pedigree.add(heredity, engine, events["child"][events["child"] >= 0].tolist())
+        new = events[events["child"] >= 0]
+        pedigree.add(heredity, engine, new["child"].tolist(), new["square"])
         deaths |= dict.fromkeys(events["other"][~np.isin(events["kind"], (BIRTH, ARRIVAL))].tolist(), engine.step)
         if len(pedigree.rows) > MOST_ORGANISMS:
-            raise InputError(f"a pedigree holds {MOST_ORGANISMS:,} organisms at most: choose a shorter window")
+            raise InputError(_TOO_MANY)
     table = pd.DataFrame(
         list(pedigree.rows.values()),
         columns=["ancestor_list", "species", "rules", "first_parent", "cut", "mutation"],

@@ -17,7 +17,7 @@ import numpy as np
 
 from geb.analysis.lesions import Bench, Link
 from geb.analysis.species_run import SpeciesRun
-from geb.analysis.staging import Stage, bits_of_rules, everyone_in, tags_in
+from geb.analysis.staging import bits_of_rules, everyone_in, surroundings, tags_in
 from geb.analysis.typical import actions_of
 from geb.engine import PluginSpec
 from geb.scenario import GebScenario
@@ -118,7 +118,9 @@ def circuit(run: SpeciesRun, species: int, rules: Sequence[Rule], action: str, s
     grown_age = max(1, builder.grow(rules).passes)
     able = [age for age in range(1, grown_age + 1) if action in actions_of(builder, builder.grow(rules, age))]
     if not able:
-        return nx.MultiDiGraph(**facts, produced=False, note=f"It has no output for {action} at any age.")
+        return nx.MultiDiGraph(
+            **facts, produced=False, note=f"Its typical member has no output for {action} at any age."
+        )
 
     seen, fresh = (_record(run, species, rules, list(actions).index(action), grown_age, rng) for _ in range(2))
     ages = [age for age in able if min(len(seen.at(age).ages), len(fresh.at(age).ages)) >= _FEWEST_TURNS]
@@ -144,12 +146,12 @@ def _record(
     run: SpeciesRun, species: int, rules: Sequence[Rule], action: int, grown_age: int, rng: np.random.Generator
 ) -> _Recording:
     """From a world like the run's, in which subjects with these rules take the places of some of their species."""
-    census, members = run.census()
-    others, own = (everyone_in(census.part(chosen)) for chosen in (members != species, members == species))
+    stage, census, is_member = surroundings(run, species)
+    others, own = (everyone_in(census.part(chosen)) for chosen in (~is_member, is_member))
     population = len(others) + len(own)
     subjects = int(np.ceil(_SUBJECT_SHARE * population)) or 1
     everyone = others + [own[place] for place in rng.permutation(len(own))[subjects:]]
-    engine = Stage(run.world_spec, population).reenact(everyone + [bits_of_rules(rules, 1)] * subjects, rng)
+    engine = stage.reenact(everyone + [bits_of_rules(rules, 1)] * subjects, rng)
     ids, ages, drives, inputs = [], [], [], list[np.ndarray]()
     for step in range(_UNWATCHED_STEPS, _STEPS):
         engine.advance(step)

@@ -54,8 +54,7 @@ def _replayed_samples(run: SpeciesRun, seen: Sequence[SpeciesCounts]) -> Iterato
         replay.advance_to(start)
         for _ in range(start, min(start + _REPLAYED_STEPS // len(starts), following, steps[period])):
             heredity, most = take_step(replay), dict.fromkeys(RECORDED, 1000) | {LISTENING: RECORDED[LISTENING]}
-            census, rows = sample_encounters(heredity, most)
-            yield period, nearest, tally_encounters(rows, sorter.species_of(census))
+            yield period, nearest, tally_encounters(sample_encounters(heredity, most), sorter)
 
 
 def _periods(run: SpeciesRun, seen: Sequence[SpeciesCounts]) -> list[Period]:

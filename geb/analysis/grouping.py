@@ -4,11 +4,12 @@ A trait is a kept rule (or 64 bits of a longer one) that several organisms have.
 trait is in it. Sums go in a fixed order, so that every machine finds the same groups.
 """
 
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from geb.engine import Census
+from geb.engine import Census, Engine
 from neurogeny.compiled.kernels import kernel
 from neurogeny.compiled.structs import Array, Struct
 
@@ -155,16 +156,39 @@ class Traits:
         return first, second
 
 
+def natives_of(island: int, profiles: dict[int, Profile], homes: Mapping[int, Sequence[int]]) -> dict[int, Profile]:
+    """The species that one on an island can be of: all, unless some are known to live there."""
+    return {one: profile for one, profile in profiles.items() if island and island in homes[one]} or profiles
+
+
 class Sorter:
     """Gives any rule set the likeliest of the species at one snapshot."""
 
-    def __init__(self, census: Census, members: np.ndarray) -> None:
-        traits, self._known = Traits(census), dict(zip(census.texts, members.tolist(), strict=True))
-        self._species = np.unique(members)
-        self._profiles = [Profile(traits.words, traits.profile(members == species)) for species in self._species]
+    def __init__(self, census: Census, members: np.ndarray, islands: np.ndarray, traits: Traits | None = None) -> None:
+        traits, self._census, self._members = traits or Traits(census), census, members
+        species = np.unique(members).tolist()
+        self.profiles = {one: Profile(traits.words, traits.profile(members == one)) for one in species}
+        self.homes = {one: np.unique(islands[members == one]).tolist() for one in species}
 
-    def species_of(self, census: Census) -> np.ndarray:
-        if not len(census.counts):
-            return np.zeros(0, int)
-        likeliest = self._species[Traits(census, 1).nearest(self._profiles)].tolist()
-        return np.array([self._known.get(*pair) for pair in zip(census.texts, likeliest, strict=True)], int)
+    def on_island(self, census: Census, island: int) -> np.ndarray:
+        """For each of a census's rule sets, if it is there."""
+        if len(natives := natives_of(island, self.profiles, self.homes)) == 1:
+            return np.full(len(census.counts), min(natives))
+        likeliest = np.array(list(natives))[Traits(census, 1).nearest(list(natives.values()))]
+        places = np.array([self._census.places.get(text, -1) for text in census.texts], int)
+        return np.where((places >= 0) & np.isin(self._members[places], list(natives)), self._members[places], likeliest)
+
+    def species_at(self, census: Census, rule_sets: np.ndarray, islands: np.ndarray) -> np.ndarray:
+        """Of organisms, given each one's place in a census and its island."""
+        species = np.zeros(len(rule_sets), int)
+        for island in np.unique(islands).tolist():
+            species[islands == island] = self.on_island(census, island)[rule_sets[islands == island]]
+        return species
+
+    def species_of(self, census: Census, islands: np.ndarray | None = None) -> np.ndarray:
+        places = np.arange(len(census.counts))
+        return self.species_at(census, places, 0 * places if islands is None else islands)
+
+    def species_in(self, engine: Engine) -> np.ndarray:
+        """Of the living."""
+        return self.species_at(*engine.census(), engine.islands_at(engine.living()))

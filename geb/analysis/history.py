@@ -45,7 +45,7 @@ class History:
             return
         pages = [self.memo.read("species", page) or [] for page in range(-(-state["count"] // _PAGE))]
         rows = [row for page in pages for row in page][: state["count"]]
-        if len(rows) == state["count"] and snapshot_mark(run, rows[-1][0]) == state["mark"]:
+        if len(rows) == state["count"] and [snapshot_mark(run, rows[-1][0]), run.timeline.known_from] == state["mark"]:
             self.tracker.restore(state["tracker"], rows)
             self._kept = len(rows)
 
@@ -77,7 +77,11 @@ class History:
             for page in range(self._kept // _PAGE, -(-len(seen) // _PAGE)):
                 self.memo.write(seen[page * _PAGE : (page + 1) * _PAGE], "species", page)
             self.memo.write(
-                {"count": len(seen), "mark": snapshot_mark(run, seen[-1].step), "tracker": self.tracker.state()},
+                {
+                    "count": len(seen),
+                    "mark": [snapshot_mark(run, seen[-1].step), run.timeline.known_from],
+                    "tracker": self.tracker.state(),
+                },
                 "species",
             )
             self._kept = len(seen)

@@ -5,13 +5,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from geb.analysis import advantage
 from geb.analysis.species import SpeciesCounts, majorities
 from geb.analysis.species_run import SpeciesRun
 from geb.analysis.tournament import leading_species
-from geb.analysis.variants import as_rule, code_of, name_among
+from geb.analysis.variants import as_rule, carriers_of, code_of, name_among
 from neurogeny.grammars.bitstring import Rule
 from neurogeny.runs.progress import with_progress
 from neurogeny.statistics import false_discovery_rates
@@ -32,12 +33,19 @@ def rule_shares(species_counts: Sequence[SpeciesCounts]) -> pd.DataFrame:
 
 def displaced_at(run: SpeciesRun, rule: Rule, having: Sequence[advantage.RuleSet]) -> advantage.Displaced:
     """Judged from the last snapshot at which the rule was still rare."""
-    counts = run.regular_counts
-    name = name_among(counts[-1].rules, rule)
-    rare = next(
-        (seen for seen in reversed(counts) if seen.rules.get(name, 0) < _STILL_RARE * sum(seen.sizes)), counts[0]
-    )
-    return advantage.displaced_by(rule, having, run.at(rare.step).snapshot().census)
+    counts, now = run.regular_counts, run.snapshot()
+    name, carrying = name_among(counts[-1].rules, rule), carriers_of(rule, now.census) * now.census.counts
+    # If it is rising on one island, the others have no part in that.
+    homes = [
+        one
+        for one in np.unique(now.islands[now.islands > 0])
+        if carrying[now.islands == one].sum() > 0.8 * carrying.sum()
+    ]
+    share = now.census.counts[now.islands == homes[0]].sum() / now.census.counts.sum() if homes else 1
+    is_rare = (seen for seen in reversed(counts) if seen.rules.get(name, 0) < _STILL_RARE * share * sum(seen.sizes))
+    then = run.at(next(is_rare, counts[0]).step).snapshot()
+    is_near = np.isin(then.islands, homes)
+    return advantage.displaced_by(rule, having, then.census.part(is_near) if is_near.any() else then.census)
 
 
 def _listed(run: SpeciesRun) -> list[dict[str, Any]]:

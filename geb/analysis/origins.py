@@ -98,11 +98,13 @@ class _Tracer:
         return Counter(self.copies[one].source for one in keepers if one in self.copies)
 
 
-def _span(run: SpeciesRun, rule: Rule) -> tuple[int, int]:
-    """From a snapshot at which nobody used it, to one at which its latest rise was well under way."""
-    counts = run.regular_counts
+def _span(run: SpeciesRun, rule: Rule, by: int) -> tuple[int, int]:
+    """From a snapshot at which nobody used it, to one at which its latest rise by a step was well under way."""
+    counts = [seen for seen in run.regular_counts if seen.step <= by]
     if not (name := name_among({name for seen in counts for name in seen.first_steps}, rule)):
-        raise InputError(f"the rule {rule} has not been in a majority by step {run.clock:,}: see innovations()")
+        raise InputError(
+            f"the rule {rule} has not been in a majority by step {min(by, run.clock):,}: see innovations()"
+        )
     first = next(seen.first_steps[name] for seen in reversed(counts) if name in seen.first_steps)
     risen = next(seen.step for seen in counts if seen.first_steps.get(name) == first)
     return run.counts_by(max(first - 1, 0)).step, risen
@@ -139,8 +141,7 @@ def _cause(source: _Source, rule: Rule, rules: list[str]) -> str:
     return "crossover" if start < crossing.cut < start + 2 + len(form.bits) else "unmasked"
 
 
-def _trace(run: SpeciesRun, rule: Rule) -> dict[str, Any]:
-    start, risen = _span(run, rule)
+def _trace(run: SpeciesRun, rule: Rule, start: int, risen: int) -> dict[str, Any]:
     last = min(run.clock, risen + _LATER_SNAPSHOTS * run.scenario_now.record.snapshot_every)
     replay = run.replay(start)
     for _ in with_progress(iter(lambda: replay.simulation.clock < start, False), 0, f"Replaying to step {start:,}"):
@@ -164,6 +165,7 @@ def _trace(run: SpeciesRun, rule: Rule) -> dict[str, Any]:
     )
     return {
         "rule": str(rule),
+        "majority_step": risen,
         "step": source.step,
         "cause": cause,
         **family,
@@ -172,6 +174,6 @@ def _trace(run: SpeciesRun, rule: Rule) -> dict[str, Any]:
     }
 
 
-def origin_of(run: SpeciesRun, rule: Rule | str) -> pd.Series:
-    rule = as_rule(rule)
-    return pd.Series(run.remembered(lambda: _trace(run, rule), "origin", str(rule)), name="origin")
+def origin_of(run: SpeciesRun, rule: Rule | str, by: int) -> pd.Series:
+    span = _span(run, rule := as_rule(rule), by)
+    return pd.Series(run.remembered(lambda: _trace(run, rule, *span), "origin", str(rule), span), name="origin")

@@ -3,13 +3,14 @@
 import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from geb.analysis import splitting
-from geb.analysis.grouping import Profile, Sorter, Traits, likeness
+from geb.analysis.grouping import Profile, Sorter, Traits, likeness, natives_of
 from geb.engine import ADDED, WorkingRules, working_rules
+from geb.recording.encounters import Encounters
 from geb.recording.gene_pools import NO_POOL
 from geb.recording.snapshots import Snapshot
 from geb.scenario import BrainSettings
@@ -18,6 +19,8 @@ from neurogeny.palette import CATEGORIES, category_colour
 _ONSETS, _VOWELS, _CODAS = "bdfgklmnprstvz", "aeiou", ("", "n", "r", "s", "x")
 _FEWEST_MEMBERS = 3
 _SNAPSHOTS_TO_SPLIT = 3
+_ISLAND = 50
+"""The fewest organisms among whom a majority counts."""
 LISTED_SHARE = 0.05
 """Of the population, from which a rule's carriers are listed."""
 _SMOOTHING = 0.4
@@ -61,7 +64,7 @@ class SpeciesCounts(NamedTuple):
     rules: dict[str, int]
     """The carriers of each working rule that has `LISTED_SHARE`."""
     first_steps: dict[str, int]
-    """For each that most have, the snapshot since which someone has always had it."""
+    """For each that most have, in the world or on an island, the snapshot since which someone has always had it."""
     interactions: list[int]
     encounters: list[list[int]]
     """The sample's kinds, the species of actor and other, and counts."""
@@ -88,10 +91,11 @@ def majorities(species_counts: Sequence[SpeciesCounts]) -> list[dict[str, Any]]:
     return [row for row in found.values() if row["majority_step"] > species_counts[0].step]
 
 
-def tally_encounters(rows: np.ndarray, species: np.ndarray) -> list[list[int]]:
-    """`species` is that of each of the encounters' rule sets."""
-    base = int(species.max(initial=0)) + 1
-    keys, counts = np.unique((rows[:, 0] * base + species[rows[:, 1]]) * base + species[rows[:, 2]], return_counts=True)
+def tally_encounters(encounters: Encounters, sorter: Sorter) -> list[list[int]]:
+    census, rows = encounters
+    actors, others = sorter.species_at(census, rows[:, 1:3].ravel(), rows[:, 3].repeat(2)).reshape(-1, 2).T
+    base = max(sorter.profiles) + 1
+    keys, counts = np.unique((rows[:, 0] * base + actors) * base + others, return_counts=True)
     return np.column_stack([keys // base**2, keys // base % base, keys % base, counts]).tolist()
 
 
@@ -107,9 +111,15 @@ def _counted(snapshot: Snapshot, members: np.ndarray, **more: Any) -> SpeciesCou
     )
 
 
-def sorted_into(snapshot: Snapshot, sorter: Sorter) -> SpeciesCounts:
-    """For the snapshot that closes a run, at which no species begins."""
-    return _counted(snapshot, sorter.species_of(snapshot.census))
+def sorted_into(
+    snapshot: Snapshot, sorter: Sorter, earlier: Sequence[SpeciesCounts], brain: BrainSettings
+) -> SpeciesCounts:
+    """For the snapshot that closes a run. No species begins there, unless it has come from outside."""
+    if snapshot.interactions[ADDED]:
+        (tracker := Tracker.knowing_only(sorter, earlier)).see(snapshot, brain)
+        if (seen := tracker.species_counts[-1]).origins and all(one.kind == "arrival" for one in seen.origins):
+            return seen._replace(rules={}, first_steps={})
+    return _counted(snapshot, sorter.species_of(snapshot.census, snapshot.islands))
 
 
 @dataclass
@@ -161,6 +171,15 @@ class Tracker:
         """For each rule that is common in a species, the first in which it was."""
         self._next_id = 1
 
+    @classmethod
+    def knowing_only(cls, sorter: Sorter, earlier: Sequence[SpeciesCounts]) -> Self:
+        """The living species, but nothing of their rules' past."""
+        tracker, colours = cls(), {one.species: one.colour for seen in earlier for one in seen.origins}
+        tracker.species_counts, tracker._next_id = [earlier[-1]], max(colours, default=0) + 1
+        tracker._profiles = {one: sorter.profiles[one] for one in earlier[-1].species}
+        tracker._lines = {one: _Line({}, [], [one], colours[one], sorter.homes[one]) for one in tracker._profiles}
+        return tracker
+
     @property
     def step(self) -> int:
         return self.species_counts[-1].step if self.species_counts else -1
@@ -206,23 +225,21 @@ class Tracker:
         members = np.zeros(len(census.counts), int)
         for species, group in groups.items():
             members[group], self._lines[species].islands = species, np.unique(islands[group]).tolist()
-        self._profiles = {species: Profile(traits.words, traits.profile(groups[species])) for species in sorted(groups)}
+        self._profiles = (sorter := Sorter(census, members, islands, traits)).profiles
         self._present, everyone = (rules.codes, rules.since), traits.size(members > 0)
         listed = self._named(rules, True, everyone, LISTED_SHARE)
+        # While walls part the world, a rule needs a majority only on its own island.
+        apart = [islands == one for one in np.unique(islands[islands > 0])]
+        wholes = [
+            listed,
+            *(self._named(rules, one, size, 0.5) for one in apart if (size := traits.size(one)) >= _ISLAND),
+        ]
         found = {
             "rules": {name: round(share * everyone) for name, (share, _) in listed.items()},
-            "first_steps": {name: since for name, (share, since) in listed.items() if share > 0.5},
-            "encounters": self._encounters(snapshot),
+            "first_steps": {name: since for one in wholes for name, (share, since) in one.items() if share > 0.5},
+            "encounters": tally_encounters(snapshot.encounters, sorter) if snapshot.encounters and groups else [],
         }
         self.species_counts.append(_counted(snapshot, members, origins=origins, merges=merges, **found))
-
-    def _encounters(self, snapshot: Snapshot) -> list[list[int]]:
-        if not snapshot.encounters or not self._profiles:
-            return []
-        census, rows = snapshot.encounters
-        return tally_encounters(
-            rows, np.array(list(self._profiles))[Traits(census, 1).nearest(list(self._profiles.values()))]
-        )
 
     def _named(
         self, rules: _Rules, group: np.ndarray | bool, size: float, least: float
@@ -245,10 +262,8 @@ class Tracker:
             return {self._new_id(): np.ones(len(traits.counts), bool)} if len(islands) else {}
         groups: dict[int, np.ndarray] = {}
         for island in np.unique(islands).tolist():
-            natives = {
-                one: profile for one, profile in self._profiles.items() if island and island in self._lines[one].islands
-            }
-            for species, group in _sorted_among(traits, natives or self._profiles, islands == island).items():
+            natives = natives_of(island, self._profiles, {one: line.islands for one, line in self._lines.items()})
+            for species, group in _sorted_among(traits, natives, islands == island).items():
                 groups[species] = groups.get(species, False) | group
         return groups
 

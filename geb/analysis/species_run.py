@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from geb.analysis.grouping import Sorter
-from geb.analysis.history import History, snapshot_mark
+from geb.analysis.history import History, brain_settings, snapshot_mark
 from geb.analysis.species import SpeciesCounts, sorted_into, species_name
 from geb.engine import Census, WorldSpec
 from geb.plugins.choosing import recorded_prefixes
@@ -36,6 +36,16 @@ Species = int | str
 """An id or a name."""
 
 
+def _most_typical(snapshots: list[SpeciesCounts]) -> SpeciesCounts:
+    """Of some in the middle half, the one whose rules' shares are nearest to their means."""
+    middle = snapshots[len(snapshots) // 4 : len(snapshots) - len(snapshots) // 4]
+    chosen = middle[:: 1 + len(middle) // 40]
+    rules = sorted({rule for seen in chosen for rule in seen.rules})
+    shares = np.array([[seen.rules.get(rule, 0) / sum(seen.sizes) for rule in rules] for seen in chosen])
+    distances = np.abs(shares - shares.mean(axis=0)).sum(axis=1).round(6)
+    return chosen[min(range(len(chosen)), key=lambda place: (distances[place], abs(2 * place - len(chosen))))]
+
+
 class SpeciesRun(Run):
     def __init__(
         self, simulator: Simulator, store: Store, folder: Path | None = None, history: History | None = None
@@ -46,7 +56,7 @@ class SpeciesRun(Run):
 
     def remembered(self, work: Callable[[], Any], *key: Any) -> Any:
         """Plain JSON about this moment, which is worked out once and then kept beside the run."""
-        return self.history.memo.get(work, self.clock, snapshot_mark(self, self.clock), *key)
+        return self.history.memo.get(work, self.clock, snapshot_mark(self, self.clock), self.timeline.known_from, *key)
 
     def simulation_at(self, clock: int, resources: Resources | None = None) -> "GebSimulation":
         return cast("GebSimulation", super().simulation_at(clock, resources))
@@ -93,7 +103,10 @@ class SpeciesRun(Run):
         seen = self.regular_counts
         if seen[-1].step == self.clock:
             return seen
-        return [*seen, sorted_into(self.snapshot(), self.at(seen[-1].step).sorter)]
+        return [
+            *seen,
+            sorted_into(self.snapshot(), self.at(seen[-1].step).sorter, seen, brain_settings(self, self.clock)),
+        ]
 
     def counts_by(self, step: int) -> SpeciesCounts:
         """At the last snapshot up to a step."""
@@ -111,7 +124,7 @@ class SpeciesRun(Run):
     def sorter(self) -> Sorter:
         """Gives any rule set the likeliest of the living species; or in an extinct world, of the last."""
         if self.species_counts[-1].species or len(self.species_counts) == 1:
-            return Sorter(*self.census())
+            return Sorter(*self.census(), self.snapshot().islands)
         return self.at(self.species_counts[-2].step).sorter
 
     @functools.cached_property
@@ -159,12 +172,26 @@ class SpeciesRun(Run):
         greatest = max(share for _, share in shares)
         return [seen for seen, share in shares if 2 * share >= greatest]
 
+    @functools.cached_property
+    def _primes(self) -> dict[int, SpeciesCounts]:
+        return {}
+
     def prime(self, species: Species | None = None) -> SpeciesCounts:
-        """The snapshot that stands for a species: the latest if it is alive, and else the middle of its heyday."""
-        known, heyday = self.species_id(species), self.heyday(species)
-        return self.species_counts[-1] if known in self.species_counts[-1].species else heyday[len(heyday) // 2]
+        """The snapshot that stands for a species: the latest if it is alive, and else its heyday's most typical."""
+        if (known := self.species_id(species)) in self.species_counts[-1].species:
+            return self.species_counts[-1]
+        if known not in self._primes:
+            self._primes[known] = _most_typical(self.heyday(known))
+        return self._primes[known]
 
     def members(self, species: Species | None = None) -> Census:
         """The rule sets of a species, in its prime."""
         census, members = self.at(self.prime(species).step).census()
         return census.part(members == self.species_id(species))
+
+    def homes(self, species: Species | None = None) -> list[int]:
+        """The islands that a species has in its prime, if it is confined to some."""
+        then = self.at(self.prime(species).step)
+        islands, members = then.snapshot().islands, then.census()[1] == self.species_id(species)
+        own = np.setdiff1d(islands[members], [0])
+        return own.tolist() if len(own) < len(np.setdiff1d(islands, [0])) else []

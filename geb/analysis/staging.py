@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from geb.analysis.species_run import SpeciesRun
 from geb.analysis.variants import text_of
 from geb.engine import Census, Engine, WorldSpec
 from neurogeny.grammars.bitstring import Rule
@@ -72,3 +73,14 @@ class Stage:
                 np.searchsorted(weights.cumsum() / weights.sum(), (np.arange(_STOCK) + 0.5) / _STOCK)
             ].tolist()
         return newborns
+
+
+def surroundings(run: SpeciesRun, species: int) -> tuple[Stage, Census, np.ndarray]:
+    """In a species' prime: a stage of its own islands, the rule sets there, and which of those are its own."""
+    then, homes = run.at(run.prime(species).step), run.homes(species)
+    (census, members), spec = then.census(), then.world_spec
+    if spec.islands is None or not (is_home := np.isin(spec.islands, homes)).any():
+        return Stage(spec, census.counts.sum()), census, members == species
+    near = np.isin(then.snapshot().islands, homes) | (members == species)
+    spec = dataclasses.replace(spec, walls=~is_home.reshape(spec.wall_grid().shape))
+    return Stage(spec, census.counts[near].sum()), census.part(near), members[near] == species

@@ -13,8 +13,8 @@ from geb.analysis.staging import Stage, everyone_in
 from neurogeny.runs.progress import with_progress
 from neurogeny.statistics import false_discovery_rates, sign_flip_chance
 
-PROGRESS, CYCLES, DRIFT, UNDECIDED = "progress", "cycles", "drift", "undecided"
-_ORDERS, _FEWEST = 20_000, 3
+PROGRESS, DECLINE, CYCLES, DRIFT, UNDECIDED = "progress", "decline", "cycles", "drift", "undecided"
+_ORDERS, _FEWEST = 20_000, 4
 
 
 def leading_species(run: SpeciesRun, most: int = 12) -> list[int]:
@@ -26,12 +26,9 @@ def leading_species(run: SpeciesRun, most: int = 12) -> list[int]:
     ranked = [run.species_id()] if counts[-1].species else []
     ranked += [int(part.argmax()) for part in sums[::-1] if part.any()]
     ranked += np.argsort(-sums.sum(axis=0), kind="stable").tolist()
-    known = [
-        one
-        for one in dict.fromkeys(ranked)
-        if one in run.lives.index and run.prime(one).step >= run.timeline.known_from
-    ]
-    return sorted(known[:most], key=lambda one: (run.prime(one).step, one))
+    known = (one for one in dict.fromkeys(ranked) if one in run.lives.index)
+    chosen = itertools.islice((one for one in known if run.prime(one).step >= run.timeline.known_from), most)
+    return sorted(chosen, key=lambda one: (run.prime(one).step, one))
 
 
 def _match(run: SpeciesRun, earlier: int, later: int, replicates: int, steps: int, seed: int) -> list[float]:
@@ -47,9 +44,9 @@ def _match(run: SpeciesRun, earlier: int, later: int, replicates: int, steps: in
     return then.remembered(work, "match", earlier, run.prime(earlier).step, later, replicates, steps, seed)
 
 
-def verdict_on(shares: np.ndarray, decided: np.ndarray) -> dict[str, Any]:
-    """`shares[a, b]` is a's against b, in order of time, and `decided[a, b]` says that a beat b beyond chance."""
-    count, later = len(shares), np.tri(len(shares), k=-1, dtype=bool)
+def verdict_on(shares: np.ndarray, decided: np.ndarray, steps: np.ndarray) -> dict[str, Any]:
+    """`shares[a, b]` is a's against b, and `decided[a, b]` that a beat b beyond chance. `steps` are their primes."""
+    count, later = len(shares), steps[:, None] > steps
     wins, losses, cycles = (
         int(decided[later].sum()),
         int(decided.T[later].sum()),
@@ -57,12 +54,12 @@ def verdict_on(shares: np.ndarray, decided: np.ndarray) -> dict[str, Any]:
     )
     orders = np.random.default_rng(0).permuted(np.tile(np.arange(count), (_ORDERS, 1)), axis=1)
     shuffled = (shares[orders[:, :, None], orders[:, None, :]] * later).sum(axis=(1, 2))
-    p = float((1 + (shuffled >= shares[later].sum() - 1e-9).sum()) / (1 + _ORDERS))
-    # Among a few species no order is unlikely enough, so nearly every match must then go to the later.
-    is_steady = count < 5 and not losses and 3 * wins >= 2 * later.sum()
-    verdict = PROGRESS if (p <= 0.05 and wins > losses) or is_steady else CYCLES if cycles else DRIFT
+    p, p_decline = (
+        float((1 + (sign * (shuffled - shares[later].sum()) >= -1e-9).sum()) / (1 + _ORDERS)) for sign in (1, -1)
+    )
+    trend = PROGRESS if p <= 0.05 and wins > losses else DECLINE if p_decline <= 0.05 and losses > wins else ""
     return {
-        "verdict": verdict if count >= _FEWEST else UNDECIDED,
+        "verdict": (trend or (CYCLES if cycles else DRIFT)) if len(set(steps)) >= _FEWEST else UNDECIDED,
         "later_wins": wins,
         "earlier_wins": losses,
         "matches": int(later.sum()),
@@ -89,7 +86,9 @@ def tournament_graph(run: SpeciesRun, species: list[int], replicates: int, steps
         graph.add_edge(winner, loser, **result, q=float(q), decided=bool(q <= 0.05))
         row, column = species.index(winner), species.index(loser)
         matrix[row, column], matrix[column, row], decided[row, column] = result["share"], 1 - result["share"], q <= 0.05
-    late = slice(len(species) // 2, None)
-    graph.graph |= verdict_on(matrix, decided)
-    graph.graph |= {f"late_{key}": value for key, value in verdict_on(matrix[late, late], decided[late, late]).items()}
+    late, primes = slice(len(species) // 2, None), np.array([run.prime(one).step for one in species])
+    graph.graph |= verdict_on(matrix, decided, primes)
+    graph.graph |= {
+        f"late_{key}": value for key, value in verdict_on(matrix[late, late], decided[late, late], primes[late]).items()
+    }
     return graph

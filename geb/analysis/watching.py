@@ -15,7 +15,7 @@ OLDEST = 10
 FEWEST_TURNS = 20
 _FIRED = {"reproduce": "mating", "fight": "fighting"}
 _DRIVES = {"move": "moving", "turn-anticlockwise": "anticlockwise", "turn-clockwise": "clockwise"}
-_RARELY, _SHARP, _STEERING, _BRISK = 0.1, 0.25, 0.1, 0.45
+_RARELY, _SHARP, _STEERING, _BRISK = 0.15, 0.25, 0.1, 0.45
 
 
 def steps_of(engine: Engine, steps: int) -> Iterator[Engine]:
@@ -27,7 +27,11 @@ def steps_of(engine: Engine, steps: int) -> Iterator[Engine]:
             yield engine
 
 
-def watch(steps: Iterable[Engine], groups_in: Callable[[Engine], np.ndarray]) -> pd.DataFrame:
+def watch(
+    steps: Iterable[Engine],
+    groups_in: Callable[[Engine], np.ndarray],
+    armed_in: Callable[[Engine], Any] = lambda _: True,
+) -> pd.DataFrame:
     """A row for each organism at the end of each step: its group, age and turn, and the crowd that it began among."""
     rows, before = [], None
     for engine in steps:
@@ -38,6 +42,7 @@ def watch(steps: Iterable[Engine], groups_in: Callable[[Engine], np.ndarray]) ->
             row = {
                 "id": ids,
                 "group": groups_in(engine),
+                "armed": np.broadcast_to(armed_in(engine), len(ids)),
                 "age": np.minimum(engine.step - engine.birth_steps(ids), OLDEST),
             }
             row["left"], row["right"] = before[1][places].T
@@ -47,10 +52,10 @@ def watch(steps: Iterable[Engine], groups_in: Callable[[Engine], np.ndarray]) ->
             rows.append(row)
         before = ids, engine.crowding()[squares]
     names = dict.fromkeys(
-        ["id", "group", "age", "left", "right", *MEASURES[:5], *(name for row in rows for name in row)]
+        ["id", "group", "armed", "age", "left", "right", *MEASURES[:5], *(name for row in rows for name in row)]
     )
     columns = {name: np.concatenate([[], *(row.get(name, 0 * row["age"]) for row in rows)]) for name in names}
-    turns = pd.DataFrame(columns).astype({"group": int, "age": int})
+    turns = pd.DataFrame(columns).astype({"group": int, "age": int, "armed": bool})
     return turns.assign(turning=turns["clockwise"] - turns["anticlockwise"])
 
 
@@ -59,7 +64,7 @@ def _contrast(values: np.ndarray, first: np.ndarray, second: np.ndarray) -> floa
 
 
 def _means(turns: pd.DataFrame) -> dict[str, float]:
-    columns = {name: turns[name].to_numpy() for name in turns if name not in ("id", "group", "age")}
+    columns = {name: turns[name].to_numpy() for name in turns if name not in ("id", "group", "armed", "age")}
     left, right = columns.pop("left"), columns.pop("right")
     means, crowded = {name: values.mean() for name, values in columns.items()}, left + right > np.median(left + right)
     means["facing"] = _contrast(columns["turning"], right > left, left > right) / 2
@@ -112,40 +117,40 @@ def _manner(turns: pd.DataFrame) -> str:
     return turning + " and move forward" * bool(means["moving"] >= _BRISK)
 
 
-def describe(turns: pd.DataFrame, actions: dict[str, str], facing: float, armed: float) -> dict[str, Any]:
+def _habit(turns: pd.DataFrame, column: str, verb: str) -> tuple[str, float]:
+    """In words, and its share of the turns at the ages that have it."""
+    if span := active_ages(by_age(turns), column):
+        rate = turns[column][turns["age"].between(*span)].mean()
+        return f"{verb} {ages_in_words(*span)}, in {rate:.0%} of those turns", rate
+    rate = turns[column][turns["age"] > 0].mean()
+    return f"{verb} in only {rate:.0%} of their turns" if rate >= 0.02 else f"hardly ever {verb}", 0.0
+
+
+def describe(turns: pd.DataFrame, actions: dict[str, str], facing: float) -> dict[str, Any]:
     """One group's `strategy` and `description`. `actions` is what `verbs` gives.
 
     `facing` is from their ethograms, since in a crowd they may never have neighbours on one side only.
-    `armed` is the share whose grown brains have an output for fighting.
     """
-    table, acting = by_age(turns), turns[turns["age"] > 0]
+    acting, armed = turns[turns["age"] > 0], turns["armed"].mean()
     if len(acting) < FEWEST_TURNS:
         return {"strategy": UNCLASSIFIED, "description": f"Only {len(acting)} of their turns were seen."}
-    ages = {column: active_ages(table, column) for column in actions}
-    rates = {column: acting[column][acting["age"].between(*span)].mean() for column, span in ages.items() if span}
-    habits = [
-        f"{verb} {ages_in_words(*span)}, in {rates[column]:.0%} of those turns"
-        if (span := ages[column])
-        else f"hardly ever {verb}"
+    # Fighters live longer, so among all of a mixed species, fighting would seem to begin late in life.
+    is_mixed = "fighting" in actions and 0.02 <= armed < 0.9 and acting["armed"].sum() >= FEWEST_TURNS
+    habits = {
+        column: _habit(turns[turns["armed"]] if is_mixed and column == "fighting" else turns, column, verb)
         for column, verb in actions.items()
-    ]
-    sentences, fighting = [f"They {', and '.join(habits)}."] * bool(habits), acting[acting["fighting"] > 0]
-    old_enough = (
-        turns["age"].between(*span).mean() if (span := ages.get("fighting")) and len(fighting) >= FEWEST_TURNS else 0
+    }
+    common = [words for column, (words, _) in habits.items() if not (is_mixed and column == "fighting")]
+    sentences, fighting = [f"They {', and '.join(common)}."] * bool(common), acting[acting["fighting"] > 0]
+    sentences += (
+        [f"{armed:.0%} of them grow an output for fighting, and those {habits['fighting'][0]}."] if is_mixed else []
     )
-    if old_enough:
-        sentences.append(
-            f"While fighting they {_manner(fighting)}, and {old_enough:.0%} of the living are of that age."
-        )
-        # Then the rates of the old say who lives long, as well as how they grow.
-        sentences += [f"Only {armed:.0%} ever grow an output for fighting."] * (armed < 0.6)
-    else:
-        sentences.append(f"They {_manner(acting)}.")
+    rates = {column: rate for column, (_, rate) in habits.items()}
+    fights = rates.get("fighting") and len(fighting) >= FEWEST_TURNS
+    sentences.append(f"While fighting they {_manner(fighting)}." if fights else f"They {_manner(acting)}.")
     sentences += ["Fully grown, and with neighbours on one side only, they turn toward them."] * (facing >= _SHARP)
     # A name for how they fight is fair only if fighting is more than a sideline.
-    is_fighter = old_enough >= _RARELY and rates["fighting"] >= 0.25
+    is_fighter = fights and rates["fighting"] >= 0.25 and (armed >= 0.25 or not is_mixed)
     typical = _means(fighting) if is_fighter else _means(acting) | {"fighting": 0, "mating": rates.get("mating", 0)}
-    return {
-        "strategy": strategy_of(typical | {"facing": np.fmax(typical["facing"], facing)}),
-        "description": " ".join(sentences),
-    }
+    strategy = strategy_of(typical | {"facing": np.fmax(typical["facing"], facing)})
+    return {"strategy": strategy, "description": " ".join(sentences)}

@@ -307,6 +307,17 @@ class Engine:
             return None, np.zeros(0, int)
         return self._census_taker.take(shadow.pool, shadow.rows[: shadow.count])
 
+    def islands_at(self, squares: np.ndarray) -> np.ndarray:
+        """0 for each, if walls do not part the world."""
+        return np.zeros(len(squares), int) if self.spec.islands is None else self.spec.islands[squares]
+
+    def islands_of(self, rule_sets: np.ndarray) -> np.ndarray:
+        """Of each rule set of a census, given each organism's. One that is on several has 0."""
+        homes = self.islands_at(self.living())
+        islands = homes[np.unique(rule_sets, return_index=True)[1]]
+        islands[rule_sets[islands[rule_sets] != homes]] = 0
+        return islands
+
     def census_of(self, genotypes: Sequence[tuple[int, int]]) -> tuple[Census, np.ndarray]:
         """The same for any genotypes, each given as a number, first bit lowest, and a length."""
         pool = Pool(len(genotypes), max((bits for _, bits in genotypes), default=1))

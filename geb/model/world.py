@@ -345,8 +345,7 @@ class World(mesa.Model):
         """The species of each of `organisms`."""
         run = self.history
         if self._simulation.edits:
-            census, rule_sets = self._simulation.engine.census()
-            return run.sorter.species_of(census)[rule_sets]
+            return run.sorter.species_in(self._simulation.engine)
         rule_sets = self._simulation.engine.census()[1] if run.as_made() is run else run.genotypes_and_rule_sets()[1]
         return run.census()[1][rule_sets]
 

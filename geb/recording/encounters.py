@@ -14,7 +14,7 @@ RECORDED = {KILL: 60, BIRTH: 12, REPLACEMENT: 16, LISTENING: 16, LONE_REPLACEMEN
 class Encounters(NamedTuple):
     rule_sets: Census
     rows: np.ndarray
-    """For each: its kind, and the places in `rule_sets` of the actor and the other."""
+    """For each: its kind, the places in `rule_sets` of the actor and the other, and its island."""
 
 
 def _spread(count: int, most: int, step: int) -> np.ndarray:
@@ -30,7 +30,7 @@ def _listening(engine: Engine, most: int) -> np.ndarray:
     listeners = np.searchsorted(ends, chosen, "right")
     pairs = zip(listeners.tolist(), (chosen - ends[listeners]).tolist(), strict=True)
     squares = np.array([(square, engine.sensed_squares(square)[place]) for square, place in pairs], int)
-    return engine.ids(squares.ravel()).reshape(-1, 2)
+    return np.column_stack([engine.ids(squares.ravel()).reshape(-1, 2), engine.islands_at(squares.ravel()[::2])])
 
 
 def sample_encounters(heredity: Heredity, most: dict[int, int]) -> Encounters:
@@ -40,13 +40,13 @@ def sample_encounters(heredity: Heredity, most: dict[int, int]) -> Encounters:
         events["parents"] == 1, np.where(events["kind"] == REPLACEMENT, LONE_REPLACEMENT, -1), events["kind"]
     )
     kinds[events["kind"] > REPLACEMENT] = -1
-    everyone, rows = np.column_stack([events["actor"], events["other"]]), []
+    everyone, rows = np.column_stack([events["actor"], events["other"], engine.islands_at(events["square"])]), []
     for kind, limit in most.items():
         pairs = _listening(engine, limit) if kind == LISTENING else everyone[kinds == kind]
         pairs = pairs[_spread(len(pairs), limit, engine.step)]
         rows.append(np.column_stack([np.full(len(pairs), kind), pairs]))
     table = np.concatenate(rows)
-    ids, which = np.unique(table[:, 1:], return_inverse=True)
+    ids, which = np.unique(table[:, 1:3], return_inverse=True)
     census, members = engine.census_of([heredity.genotype(identity) for identity in ids.tolist()])
-    table[:, 1:] = members[which].reshape(-1, 2)
+    table[:, 1:3] = members[which].reshape(-1, 2)
     return Encounters(census, table)

@@ -74,16 +74,6 @@ def _arrays(census: Census | None) -> list[np.ndarray]:
     return [census.counts, census.lengths, census.text] if census else [np.zeros(0, int)] * 3
 
 
-def _islands(engine: Engine, rule_sets: np.ndarray) -> np.ndarray:
-    """Of each rule set, given each organism's. One that is on several has 0."""
-    if engine.spec.islands is None:
-        return np.zeros(0, int)
-    homes = engine.spec.islands[engine.living()]
-    islands = homes[np.unique(rule_sets, return_index=True)[1]]
-    islands[rule_sets[islands[rule_sets] != homes]] = 0
-    return islands
-
-
 def snapshot_row(engine: Engine, encounters: Encounters | None) -> dict[str, int | bytes | None]:
     """As `Snapshot` reads it."""
     (census, members), (shadow, shadow_members) = engine.census(), engine.shadow_census()
@@ -99,7 +89,10 @@ def snapshot_row(engine: Engine, encounters: Encounters | None) -> dict[str, int
     return {
         "complexity": engine.complexity(),
         "census": pack_integers(
-            *rule_sets, encounters.rows if encounters else np.zeros(0, int), pools, _islands(engine, members)
+            *rule_sets,
+            encounters.rows if encounters else np.zeros(0, int),
+            pools,
+            engine.islands_of(members) if engine.spec.islands is not None else np.zeros(0, int),
         ),
         "components": pack_integers(components, np.bincount(which, census.counts[owners]).astype(np.int64)),
         "shadow_components": shadow_components,

@@ -41,7 +41,7 @@ class Snapshot:
     def encounters(self) -> Encounters | None:
         """A sample of this step's. Format 1 has none, nor has the snapshot that closes a run."""
         *arrays, rows = self._rule_sets[6:10]
-        return Encounters(Census(*arrays), rows.reshape(-1, 3)) if len(rows) else None
+        return Encounters(Census(*arrays), rows.reshape(-1, 4)) if len(rows) else None
 
     @property
     def gene_pools(self) -> np.ndarray:

@@ -70,6 +70,14 @@ def _its_innovations(life: pd.Series, innovations: pd.DataFrame, told: list[int]
     ]
 
 
+def _rival(lives: pd.DataFrame, species: int, told: list[int]) -> int | None:
+    """Its nearest ancestor that has a chapter, or else the species of the chapter before."""
+    ancestor = lives["parent"][species]
+    while not pd.isna(ancestor) and ancestor not in told:
+        ancestor = lives["parent"][ancestor]
+    return [None, *told][told.index(species)] if pd.isna(ancestor) else int(ancestor)
+
+
 def chapter(
     run: GebRun, species: int, told: list[int], innovations: pd.DataFrame, tournament: nx.DiGraph | None
 ) -> Card:
@@ -87,7 +95,9 @@ def chapter(
         *from_json(portrait),
         *_its_innovations(life, innovations, told),
     ]
-    if tournament and (place := told.index(species)):
-        blocks.append(sentences.of_match(tournament, species, told[place - 1]))
+    if homes := run.homes(species):
+        blocks.insert(1, sentences.of_homes(homes, run.scenario.world.length))
+    if tournament and (rival := _rival(run.lives, species, told)):
+        blocks.append(sentences.of_match(tournament, species, rival))
     strategy = run.behaviour(species).attrs["strategy"] if can_simulate else UNCLASSIFIED
     return Card(f"{life['name']} (species {species})", life["colour"], strategy * (strategy != UNCLASSIFIED), blocks)

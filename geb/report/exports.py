@@ -28,11 +28,15 @@ def _brain(run: GebRun, path: Path, species: str | None = None) -> None:
 
 
 def _circuit(run: GebRun, path: Path, species: str | None = None, action: str = "fight") -> None:
-    circuit = run.circuit(species, action.lower())
+    circuit = run.circuit(species, action)
+    if not circuit.graph["produced"]:
+        raise InputError(f"{circuit.name} has no circuit for {action}. {circuit.graph['note']}")
     graph_or_picture(circuit, path, "geb.report.charts:brain_figure", f"{circuit.name}, {circuit.graph['action']}")
 
 
 def _tournament(run: GebRun, path: Path) -> None:
+    if len(run.leading_species()) < 2:
+        raise InputError(f"{run.name} has had only one species, and a tournament takes two")
     graph_or_picture(run.tournament(), path, "geb.report.evidence_charts:tournament_figure")
 
 

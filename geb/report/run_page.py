@@ -19,6 +19,13 @@ from neurogeny.runs.progress import with_progress
 
 _LISTED_INNOVATIONS = 25
 _ENOUGH_SNAPSHOTS = 500
+_NOTATION = page.Prose(
+    "How to read the chapters.",
+    "The rule `01 -> 000, 01, 010001` turns a neuron whose label starts with `01` into two, and its last six bits say "
+    "how they are linked. Rules that differ only in link bits that do nothing count as one. In a brain, `i`, `h` and "
+    "`o` mark inputs, hidden neurons and outputs, and `*` any further bits. An input hears its neighbours' outputs on "
+    "one side, and an output that drives no action is only a signal to them.",
+)
 
 
 _CAUSES = {"event": "in events", "map": "under new walls", "python": "by removal from Python"}
@@ -41,7 +48,7 @@ def _life_sentence(run: GebRun) -> str:
         return f"{events} It died out at step {run.clock:,}."
     frozen = " It is frozen: nothing has been born for a long time." * run.is_frozen
     return (
-        f"{events} {last['population']:,.0f} organisms are alive, and the mean genotype has gone from "
+        f"{events} The population is {last['population']:,.0f}, and the mean genotype has gone from "
         f"{first['genotype_bits']:,.0f} to {last['genotype_bits']:,.0f} bits.{frozen}"
     )
 
@@ -170,7 +177,10 @@ def _descent_section(run: GebRun) -> Section:
     blocks: list[Any] = [_strategy_sentence(strategies), _chart(run, charts.strategies_figure(strategies), caption)]
     if len(run.lives) > 1:
         blocks.append(
-            picture(species_graphs.descent_figure(run.descent(), run.clock), "Thicker bars are commoner species.")
+            picture(
+                species_graphs.descent_figure(run.descent(), run.clock),
+                "A bar is thin until its species is counted, and then thicker the more members it ever had.",
+            )
         )
     return Section("Strategies and descent", blocks)
 
@@ -237,7 +247,9 @@ def _can_simulate(run: GebRun) -> bool:
 
 
 def _kept(run: GebRun, section: Callable[[GebRun], Section]) -> Section:
-    return page.from_json(run.remembered(lambda: page.as_json(section(run)), section.__name__, len(run.events)))
+    return page.from_json(
+        run.remembered(lambda: page.as_json(section(run)), section.__name__, len(run.events), _can_simulate(run))
+    )
 
 
 def _story(run: GebRun) -> tuple[list[str], list[Section]]:
@@ -252,7 +264,7 @@ def _story(run: GebRun) -> tuple[list[str], list[Section]]:
     muller = _chart(
         run, charts.muller_figure(run.species, run.lives, told), "A Muller plot. Those that have chapters are named."
     )
-    sections = [Section("The story", [muller, *cards]), _innovations_section(run, innovations)]
+    sections = [Section("The story", [muller, _NOTATION, *cards]), _innovations_section(run, innovations)]
     sections += [_tournament_section(tournament)] if tournament and len(tournament) > 1 else []
     if can_simulate and (others := [one for one in living if one not in told]):
         sections.append(_others_section(run, others))

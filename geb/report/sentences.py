@@ -5,7 +5,7 @@ from typing import Any
 import networkx as nx
 import pandas as pd
 
-from geb.analysis.tournament import CYCLES, DRIFT, PROGRESS
+from geb.analysis.tournament import CYCLES, DECLINE, DRIFT, PROGRESS, UNDECIDED
 from geb.analysis.typical import WIRED_ALIKE
 
 
@@ -31,7 +31,7 @@ def of_life(lives: pd.DataFrame, species: int) -> str:
         "hybrid": f"arose as a hybrid of {parent} and {other}",
     }[life["kind"]]
     if parent:
-        beginning += f". Its defining rules had appeared by step {life['origin']:,}, "
+        beginning += f". Half of its defining rules had appeared by step {life['origin']:,}, "
         beginning += f"and it is counted from step {life['first_counted']:,}"
     heirs = (
         lives[(lives["first_counted"] == life["end"]) & (lives["parent"] == species) & (lives["kind"] != "split")]
@@ -46,7 +46,15 @@ def of_life(lives: pd.DataFrame, species: int) -> str:
         fate = f"By step {life['end']:,} it had merged into {lives['name'][life['merged_into']]}"
     else:
         fate = f"It was gone by step {life['end']:,}"
-    return f"{life['name']} {beginning}. {fate}."
+    absorbed = [f" It absorbed {name}." for name in lives["name"][lives["merged_into"].isin([species])][:3]]
+    return f"{life['name']} {beginning}.{''.join(absorbed)} {fate}."
+
+
+def of_homes(islands: list[int], length: int) -> str:
+    """An island's number starts with that of its first square."""
+    row, column = divmod(islands[0] // (length**2 + 1), length)
+    where = f"the one that begins in row {row} and column {column}" if len(islands) == 1 else f"{len(islands)} of them"
+    return f"In its prime, walls parted the world into islands, and it lived on {where}."
 
 
 def of_brain(brain: nx.MultiDiGraph, age: int | None) -> str:
@@ -66,6 +74,7 @@ def of_circuit(circuit: nx.MultiDiGraph) -> str:
     else:
         check = f"has a drive of {facts['circuit']:.2f}, and the whole brain {facts['whole']:.2f}"
     whose = f" This is of the {facts['shared_by']:.0%} that grow such an output." * (facts["shared_by"] < 0.75)
+    whose += " It uses none of its senses." * all(role != "input" for _, role in circuit.nodes(data="role"))
     return f"The smallest circuit found for {facts['action']}: {size} {stage}. On fresh inputs it {check}.{whose}"
 
 
@@ -79,7 +88,8 @@ def of_innovation(row: Any) -> str:
     rivals = "without it" if old == "none" else "with the old rule put back"
     result = f"Against themselves {rivals}, its carriers took {share_with_interval(row['advantage'], row)}"
     if not row["adaptive"]:
-        return f"{rise} {result}, which shows no advantage."
+        doubt = "which is not beyond chance, allowing for the number of tests"
+        return f"{rise} {result}, {'so they did worse' if row['high'] < 0.5 else doubt}."
     brain = (
         "The brain is the same" if row["brain"] == "is the same" else f"On average a carrier {_reordered(row['brain'])}"
     )
@@ -94,18 +104,17 @@ def _reordered(brain: str) -> str:
 def of_innovations(table: pd.DataFrame) -> str:
     if table.empty:
         return "No new rule rose to a majority."
-    tested, adaptive = int(table["advantage"].notna().sum()), int(table["adaptive"].sum())
-    brief = int((table["snapshots"] == 1).sum())
-    rose = f"{counted(len(table), 'rule')} rose to a majority"
-    rose += f", {brief:,} of them at one snapshot only." if 3 * brief > len(table) > 3 else "."
+    tested, adaptive, rules = int(table["advantage"].count()), int(table["adaptive"].sum()), table["rule"].nunique()
+    brief, noun = int((table["snapshots"] == 1).sum()), "rises" if rules < len(table) else "rules"
+    rose = f"{counted(rules, 'rule')} rose to a majority" + f", {len(table):,} times in all" * (rules < len(table))
+    rose += f"; {brief:,} of the {noun} lasted for one snapshot." if 3 * brief > len(table) > 3 else "."
     if not tested:
         return rose
-    which = (
-        "All were" if tested == len(table) else f"The {tested:,} that lasted longest or define a leading species were"
-    )
-    which = "It was" if len(table) == 1 else which
-    result = f"{adaptive:,} proved adaptive, allowing for the number of tests"
-    return f"{rose} {which} tested against what went before, and {result}."
+    some = f"The {tested:,} {noun} that lasted longest or define a leading species were"
+    which = "It was" if len(table) == 1 else f"All the {noun} were" if tested == len(table) else some
+    distinct = table["rule"][table["adaptive"]].nunique()
+    result = f"{adaptive:,}{f' (of {distinct:,} rules)' * (distinct < adaptive)} proved adaptive"
+    return f"{rose} {which} tested against what went before, and {result}, allowing for the number of tests."
 
 
 def _verdict(facts: dict[str, Any]) -> str:
@@ -116,17 +125,20 @@ def _verdict(facts: dict[str, Any]) -> str:
     circles = f"{counted(facts['cycles'], 'set')} of three beat each other in a circle"
     return tally + {
         PROGRESS: f". That is progress{f', although {circles}' if facts['cycles'] else ''}.",
+        DECLINE: ". That is decline.",
         CYCLES: f". There is no sure trend, and {circles}: that looks like cycles.",
-        DRIFT: ". There is no sure trend and no circle of wins: that looks like drift.",
+        DRIFT: ". That is no sure trend and no circle of wins, as drift would give.",
     }.get(facts["verdict"], ". That is too few to tell progress from cycles or drift.")
 
 
 def of_tournament(graph: nx.DiGraph) -> str:
     if len(graph) < 2:
         return ""
+    if not graph.graph["matches"]:
+        return f"The {len(graph)} leading species lived at one time, so their tournament says nothing of progress."
     late = {key.removeprefix("late_"): value for key, value in graph.graph.items() if key.startswith("late_")}
     whole = f"In a tournament of {len(graph)} leading species, {_verdict(graph.graph)}"
-    return whole + f" Among the later half alone, {_verdict(late)}" * (late["matches"] >= 10)
+    return whole + f" Among the later half alone, {_verdict(late)}" * (late["verdict"] != UNDECIDED)
 
 
 def of_match(graph: nx.DiGraph, species: int, earlier: int) -> str:

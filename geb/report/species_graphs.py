@@ -86,8 +86,9 @@ def descent_figure(graph: nx.DiGraph, last_step: int) -> Figure:
         for species, row in rows.items():
             life, parent = lives[species], next(tree.predecessors(species))
             start, end = life["origin_step"], life.get("end_step", last_step)
+            axes.plot([start, end], [row, row], color=life["colour"], lw=1)
             axes.plot(
-                [start, end],
+                [life["first_counted"], end],
                 [row, row],
                 color=life["colour"],
                 lw=2.5 + 8 * np.sqrt(life["share"]),
@@ -98,6 +99,7 @@ def descent_figure(graph: nx.DiGraph, last_step: int) -> Figure:
                 # The line along the parent's row stands for ancestors that are not shown.
                 steps = [min(start, lives[parent].get("end_step", start)), start, start]
                 axes.plot(steps, [rows[parent], rows[parent], row], color=INK, lw=0.7, zorder=1)
+                axes.plot(start, rows[parent], "o", color=INK, ms=2.5)
             if life.get("other_parent") in rows:
                 axes.plot([start, start], [rows[life["other_parent"]], row], color=VERMILION, lw=0.9, ls="--", zorder=1)
             if life.get("merged_into") in rows:

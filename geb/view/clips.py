@@ -14,7 +14,7 @@ from geb.view.torus import Torus
 from neurogeny.view.films import Film
 
 SIDE, _SQUARES, _SECONDS, _RATE = 320, 20, 4, 6
-_OTHERS = "#e3e7eb", "other species"
+_OTHERS = "#d3d9df", "other species"
 
 
 def clip_of(scene: Scene, species: int, builder: BrainBuilder) -> tuple[bytes, list[tuple[str, str]]]:

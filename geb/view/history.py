@@ -121,7 +121,7 @@ class RunHistory:
             stored = (Snapshot(row["clock"], row) for row in self._store.rows("snapshots", counted.step, counted.step))
             snapshot = self._latest if self._latest and self._latest.step == counted.step else next(stored, None)
             self._sorter = (
-                (counted.step, Sorter(snapshot.census, counted.members))
+                (counted.step, Sorter(snapshot.census, counted.members, snapshot.islands))
                 if snapshot and counted.species
                 else self._sorter
             )

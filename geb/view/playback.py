@@ -94,8 +94,7 @@ class GebPlayback:
             sorter = self.history.sorter_at(self.step)
             if sorter is None or not len(self.population):
                 return np.full(len(self.population), UNKNOWN)
-            census, rule_sets = self.simulation.engine.census()
-            self._species = self.population, sorter.species_of(census)[rule_sets]
+            self._species = self.population, sorter.species_in(self.simulation.engine)
         return self._species[1]
 
     def seek(self, share: float) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import geb
+from geb.analysis.typical import actions_of
 from geb.analysis.variants import as_rule, code_of
 from geb.report import sentences
 from samples.planting import adjusted_rand_index, recovery_of_arrivals, written
@@ -92,12 +93,19 @@ def test_what_a_description_says_of_mating_and_fighting_is_so_in_the_live_world(
     errors = []
     for run in papers:
         said, world, turns = run.behaviour(replay=replay).attrs["description"], run.world(), []
+        builder = run.brain_builder
         for _ in range(100):
             world.step()
-            turns += [(one.age, one.drives) for one in world.agents if one.species == run.species_id()]
+            turns += [(one.age, one.drives, one.rules) for one in world.agents if one.species == run.species_id()]
         for verb, first, share in re.findall(r"(mate|fight) from age (\d+), in (\d+)%", said):
             action = {"mate": "reproduce"}.get(verb, verb)
-            live = np.mean([drives[action] > 500 / 1024 for age, drives in turns if age >= int(first)])
+            whose = {rules for *_, rules in turns}
+            if verb == "fight" and "and those fight" in said:
+                whose = {one for one in whose if "fight" in actions_of(builder, builder.grow(one))}
+            fired = [
+                drives[action] > 500 / 1024 for age, drives, rules in turns if age >= int(first) and rules in whose
+            ]
+            live = np.mean(fired)
             errors.append(abs(live - int(share) / 100))
     print(f"{len(errors)} figures: median error {np.median(errors):.3f}, greatest {max(errors):.3f}")
     assert np.median(errors) < 0.05

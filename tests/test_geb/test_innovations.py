@@ -1,5 +1,7 @@
 """Rules that rise, why they win and where they come from; and species' successions and tournaments."""
 
+import html
+import re
 import shutil
 from collections import Counter
 from types import SimpleNamespace
@@ -13,6 +15,7 @@ from geb.analysis.species import Tracker
 from geb.analysis.tournament import verdict_on
 from geb.analysis.variants import code_of, text_of
 from geb.engine import Census
+from geb.report.run_page import run_report
 from geb.scenario import BrainSettings
 from neurogeny.errors import InputError
 from neurogeny.grammars.bitstring import Brain, Rule, kept_rules
@@ -69,6 +72,13 @@ def test_a_rule_swapped_for_itself_or_a_silent_variant_is_seldom_called_an_advan
     assert sum(result["behaviour"] != "shows no clear difference" for result in results) <= 5
 
 
+def test_a_rule_is_tested_against_none_or_against_one_that_could_take_its_place(run):
+    rule = "01 -> 00, 01, 010001"
+    assert [run.advantage(rule, none, replicates=2)["replaced"] for none in ("None", np.nan)] == [None, None]
+    with pytest.raises(InputError, match="rewrites no label"):
+        run.advantage(rule, "10 -> 01, 01, 010001")
+
+
 def test_an_origin_is_a_real_birth_that_made_the_rule(run):
     rule = "01 -> 00, 01, 010001"
     origin = run.origin(rule)
@@ -120,13 +130,15 @@ def test_the_tournament_finds_that_spinners_beat_their_forebears(run):
     [
         (lambda later, earlier: later > earlier, "progress"),
         (lambda later, earlier: (later - earlier) % 3 == 1, "cycles"),
+        (lambda later, earlier: later < earlier, "decline"),
         (lambda later, earlier: False, "drift"),
         (lambda later, earlier: later * 5 % 9 > earlier * 5 % 9 and later % 2 > earlier % 2, "drift"),
     ],
 )
 def test_verdicts_on_made_up_tournaments(beats, verdict):
     decided = np.array([[beats(row, column) for column in range(9)] for row in range(9)])
-    assert verdict_on(0.5 + 0.4 * decided - 0.4 * decided.T, decided)["verdict"] == verdict
+    assert verdict_on(0.5 + 0.4 * decided - 0.4 * decided.T, decided, np.arange(9))["verdict"] == verdict
+    assert verdict_on(0.5 + 0.4 * decided - 0.4 * decided.T, decided, np.arange(9) // 3)["verdict"] == "undecided"
 
 
 def tracked(*populations):
@@ -173,6 +185,16 @@ def test_what_is_kept_beside_a_run_changes_no_result(tmp_path):
     other = geb.open_run(tmp_path / "other").species
     results(), shutil.copy(memo, tmp_path / "other")
     assert geb.open_run(tmp_path / "other").species.equals(other)
+
+
+def test_the_report_has_the_figures_names_and_colours_of_the_tables(run):
+    page, table = html.unescape(run_report(run)), run.innovations()
+    assert f"{table['adaptive'].sum()} proved adaptive" in page
+    for row in table[table["adaptive"]].itertuples():
+        assert re.search(f"{row.majority_step:,}</td><td>{row.rule}</td><td>{row.advantage:.0%}<", page)
+    for species, life in run.lives.iterrows():
+        assert f'{life["colour"]}">\n<h3>{life["name"]} (species {species})' in page
+        assert run.behaviour(species).attrs["description"] in page
 
 
 @pytest.mark.parametrize("what", ["innovations", "rules", "behaviour", "descriptions", "lives", "brains"])

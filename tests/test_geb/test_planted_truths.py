@@ -1,9 +1,15 @@
 """What was planted in a world is what analysis finds there."""
 
+import copy
+import re
+
 import numpy as np
 import pytest
 
 import geb
+from geb.analysis import watching
+from geb.analysis.habits import _arming, scene_of
+from geb.analysis.typical import actions_of
 from samples import strategies
 from samples.planting import adjusted_rand_index, recovery_of_arrivals, written
 
@@ -41,11 +47,46 @@ def test_natives_stay_themselves_beside_a_few_newcomers(tmp_path):
     assert world.history.species_counts[-1].counts == {1: world.population - 30, 2: 30}
 
 
-def test_islands_have_their_own_species():
+def test_newcomers_since_the_last_snapshot_are_a_species_and_change_nothing_said_of_the_founders():
+    world, evolved = geb.World(rng=2, length=10), geb.World("evolved").history.genotypes()
+    world.advance(1000)
+    before = world.history.behaviour().attrs
+    world.advance(10)
+    world.remove_all_agents()
+    for genotype in evolved[:40]:
+        world.add_organism(genotype)
+    world.advance(300)
+    run = copy.deepcopy(world).history
+    assert (run.lives["kind"].tolist(), set(world.member_species)) == (["founding", "arrival"], {2})
+    assert run.at(1000).behaviour(replay=True).attrs == before
+    assert before["strategy"] == "passive" != run.behaviour().attrs["strategy"]
+
+
+def test_islands_have_their_own_species_innovations_and_encounters():
     world = geb.World("islands", rng=9, shadow=False)
-    world.advance(12_000)
-    assert adjusted_rand_index((world.organisms.y > 15).astype(int), world.member_species) >= 0.9
-    assert world.history.lives[world.history.lives["end"].isna()]["colour"].is_unique
+    world.advance(17_500)
+    run, is_south = world.history, world.organisms.y > 15
+    assert adjusted_rand_index(is_south.astype(int), world.member_species) >= 0.9
+    assert run.lives[run.lives["end"].isna()]["colour"].is_unique
+    north, south = (np.bincount(world.member_species[side]).argmax() for side in (~is_south, is_south))
+    assert not run.ecology(window=3000).has_edge(north, south)
+    shares = run.rule_shares().set_index(["rule", "step"])["share"]
+    assert min(shares[row.rule, row.majority_step] for row in run.innovations(tests=0).itertuples()) < 0.45
+    staged = next(scene_of(run, south, "staged").steps(0))
+    assert staged.living().min() >= 450
+    assert geb.contest(run.genotypes(), ["0"], run.scenario, steps=200, replicates=2).share > 0.85
+
+
+def test_fighting_is_dated_among_those_who_can_fight(tmp_path):
+    kinds = strategies.SPINNER, *[strategies.PACIFIST] * 3
+    genotypes = [geb.encode(rules, overlapping_rules=False) for rules in kinds] * 50
+    settings = {"max_neurons": 40, "mutations": 0, "crossover_offset": 0}
+    run = geb.World("open-ended", rng=3, founders_file=written(tmp_path / "f.txt", genotypes), **settings).history
+    builder, steps = run.brain_builder, watching.steps_of(run.simulation_at(0).engine, 60)
+    turns = watching.watch(steps, lambda now: 0 * now.ids(), _arming(builder))
+    first = next(age for age in range(9) if "fight" in actions_of(builder, builder.grow(strategies.SPINNER, age)))
+    said = watching.describe(turns, {"fighting": "fight"}, 0)["description"]
+    assert int(re.search(r"and those fight from age (\d+)", said)[1]) in (first, first + 1)
 
 
 STRAIGHT_FIGHTER = strategies.with_outputs(strategies.MATE, strategies.FIGHT)
