@@ -9,7 +9,8 @@ SPIDER = Program(
     name="spider",
     unit="generation",
     summary="Palmer's L-brain hexapods, evolved for tasks in simulated physics.",
-    exports="series, demes, champion, brain, descent, archive or body",
+    exports="series, demes, champion, brain, descent, neurons, joints, gait, lesions, robustness, development, "
+    "activity, population, archive or body",
     distributes=True,
     parts={
         "simulator": "spider.simulator:SIMULATOR",
@@ -24,7 +25,11 @@ SPIDER = Program(
     },
     export_flags=(_BEST,),
     report_flags=(_BEST,),
-    film_flags=(_BEST,),
+    film_flags=(
+        _BEST,
+        Flag("spiders", "N", "Copies of the champion, up to 50. By default, 4.", is_count=True),
+        Flag("speed", "TIMES", "From 0.01 to 10 times life. 0.25 is slow motion."),
+    ),
 )
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 
-from neurogeny.errors import DamageError, InputError, suggestion
+from neurogeny.errors import DamageError, InputError
 from neurogeny.runs import opening, packing
 from neurogeny.runs.protocol import Resources
 from neurogeny.runs.reader import Run
@@ -48,6 +48,11 @@ class SpiderRun(Run):
                 more = self.table(name, closed=self.is_at_end).drop(columns="champion", errors="ignore")
                 table = table.merge(more, how="left")
         return table
+
+    @property
+    def champion_scores(self) -> "pd.Series":
+        """By generation, those that were recorded."""
+        return self.series.set_index("generation").reindex(columns=["champion_score"])["champion_score"].dropna()
 
     def demes(self) -> "pd.DataFrame":
         """`generation, deme, mean_score`."""
@@ -114,10 +119,20 @@ class SpiderRun(Run):
         made = self.as_made().segment
         segments = self.timeline.segments[: self.timeline.segments.index(made) + 1]
         first = max((one.last + 1 for one in segments if trials(one) != trials(made)), default=self.timeline.known_from)
-        scores = self.series.set_index("generation").reindex(columns=["champion_score"])["champion_score"]
-        if (scores := scores.loc[first:].dropna()).empty:
+        if (scores := self.champion_scores.loc[first:]).empty:
             raise InputError(f"{self.name} has recorded no champion_score: choose a generation instead")
         return self.at(int(scores.idxmax()))
+
+    def champion_afresh(self) -> Champion:
+        """The champion's genotype in new trials. The recorded score of `best()` is a winner's, so it flatters."""
+        from spider.evolution.champions import retried
+
+        return retried(
+            self.evaluator(), self.champion, random_stream(self.as_made().scenario.seed, "afresh", self.clock)
+        )
+
+    def _evolution(self) -> "contextlib.closing[Evolution]":
+        return contextlib.closing(cast("Evolution", self.simulation_at(self.clock)))
 
     def descent(self) -> "pd.DataFrame":
         """`generation, deme, place, score, changes`: the champion's ancestors, and each one's new genotype lines."""
@@ -137,17 +152,17 @@ class SpiderRun(Run):
 
     def archive(self) -> "pd.DataFrame":
         """The spiders that a selection such as MAP-Elites keeps: each `individual`, its `score` and its descriptors."""
-        import pandas as pd
+        from spider.analysis.population import archive
 
-        with contextlib.closing(cast("Evolution", self.simulation_at(self.clock))) as evolution:
-            if not (elites := evolution.next_children()[1].archive):
-                raise InputError(f"the {evolution.selection.title} keeps no archive: try map-elites")
-        names = [name for name, *_ in evolution.evaluator.task.descriptors]
-        rows = [
-            {"score": score, **dict(zip(names, values, strict=False)), "individual": one}
-            for one, score, values in elites
-        ]
-        return pd.DataFrame(rows).sort_values("score", ascending=False, ignore_index=True)
+        with self._evolution() as evolution:
+            return archive(evolution)
+
+    def archive_grid(self) -> "pd.DataFrame":
+        """The archive's best score in each cell. The first descriptor labels the columns, and the second the rows."""
+        from spider.analysis.population import archive_grid
+
+        with self._evolution() as evolution:
+            return archive_grid(evolution)
 
     @functools.cached_property
     def grammar(self) -> Grammar:
@@ -180,36 +195,58 @@ class SpiderRun(Run):
         return self.evaluator(**settings).paths(self.champion_copies(count))
 
     def senses(self, count: int = 16, cuts: Sequence[str] | None = None) -> "pd.DataFrame":
-        """By sense: whether it is `wired` to a joint, and the champion's mean score with it intact and `cut`."""
-        import pandas as pd
+        """By sense: whether it is `wired` to a joint, the champion's mean score `intact` and with it `cut`, and the
+        `loss`, with its interval from `low` to `high`.
+        """
+        from spider.analysis.lesions import sense_losses
 
-        from neurogeny.graphs import functional_core
+        return sense_losses(self.evaluator, self.brain(), self.champion_copies(count), cuts)
 
-        made, cuts = self.as_made(), [] if cuts is None else [cuts] if isinstance(cuts, str) else list(cuts)
-        known = made.facts["notes"]["senses"]
-        for name in cuts:
-            if name not in known:
-                raise InputError(f"there is no sense {name}.{suggestion(name, known)}")
-        wired = {
-            word.rstrip("+-")
-            for _, names in functional_core(self.brain()).nodes(data="sense")
-            for word in names.split()
-        }
+    def lesions(self, count: int = 16, neurons: Sequence[int] | None = None) -> "pd.DataFrame":
+        """By neuron of the functional core: its `name` and `role`, the champion's mean score `intact` and with it
+        `silenced`, and the `loss`, with its interval from `low` to `high`. The greatest loss is first.
+        """
+        from spider.analysis.lesions import neuron_losses
 
-        def score(*cut: str) -> float:
-            evaluator = self.evaluator(cut_senses=[*made.scenario.body.cut_senses, *cut])
-            return float(evaluator.outcome(self.champion_copies(count)).scores.mean())
+        return neuron_losses(self.evaluator(), self.brain(), self.champion_copies(count), neurons)
 
-        intact = score()
-        rows = [(name, name in wired, intact, score(name) if name in wired else intact) for name in cuts or known]
-        return pd.DataFrame(rows, columns=["sense", "wired", "intact", "cut"]).set_index("sense")
+    def robustness(self, count: int = 16) -> "pd.DataFrame":
+        """`setting, value, rate, score, loss, low, high`: the champion in other physics. The first row changes none."""
+        from spider.analysis.robustness import robustness
+
+        return robustness(self.evaluator, self.champion_copies(count))
+
+    def traces(self, steps: int | None = None) -> "pd.DataFrame":
+        """The champion's trial by step. Its columns are in groups: `neuron`, `target`, `angle` and `contact`."""
+        from spider.analysis.traces import traces, usual_steps
+
+        steps = usual_steps(self.as_made().scenario) if steps is None else whole(steps, "steps", 1)
+        if (table := traces(self.evaluator(steps=steps), self.brain(), self.champion)) is None:
+            raise InputError(f"the champion of generation {self.clock:,} of {self.name} explodes when tried")
+        return table
 
     def footfalls(self, steps: int = 480) -> np.ndarray:
         """For the champion's first steps and each leg, whether its foot is on the ground."""
-        path = self.evaluator(steps=whole(steps, "steps", 1)).paths([self.champion], reads=["contacts"])
-        if np.isnan(path.x).any():
-            raise InputError(f"the champion of generation {self.clock:,} of {self.name} explodes when tried")
-        return path.contacts[..., 0]
+        return self.traces(steps)["contact"].to_numpy()
+
+    def gait(self, steps: int | None = None) -> "pd.DataFrame":
+        """By leg: `duty`, `phase` and `steadiness`, with the stride's `period`, `cycle` and `regularity`."""
+        from spider.analysis.gait import gait
+
+        return gait(self.traces(steps)["contact"])
+
+    def development(self) -> "pd.DataFrame":
+        """`stage, x, y, z, cell_type, kind`: the champion's L-brain at first, after each division, and as neurons."""
+        from spider.analysis.development import development
+
+        return development(self.grammar, self.champion)
+
+    def population(self, deme: int = 0) -> "pd.DataFrame":
+        """By place in a deme: `heading, start_north, start_east`, how far `north, east` of that it ended, `score`."""
+        from spider.analysis.population import population
+
+        with self._evolution() as evolution:
+            return population(evolution, self.as_made().scenario, whole(deme, "deme"))
 
 
 def open_run(folder: str | Path) -> SpiderRun:

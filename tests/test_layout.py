@@ -14,7 +14,7 @@ LAYERS = {
     "geb": "scenario < engine < plugins inputs < actions organisms < changes < recording < analysis < run"
     " < experiments model < view < report < __init__ cli",
     "spider": "body < engines < scenario < grammars tasks < trials < selections < recording < evolution < simulator"
-    " < run learning < report view < __init__ cli",
+    " < analysis < run learning < report view < __init__ cli",
 }
 FILES = {
     ".".join((package, *path.relative_to(ROOT / folder).with_suffix("").parts)).removesuffix(".__init__"): path

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 Controller = Callable[[np.ndarray, int], Any]
 """From the senses and the step, the joints' commands. Both have a column for each spider.
 
-If it has an array `hidden`, with a row for each of its own neurons, pictures show their activity.
+If it has an array `hidden`, with a row for each of its own neurons, pictures show their activity. Those can be
+silenced if it also has all of its weights in `inward` and `outward`, by target, source and spider, with its own neurons
+as the first sources.
 """
 
 
@@ -44,6 +46,8 @@ class ControlledBrains:
 
     def __init__(self, controller: Controller, count: int, name: str, robot: Robot) -> None:
         self._controller, self._count, self._name = controller, count, name
+        self._silent: np.ndarray | None = None
+        """For each sense and joint, and each spider."""
         self._signals: tuple[np.ndarray, ...] = (
             np.zeros((len(robot.senses), count)),
             np.zeros((len(robot.body.joints), count)),
@@ -51,7 +55,24 @@ class ControlledBrains:
 
     def think(self, signals: "Signals", step: int) -> None:
         senses, outputs = self._signals = signals.inputs[:, : self._count], signals.outputs[:, : self._count]
+        if self._silent is not None:
+            senses = np.where(self._silent[: len(senses)], 0, senses)
         np.clip(commands_of(self._controller, senses, step, len(outputs), self._name), -1, 1, outputs)
+        if self._silent is not None:
+            outputs[self._silent[len(senses) :]] = 0
+
+    def silence(self, number: int, slot: int) -> None:
+        """Before the first step, make one neuron of one brain send nothing."""
+        if slot < (terminals := sum(map(len, self._signals))):
+            if self._silent is None:
+                self._silent = np.zeros((terminals, self._count), bool)
+            self._silent[slot, number] = True
+            return
+        # A controller may set a neuron and use it within one call, so only its weights can stop it.
+        for name in "inward", "outward":
+            if (weights := getattr(self._controller, name, None)) is None:
+                raise InputError(f"the controller {self._name} has no `{name}` weights, so it cannot lose a neuron")
+            weights[:, slot - terminals, number] = 0
 
     def activity(self, number: int) -> np.ndarray:
         hidden = getattr(self._controller, "hidden", np.zeros((0, self._count)))

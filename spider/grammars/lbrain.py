@@ -63,6 +63,9 @@ class LBrainGrammar(Breeder):
     def graph(self, genotype: Genotype, seed: int) -> "nx.MultiDiGraph":
         return self._grower.graph(genotype, seed)
 
+    def stages(self, genotype: Genotype, seed: int) -> list[np.ndarray]:
+        return self._grower.stages(genotype, seed)
+
     def write(self, genotype: Genotype) -> list[str]:
         return [str(Rule.unpacked(rule)) for rule in genotype]
 

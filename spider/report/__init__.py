@@ -1,1 +1,1 @@
-"""What is written out from a run: report `pages`, their `charts`, and `exports`."""
+"""What is written out from a run: report `pages`, their `sections`, `sentences` and charts, and `exports`."""

@@ -1,121 +1,106 @@
 """The reports on one run and on a sweep."""
 
+import contextlib
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from neurogeny.errors import InputError
-from neurogeny.graphs import functional_core
 from neurogeny.reports import curves, page
 from neurogeny.reports.page import Section, picture
-from neurogeny.runs.progress import figure_text
 from neurogeny.runs.sweeps import Sweep
-from spider.report import charts
+from spider.report import charts, sentences
+from spider.report.sections import ChampionSections
 from spider.run import SpiderRun, open_run
 
 _MEASURES = {
+    "champion_score": "Champion's score in fresh trials",
     "mean_score": "Mean score",
     "mean_distance": "Mean final distance, metres",
     "mean_north": "Mean metres north",
 }
-_MATTERS = 0.05
-"""The share of its score that a champion must lose without a sense for it to count as used."""
-_ENGINES = {"batched": "the batched engine", "pybullet": "PyBullet"}
+_MOST_BRED = 60_000
+"""The line of descent is shown if finding it takes breeding no more spiders than this."""
 
 
-def _progress_sentences(run: SpiderRun) -> str:
-    first, last = run.series.iloc[0], run.series.iloc[-1]
-    text = f"At first {np.nan_to_num(first['moving']):.0%} of them travelled a metre or more."
-    if run.clock:
-        text += (
-            f" Now {last['moving']:.0%} do, and on average they end {last['mean_distance']:.1f} m from the start and "
-            f"{last['mean_north']:z.1f} m to the north."
+def _scores(run: SpiderRun) -> page.Picture:
+    words, champions = "The best trial is a generation's highest score, luck and all.", run.champion_scores
+    if len(champions):
+        words += " A champion's score is its genotype's mean in fresh trials, with a 95% interval."
+    if len(rescored := run.series.reindex(columns=["generation", "pybullet_score"]).dropna()):
+        is_old = champions.empty or rescored["generation"].min() < champions.index[0]
+        whose = (
+            "the best trial's spider, until champions were recorded" if is_old else "a typical brain of the champion"
         )
-    text += (
-        f" The champion scores {figure_text(last['best_score'])} in {_ENGINES[run.as_made().facts['notes']['engine']]}"
+        words += f" The trial in PyBullet is of {whose}."
+    return picture(charts.scores_figure(run.series, run.demes()), words)
+
+
+def _descent(run: SpiderRun) -> list[Any]:
+    """Nothing if it would be slow, as it is if the trials have to be run again, or if spiders have no parents."""
+    has_scores = next(run.store.rows("scores", 0, 0), None)
+    if has_scores and 0 < run.clock * run.as_made().scenario.evolution.population <= _MOST_BRED:
+        with contextlib.suppress(InputError):
+            words = "Each ancestor's own recorded score. Those that became parents tend to have been lucky."
+            return [picture(charts.descent_figure(run.descent(), run.series), words)]
+    return []
+
+
+def _population(run: SpiderRun) -> list[Any]:
+    try:
+        deme, scenario = run.population(), run.as_made().scenario
+    except InputError:
+        return []
+    words = (
+        f"Deme 0 of generation {run.clock:,}, from above. Front legs are orange, and the square is the first picture."
     )
-    again = last.get("pybullet_score")
-    return text + ("." if pd.isna(again) else f", and {figure_text(again)} in PyBullet.")
+    words += f" These are its first {charts.MOST_DRAWN} spiders." * (len(deme) > charts.MOST_DRAWN)
+    if not scenario.arena.together:
+        words += " Each was tried alone from the same place, and they are set apart only for this picture."
+    return [picture(charts.population_figure(deme, scenario.body.shape), words)] if deme["score"].notna().any() else []
 
 
-def _explosions_sentence(series: pd.DataFrame) -> str:
-    count = int(series["exploded"].sum()) if "exploded" in series else 0
-    return f" Spiders that exploded in the physics are left out: {count:,} in all." if count else ""
+def _archive(run: SpiderRun) -> list[Any]:
+    try:
+        grid = run.archive_grid()
+    except InputError:
+        return []
+    filled = f"Its archive fills {grid.count().sum():,} of these {grid.size:,} cells."
+    return [picture(charts.archive_figure(grid), f"{filled} Each shows the best score that it has had, luck and all.")]
 
 
-def _senses_sentence(senses: pd.DataFrame) -> str:
-    used = senses.index[senses["intact"] - senses["cut"] > _MATTERS * senses["intact"].abs()]
-    if len(unknown := senses.index[senses["cut"].isna()]):
-        return f"It explodes in the physics without any one of these senses: {', '.join(unknown)}."
-    if len(used):
-        return f"It depends on these senses: {', '.join(used)}."
-    if senses["wired"].any():
-        return "Some of its senses reach its joints, but it loses little without any one of them."
-    return "None of its senses reaches its joints."
-
-
-def _trial_sections(run: SpiderRun) -> tuple[str, list[Section]]:
-    count = 16 if run.as_made().facts["notes"]["engine"] == "batched" else 6
-    paths, senses = run.paths(count), run.senses(count)
-    if np.isnan(paths.x).any():
-        raise InputError("it explodes in the physics, so its score should not be trusted.")
-    goals = run.evaluator().task.goals(paths.last())
-    gait = [
-        picture(
-            charts.paths_figure(paths, goals),
-            f"From {count} evenly spaced headings." + " Stars are goals." * (goals is not None),
-        ),
-        picture(
-            charts.footfall_figure(run.footfalls(), paths.body.legs),
-            "A bar is a foot on the ground. Legs are numbered from the front.",
-        ),
-    ]
-    rows = [
-        {"sense": name, "wired to a joint": "yes" if wired else "no", "mean score": intact, "with it cut": cut}
-        for name, wired, intact, cut in senses.astype(object).where(senses.notna(), "exploded").itertuples()
-    ]
-    sentence = _senses_sentence(senses)
-    return sentence, [
-        Section("How the champion moves", gait),
-        Section("Which senses it uses", [sentence, page.table(rows)]),
-    ]
-
-
-def _champion_sections(run: SpiderRun) -> tuple[str, list[Section]]:
+def _champion(run: SpiderRun) -> tuple[list[str], list[Section]]:
+    """Paragraphs for the opening, and sections."""
     if pd.isna(run.series["best_score"].iloc[-1]):
-        return "Every spider of the last generation exploded, so there is no champion.", []
+        return ["Every spider of the last generation exploded, so there is no champion."], []
     try:
-        brain = run.brain()
+        described = ChampionSections(run)
     except InputError as error:
-        return f"The champion's brain cannot be grown here: {error}", []
-    try:
-        senses, trials = _trial_sections(run)
-    except InputError as error:
-        senses, trials = f"The champion cannot be tried again here: {error}", []
-    core = functional_core(brain)
-    hidden = [sum(role == "hidden" for _, role in graph.nodes(data="role")) for graph in (brain, core)]
-    blocks: list[Any] = [f"Hidden neurons: {hidden[0]}, of which {hidden[1]} can reach a joint."]
-    if run.as_made().scenario.brain.grammar == "l-brain":
-        blocks.append(picture(charts.space_figure(brain), "Faint neurons reach no joint. Dashed links are negative."))
-    blocks.append(picture(charts.core_figure(brain), "The functional core."))
-    return f"{_progress_sentences(run)} {senses}", [*trials, Section("Its brain", blocks)]
+        return [sentences.champion(run), f"The champion's brain cannot be grown here: {error}"], []
+    sections = described.all()
+    return [sentences.champion(run), " ".join(filter(None, described.findings))], sections
 
 
 def run_report(run: SpiderRun, best: bool = False) -> str:
     run.require_started()
-    settings = run.as_made().scenario
+    settings, shown = run.as_made().scenario, run.best() if best else run
     subject = f"This population of {settings.evolution.population:,} spiders, scored on {settings.task.name},"
-    findings, champion = _champion_sections(run.best() if best else run)
-    scores = picture(charts.scores_figure(run.series, run.demes()), "The champion is each generation's best spider.")
-    sections = [Section("Evolution", [scores]), *champion, page.about(run)]
-    lead = [page.opening(run, subject), findings + _explosions_sentence(run.series)]
-    return page.render(f"Spiders: {run.name}", lead, sections)
+    findings, champion = _champion(shown)
+    # An archive's spiders have no parents in the generation before.
+    history = [_scores(run), *(_archive(run) or _descent(shown)), *_population(run)]
+    opening = f"{page.opening(run, subject)} {sentences.progress(run.series)}"
+    lead = [opening, *findings, sentences.best_champion(run, best)]
+    sections = [Section("Evolution", history), *champion, page.about(run)]
+    return page.render(f"Spiders: {run.name}", list(filter(None, lead)), sections)
 
 
 def sweep_report(sweep: Sweep) -> str:
-    def measures(run: SpiderRun) -> pd.DataFrame:
-        return run.series.set_index("generation")[list(_MEASURES)]
+    has_champions = any(row.get("champion_score") is not None for row in sweep.summary())
+    titles = {name: title for name, title in _MEASURES.items() if has_champions or name != "champion_score"}
 
-    columns = ["generation", "mean_score", "best_score", "pybullet_score", "mean_distance", "exploded"]
-    return curves.sweep_page(sweep, open_run, measures, _MEASURES, "mean_distance", 0.1, columns)
+    def measures(run: SpiderRun) -> pd.DataFrame:
+        return run.series.set_index("generation").reindex(columns=list(titles))
+
+    scores = ["mean_score", *charts.CHAMPION * has_champions, "best_score", "pybullet_score"]
+    columns = ["generation", *scores, "mean_distance", "exploded"]
+    return curves.sweep_page(sweep, open_run, measures, titles, next(iter(titles)), 0.1, columns)

@@ -1,9 +1,11 @@
 """The commands that show spiders: `run --view`, `view` and `film`."""
 
+import contextlib
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
+from neurogeny.errors import InputError
 from neurogeny.runs.recorder import Recorder
 from neurogeny.runs.stopping import signals_caught
 from neurogeny.view.films import Film
@@ -12,7 +14,9 @@ from spider.body import CONTROL_RATE
 from spider.run import SpiderRun, open_run
 from spider.view.controls import SpiderControls
 from spider.view.painter import SpiderPainter
-from spider.view.playback import SpiderPlayback
+from spider.view.playback import SPIDERS, SpiderPlayback
+
+_MOST_SPIDERS = 50
 
 
 def _show(run: SpiderRun, at: int | None, finished: Callable[[], bool] = bool) -> None:
@@ -38,10 +42,26 @@ def view(run: SpiderRun, at: int | None) -> None:
         _show(run, at)
 
 
-def film(run: SpiderRun, planned: Film, at: int | None, best: bool | None = None) -> None:
-    playback, rate = (
-        SpiderPlayback(run, run.at(at).best().clock if best else at),
-        20 if planned.format == ".gif" else 30,
-    )
+def _times_life(speed: str) -> float:
+    with contextlib.suppress(ValueError):
+        if 0.01 <= float(speed) <= 10:
+            return float(speed)
+    raise InputError(f"--speed {speed}: write a number from 0.01 to 10")
+
+
+def film(
+    run: SpiderRun,
+    planned: Film,
+    at: int | None,
+    best: bool | None = None,
+    spiders: int | None = None,
+    speed: str | None = None,
+) -> None:
+    if (spiders := spiders or SPIDERS) > _MOST_SPIDERS:
+        raise InputError(f"--spiders {spiders}: a film has up to {_MOST_SPIDERS}")
+    times, rate = _times_life(speed or "1"), 20 if planned.format == ".gif" else 30
+    playback = SpiderPlayback(run, run.at(at).best().clock if best else at, spiders)
+    playback.speed.rate = times * CONTROL_RATE
     playback.advance(CONTROL_RATE * (planned.format == ".png"))
-    planned.shoot(rate, SpiderPainter(playback, interactive=False).draw, lambda: playback.advance(CONTROL_RATE // rate))
+    painter = SpiderPainter(playback, interactive=False)
+    planned.shoot(rate, painter.draw, lambda: playback.advance(playback.speed.rate / rate))

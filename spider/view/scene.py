@@ -16,7 +16,7 @@ _SKY, _TILES, _SHADOW = Color("#e3edf5"), (Color("#ddd5c2"), Color("#d0c7b1")), 
 _COLOURS = palette.VERMILION, palette.BLUE, palette.GREEN, palette.PURPLE
 _FRONT_LEG_COLOUR = "#fafafa"
 """White, as in the paper."""
-_NEAREST, _TILES_OUT = 0.3, 13
+_NEAREST, _FARTHEST, _TILES_OUT = 0.3, 60, 13
 _CORNERS = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
 _FACES = [(0, 1, 3, 2), (4, 5, 7, 6), (0, 1, 5, 4), (2, 3, 7, 6), (0, 2, 6, 4), (1, 3, 7, 5)]
 
@@ -24,8 +24,10 @@ _FACES = [(0, 1, 3, 2), (4, 5, 7, 6), (0, 1, 5, 4), (2, 3, 7, 6), (0, 2, 6, 4), 
 class Camera:
     """A camera that orbits a point, which follows the chosen spider with a lag."""
 
-    def __init__(self) -> None:
-        self.bearing, self.tilt, self.distance = 0.6, 0.5, 7.5
+    def __init__(self, size: float, spiders: int) -> None:
+        """It starts far enough away to see so many spiders, of this size beside the paper's."""
+        self.bearing, self.tilt, self.distance = 0.6, 0.5, min(7.5 * size * (spiders / 4) ** 0.45, _FARTHEST)
+        self.size = size
         self._target: np.ndarray | None = None
 
     def orbit(self, change: tuple[int, int]) -> None:
@@ -33,10 +35,10 @@ class Camera:
         self.tilt = min(max(self.tilt + change[1] / 200, 0.15), 1.5)
 
     def zoom(self, factor: float) -> None:
-        self.distance = min(max(self.distance / factor, 3), 60)
+        self.distance = min(max(self.distance / factor, 3 * self.size), _FARTHEST)
 
     def aim(self, place: np.ndarray, size: tuple[int, int]) -> None:
-        far = self._target is None or np.linalg.norm(place - self._target) > 2.5
+        far = self._target is None or np.linalg.norm(place - self._target) > 2.5 * max(self.size, 1)
         self.centre = self._target = (
             place if far or self._target is None else self._target + 0.15 * (place - self._target)
         )
@@ -64,9 +66,10 @@ def _capsule(surface: Surface, colour: Color, start: Vector2, end: Vector2, radi
 
 
 class Scene:
-    def __init__(self, smooth: bool) -> None:
+    def __init__(self, playback: SpiderPlayback, smooth: bool) -> None:
         """A scene that is `smooth`, or small, is drawn at twice the size and then shrunk."""
-        self.camera, self.area, self._smooth, self._canvas = Camera(), Rect(), smooth, Surface((1, 1))
+        self.camera = Camera(playback.size, playback.count)
+        self.area, self._smooth, self._canvas = Rect(), smooth, Surface((1, 1))
         self.heads = np.zeros((0, 2))
         """Where each spider is on the screen."""
 
@@ -74,9 +77,11 @@ class Scene:
         self.area, scale = area, 2 if self._smooth or area.width * area.height < 400_000 else 1
         if self._canvas.size != (scale * area.width, scale * area.height):
             self._canvas = Surface((scale * area.width, scale * area.height))
-        skeletons, scenery = playback.trial.skeletons(), playback.evaluator.task.scenery
+        skeletons, scenery = playback.skeletons(), playback.evaluator.task.scenery
         x, _, z = skeletons[playback.chosen, 0]
-        self.camera.aim(np.array([x, 0.5 + scenery.height_at(x, z), z]), self._canvas.size)
+        self.camera.aim(
+            np.array([x, 0.6 * playback.trial.body.standing_height + scenery.height_at(x, z), z]), self._canvas.size
+        )
         self._canvas.fill(_SKY)
         self._draw_ground(playback)
         self._draw_marks(playback, scale)
@@ -122,7 +127,7 @@ class Scene:
         if len(playback.trails) > 1:
             trails = np.array(playback.trails).transpose(1, 0, 2)
             trails[..., 1] = scenery.height_at(trails[..., 0], trails[..., 2])
-            for colour, points, depths in zip(_COLOURS, *self.camera.project(trails), strict=True):
+            for colour, points, depths in zip(itertools.cycle(_COLOURS), *self.camera.project(trails)):
                 near = (depths > _NEAREST) & (depths < 3.2 * self.camera.distance)
                 if len(recent := points[np.flatnonzero(~near).max(initial=-1) + 1 :]) > 1:
                     pygame.draw.lines(self._canvas, _TILES[1].lerp(colour, 0.5), False, recent.tolist(), 2 * scale)
@@ -132,7 +137,10 @@ class Scene:
             if depths.min() > _NEAREST:
                 pygame.draw.line(self._canvas, INK, foot, top, 2 * scale)
                 pygame.draw.circle(
-                    self._canvas, _COLOURS[playback.chosen], top, 0.25 * self.camera.focal_length / depths[1]
+                    self._canvas,
+                    _COLOURS[playback.chosen % len(_COLOURS)],
+                    top,
+                    0.25 * self.camera.focal_length / depths[1],
                 )
 
     def _solid_faces(self, playback: SpiderPlayback) -> list[tuple[float, Color, list, float]]:
@@ -155,9 +163,11 @@ class Scene:
         body = playback.trial.body
         for spider, (first, second, (radius, _, _), leg) in itertools.product(range(len(points)), body.bones):
             near, far = depths[spider][first], depths[spider][second]
-            if min(near, far) > 1:
+            if min(near, far) > self.camera.size:
                 colour = Color(
-                    _FRONT_LEG_COLOUR if leg is not None and body.legs[leg] in ("R0", "L0") else _COLOURS[spider]
+                    _FRONT_LEG_COLOUR
+                    if leg is not None and body.legs[leg] in ("R0", "L0")
+                    else _COLOURS[spider % len(_COLOURS)]
                 )
                 ends = Vector2(points[spider][first]), Vector2(points[spider][second])
                 radii = radius * self.camera.focal_length / near, radius * self.camera.focal_length / far

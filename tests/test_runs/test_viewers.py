@@ -92,7 +92,8 @@ def test_a_spider_can_be_watched_turned_and_shoved(open_window, spider_run):
     assert changes(window, TORUS, lambda: window.key("Up", "period"))
     assert changes(window, TORUS, lambda: window.drag((200, 200), (300, 260)))
     window.click(16 + 193, 624)
-    assert wait_for(lambda: "generation-5" in window.saved("g", ".graphml").name)
+    # That is generation 5, and the nearest with a recorded champion is 0.
+    assert wait_for(lambda: "generation-0" in window.saved("g", ".graphml").name)
     window.close()
 
 

@@ -98,9 +98,15 @@ def test_exports_report_and_film(spider_run, tmp_path):
     assert by_deme.tolist() == pytest.approx(pd.read_csv(tmp_path / "s.csv")["mean_score"].tolist(), rel=1e-5)
     assert read_graph(tmp_path / "b.graphml").nodes[0]["x"] == 4.5
     call("spider", "report", spider_run, "--out", tmp_path / "r.html")
-    assert (tmp_path / "r.html").read_text().count("<img") == 5
-    call("spider", "film", spider_run, "--seconds", 0.5, "--size", "480x300", "--out", tmp_path / "f.gif")
+    text, last = (tmp_path / "r.html").read_text(), run.series.iloc[-1]
+    assert text.count("<img") == 13
+    assert f"scores {last['champion_score']:,.0f} (95% interval {last['champion_low']:,.0f} to" in text
+    assert f"(luckiest) trial of generation 15 scored {last['best_score']:,.0f}" in text
+    assert f"tried afresh, and scores {run.best().champion_afresh().score:,.0f}" in text
+    film = "spider", "film", spider_run, "--seconds", 0.5, "--size", "480x300", "--out", tmp_path / "f.gif"
+    call(*film, "--spiders", 1, "--speed", 0.25)
     assert Image.open(tmp_path / "f.gif").n_frames == 10
+    assert "--speed nan" in call(*film, "--speed", "nan", code=2).stderr
 
 
 def test_without_pybullet_evolution_runs_and_says_so_once(tmp_path):

@@ -20,21 +20,29 @@ _GAP, _MARGIN, _LEGEND = 5, 10, 26
 _MERGED_ROW, _LOOP, _NOTE = 54, 26, 12
 _DASHES = (0, (3.5, 1.8))
 _MOST_NUMBERED = 60
-"""With more links than this, their counts could not be read."""
+"""With more links than this, their counts or weights could not be read."""
 
 
 def draw_brain(
-    brain: nx.MultiDiGraph, title: str = "", core: nx.MultiDiGraph | None = None, merge: bool = False
+    brain: nx.MultiDiGraph,
+    title: str = "",
+    core: nx.MultiDiGraph | None = None,
+    merge: bool = False,
+    weights: bool = False,
+    max_rows: int = 32,
 ) -> Figure:
     """A figure sized to suit the brain. If its functional `core` is given, the rest is drawn faint.
 
-    With `merge`, like neurons are drawn as one: see `merged`.
+    With `merge`, like neurons are drawn as one: see `merged`. With `weights`, a link is as thick as it is strong, and
+    any weight but ±1 is written if there is room. Past `max_rows` on a side, like neurons share a caption.
     """
     brain = merged(brain, core) if merge else brain
-    layout = lay_out(brain)
+    layout = lay_out(brain, max_rows)
     crowd = max(layout.rows, min(32, len(brain) // 2))
     tall, half = max(70, 26 * min(crowd, 11), 17 * crowd), 90 + 4 * crowd
     has_loops, notes = nx.number_of_selfloops(brain) > 0, _notes(brain, layout)
+    if weights:
+        half += 50
     if has_loops or "exact" in brain.graph:  # A merged brain has few nodes, and needs room for its numbers.
         tall, half = max(tall, _MERGED_ROW * min(crowd, 9)), half + 20
     radius = float(
@@ -55,7 +63,7 @@ def draw_brain(
         figure.set_layout_engine("none")
         axes = figure.add_axes((0, 0, 1, 1), xlim=(-left, right), ylim=(bottom, -top))
         axes.set_axis_off()
-        _draw_links(axes, layout, points, radius, strong)
+        _draw_links(axes, layout, points, radius, strong, weights)
         _draw_neurons(axes, layout, points, radius, strong)
         for caption in layout.captions:
             _draw_caption(axes, caption, points[caption.places], column, caption.y * tall, any(strong[caption.places]))
@@ -84,25 +92,36 @@ def _notes(brain: nx.MultiDiGraph, layout: Layout) -> list[str]:
     return notes
 
 
-def _draw_links(axes: Axes, layout: Layout, points: np.ndarray, radius: float, strong: np.ndarray) -> None:
+def _draw_links(
+    axes: Axes, layout: Layout, points: np.ndarray, radius: float, strong: np.ndarray, weights: bool
+) -> None:
     curves, heads = link_shapes(layout, points, 0, radius)
     opacity = float(np.clip(7 / np.sqrt(len(curves) + 1), 0.16, 0.9))
     in_core = strong[layout.links].all(axis=1)
+    widths, numbers = (
+        np.full(len(curves), 0.4 + 0.8 * opacity),
+        [str(count) * (count > 1) for count in layout.counts.tolist()],
+    )
+    if weights and layout.weights.any():
+        widths = 0.25 + 1.25 * np.abs(layout.weights) / np.abs(layout.weights).max()
+        numbers = ["" if round(abs(weight), 2) == 1 else f"{weight:.2f}" for weight in layout.weights]
     for part, fade in (~in_core, 0.25), (in_core, 1):
         for kind, colour, dashes in (~layout.inhibitory, BLUE, "solid"), (layout.inhibitory, VERMILION, _DASHES):
-            lines = LineCollection(list(curves[part & kind]), colors=colour, linewidths=0.4 + 0.8 * opacity)
+            if not (part & kind).any():
+                continue
+            lines = LineCollection(list(curves[part & kind]), colors=colour, linewidths=widths[part & kind])
             lines.set(linestyle=dashes, alpha=opacity * fade, zorder=1)
             axes.add_collection(lines)
             axes.add_collection(PolyCollection(list(heads[part & kind]), facecolors=colour, linewidths=0, alpha=fade))
     if len(curves) <= _MOST_NUMBERED:
-        _draw_counts(axes, layout, curves, in_core)
+        _draw_numbers(axes, layout, curves, in_core, numbers)
 
 
-def _draw_counts(axes: Axes, layout: Layout, curves: np.ndarray, in_core: np.ndarray) -> None:
+def _draw_numbers(axes: Axes, layout: Layout, curves: np.ndarray, in_core: np.ndarray, numbers: list[str]) -> None:
     """Each sits on its own line, where that is clearest of the other lines and numbers."""
     taken = [np.full(2, np.inf)]
     lines = curves[:, :-1, None] + np.diff(curves, axis=1)[:, :, None] * np.linspace(0, 1, 6)[:, None]
-    for link in np.flatnonzero(layout.counts > 1):
+    for link in np.flatnonzero(list(map(len, numbers))):
         source, target = layout.links[link]
         spots = curves[link, 7:8] if source == target else lines[link, 3:-3].reshape(-1, 2)
         others = np.concatenate([np.delete(lines, link, axis=0).reshape(-1, 2), taken])
@@ -111,7 +130,7 @@ def _draw_counts(axes: Axes, layout: Layout, curves: np.ndarray, in_core: np.nda
         x, y = spot = spots[np.argmax(room - 1e-3 * np.abs(np.arange(len(spots)) - len(spots) / 2))]
         taken.append(spot)
         colour = (VERMILION if layout.inhibitory[link] else BLUE) if in_core[link] else MUTED
-        words = axes.text(x, y, str(layout.counts[link]), ha="center", va="center", size=_SMALL_FONT)
+        words = axes.text(x, y, numbers[link], ha="center", va="center", size=_SMALL_FONT)
         words.set(color=colour, weight="bold" if in_core[link] else "normal")
         words.set_bbox({"boxstyle": "round,pad=0.1", "facecolor": "white", "linewidth": 0})
 

@@ -50,6 +50,8 @@ class Layout:
     """For each link to draw, whether it inhibits."""
     counts: np.ndarray
     """For each link to draw, how many it stands for: more than one only in a merged brain."""
+    weights: np.ndarray
+    """For each link to draw."""
     rows: int
     """The captions on the fuller side."""
     note: str
@@ -57,7 +59,12 @@ class Layout:
 
 
 def neuron_name(neuron: _Neuron) -> str:
-    """As Channon & Damper write it, the role's initial and the label; for an L-brain neuron, its kind."""
+    """As Channon & Damper write it, the role's initial and the label; for an L-brain neuron, its kind.
+
+    A neuron that has been given a `caption` has that instead.
+    """
+    if "caption" in neuron:
+        return str(neuron["caption"])
     label = str(neuron.get("label", ""))
     if "kind" in neuron:
         return "" if neuron_meaning(neuron) else str(neuron["kind"])
@@ -94,13 +101,16 @@ def lay_out(brain: "nx.MultiDiGraph", max_rows: int = 32) -> Layout:
         for source, target, link in brain.edges(data=True)
     ]
     links, note = np.array(listed, int).reshape(-1, 4), ""
-    links = links[np.lexsort(links.T)]
+    drawn = np.lexsort(links.T)
     if len(links) > MAX_LINKS:
         note = f"{MAX_LINKS:,} of {len(links):,} links drawn"
-        links = links[np.sort(np.random.default_rng(0).choice(len(links), MAX_LINKS, replace=False))]
+        drawn = drawn[np.sort(np.random.default_rng(0).choice(len(links), MAX_LINKS, replace=False))]
+    links, weights = links[drawn], np.array([weight for *_, weight in brain.edges(data="weight", default=1.0)])[drawn]
     roles = [values[neuron]["role"] for neuron in neurons]
     rows, ends, inhibitory, counts = max(map(len, sides)), links[:, :2], links[:, 2] > 0, links[:, 3]
-    return Layout(neurons, roles, np.array(points).reshape(-1, 2), captions, ends, inhibitory, counts, rows, note)
+    return Layout(
+        neurons, roles, np.array(points).reshape(-1, 2), captions, ends, inhibitory, counts, weights, rows, note
+    )
 
 
 class LinkShapes(NamedTuple):

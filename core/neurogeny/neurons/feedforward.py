@@ -62,6 +62,14 @@ class Networks(Struct):
         first, end = (self.starts[place] + place * (1 + self.inputs) for place in (number, number + 1))
         return self.values[first:end]
 
+    def silence(self, number: int, slot: int) -> None:
+        """Before the first step, make one neuron of one brain send nothing."""
+        units, place = self.units[self.starts[number] : self.starts[number + 1]], slot - 1 - self.inputs
+        for side in "first", "second":
+            units[f"{side}_weight"][units[side] == slot] = 0
+        if place >= 0:  # An input has no unit.
+            units["kind"][place], units["bias"][place] = CONSTANT, 0
+
 
 @inline
 def add_unit(

@@ -15,7 +15,10 @@ class Signals(Struct):
 
 
 class Brains(Protocol):
-    """Many brains, run together."""
+    """Many brains, run together.
+
+    They may also have `silence(number, slot)`, which before the first step makes one neuron of one brain send nothing.
+    """
 
     def think(self, signals: Signals, step: int) -> None:
         """Update each brain once. An output that nothing drives may be left as it is."""

@@ -74,6 +74,15 @@ class WiredBrains(Struct):
     def activity(self, number: int) -> np.ndarray:
         return self.levels[number] / veto.ONE
 
+    def silence(self, number: int, slot: int) -> None:
+        """Before the first step, make one neuron neither excite nor veto. It changes the `Brain` that was given."""
+        _remove(self, number, slot)
+
+
+@kernel
+def _remove(brains: WiredBrains, number: int, neuron: int) -> None:
+    at(Network, brains.networks[number]).links.present[neuron >> 5] &= ~(1 << (neuron & 31))
+
 
 @kernel
 def _think(brains: WiredBrains, signals: Signals, step: int) -> None:

@@ -66,6 +66,14 @@ class BrainGrower:
             networks.finish(number)
         return networks
 
+    def stages(self, genotype: Genotype, seed: int) -> list[np.ndarray]:
+        """The first cells, and those after each division. A row has a cell's x, y, z and type."""
+        self.embryo.genotype, stages = np.frombuffer(b"".join(genotype), np.float32), []
+        for divisions in range(len(growth.AXES) + 1):
+            first = growth.divide(self.embryo, len(genotype), seed, divisions)
+            stages.append(self.embryo.cells[first : first + self.embryo.cell_count].copy())
+        return stages
+
     def graph(self, genotype: Genotype, seed: int) -> "nx.MultiDiGraph":
         """The whole brain. A neuron's `slot` is its place in `Networks.activity`, or -1 if it is never run."""
         import networkx as nx

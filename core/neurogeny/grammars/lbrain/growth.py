@@ -108,12 +108,12 @@ def _set_phase(machine: Machine, axis: int, count: int, is_synaptogenesis: bool)
 
 
 @inline
-def _neurogenesis(embryo: Embryo, seed: int) -> int:
+def _neurogenesis(embryo: Embryo, seed: int, divisions: int) -> int:
     """Divide the axiom's three cells. Returns the row at which the last cells start."""
     parents, count = 0, 3
     for index in range(count):
         _set_cell(embryo.cells[index], 0.0, 0.0, 2.0 * (index - 1), 0.0)
-    for division in range(len(AXES)):
+    for division in range(divisions):
         _set_phase(embryo.machine, AXES[division], division, False)
         daughters, made = MOST_CELLS - parents, 0
         for index in range(count):
@@ -218,7 +218,7 @@ def _axon(embryo: Embryo, source: int) -> tuple[int, float]:
 def grow(embryo: Embryo, rules: int, seed: int, networks: Networks, number: int) -> None:
     """Develop `embryo.genotype`, and add the part that can reach an output to `networks`, as brain `number`."""
     _index_rules(embryo, rules)
-    _differentiate(embryo, _neurogenesis(embryo, seed), seed)
+    _differentiate(embryo, _neurogenesis(embryo, seed, len(AXES)), seed)
     for place in range(_wire_backward(embryo)):
         index = embryo.needed[place]
         neuron = embryo.neurons[index]
@@ -226,6 +226,13 @@ def grow(embryo: Embryo, rules: int, seed: int, networks: Networks, number: int)
             first, second = _axon(embryo, neuron.first_source), _axon(embryo, neuron.second_source)
             detail = index - embryo.inputs if neuron.kind == OUTPUT else neuron.timing
             neuron.slot = add_unit(networks, number, neuron.kind, first, second, neuron.gain, neuron.bias, detail)
+
+
+@kernel
+def divide(embryo: Embryo, rules: int, seed: int, divisions: int) -> int:
+    """Develop `embryo.genotype` for only so many divisions. Returns the row at which its cells start."""
+    _index_rules(embryo, rules)
+    return _neurogenesis(embryo, seed, divisions)
 
 
 @kernel
