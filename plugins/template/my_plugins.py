@@ -1,5 +1,8 @@
 """One plugin of each kind, to copy and change."""
 
+import math
+from collections.abc import Callable, Sequence
+from random import Random
 from typing import Annotated
 
 import numpy as np
@@ -54,3 +57,24 @@ def go_home(trajectory: spider.Trajectory, turn_at: Annotated[float, Field(gt=0,
     """Be far from the start partway through, and as near as can be at the end."""
     distance = np.hypot(trajectory.x, trajectory.z)
     return 2 * distance[int(turn_at * len(distance))] - distance[-1]
+
+
+@spider.grammar
+def beat(robot: spider.Robot, period: Annotated[float, Field(gt=0)] = 40.0) -> spider.VectorGrammar:
+    """Every joint swings at one period, and a gene gives each its phase."""
+
+    def controller(genes: np.ndarray) -> Callable[[np.ndarray, int], np.ndarray]:
+        return lambda senses, step: np.sin(2 * np.pi * step / period + 3 * genes)
+
+    return spider.VectorGrammar(robot, len(robot.body.joints), controller)
+
+
+@spider.selection()
+def truncation(generation: spider.Generation, share: Annotated[float, Field(gt=0, le=1)] = 0.25) -> list[spider.Child]:
+    """Only the best share of each deme are parents."""
+
+    def choose(scores: Sequence[float], count: int, random: Random) -> list[int]:
+        best = np.argsort(scores)[-math.ceil(share * len(scores)) :]
+        return random.choices(best.tolist(), k=count)
+
+    return generation.children(choose)

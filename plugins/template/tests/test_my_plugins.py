@@ -25,3 +25,9 @@ def test_thunder_is_loud_and_kills_some():
 def test_some_spider_scores(tmp_path):
     run = spider.evolve(SCENARIOS / "go-home.toml", tmp_path / "run", generations=1, seed=1)
     assert run.series["best_score"].min() > 0
+
+
+def test_beats_improve_under_truncation(tmp_path):
+    methods = {"grammar": "beat", "selection": "truncation", "demes": 1, "steps": 200, "rescore_every": 0}
+    scores = spider.evolve("quick", tmp_path, generations=4, seed=1, **methods).series["mean_score"]
+    assert scores[4] > 1.3 * scores[0]
