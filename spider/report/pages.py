@@ -101,6 +101,7 @@ def sweep_report(sweep: Sweep) -> str:
     def measures(run: SpiderRun) -> pd.DataFrame:
         return run.series.set_index("generation").reindex(columns=list(titles))
 
-    scores = ["mean_score", *charts.CHAMPION * has_champions, "best_score", "pybullet_score"]
+    scores = ["mean_score", *["champion_score"] * has_champions, "best_score", "pybullet_score"]
     columns = ["generation", *scores, "mean_distance", "exploded"]
-    return curves.sweep_page(sweep, open_run, measures, titles, next(iter(titles)), 0.1, columns)
+    headline = "champion_score" if has_champions else "mean_distance"
+    return curves.sweep_page(sweep, open_run, measures, titles, headline, 0.1, columns)

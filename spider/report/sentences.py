@@ -49,7 +49,8 @@ def champion(run: SpiderRun) -> str:
     score, low, high = last.reindex(CHAMPION)
     with contextlib.suppress(InputError):
         _, score, low, high = run.retried_champion
-    luckiest = f"The best (luckiest) trial of generation {run.clock:,} scored {figure_text(last['best_score'])}."
+    luckiest = f"The best (luckiest) trial of generation {run.clock:,} scored {figure_text(last['best_score'])}"
+    luckiest += f", as a mean of {trials}." if (trials := made.scenario.evolution.trials) > 1 else "."
     if pd.isna(score):
         return f"{luckiest} It has no champion_score: its champion exploded in a fresh trial, or cannot be tried here."
     alone = "alone " * made.scenario.arena.together
@@ -81,7 +82,7 @@ def best_champion(run: SpiderRun, is_described: bool) -> str:
         result = "explodes in one" if np.isnan(again.score) else f"scores {with_interval(*again[1:])}"
         text += f", so it was tried afresh, and {result}."
     if is_described or best.clock == run.clock:
-        return f"{text} That is the champion that this report describes."
+        return f"{text} That is the champion named above."
     return f"{text} With --best, report, film and export take that champion."
 
 
@@ -92,7 +93,7 @@ def stride(gait: pd.DataFrame, contacts: pd.DataFrame) -> str:
         return f"{start} it has no stride: each foot stays down, or stays up, nearly all the time."
     if pd.isna(period):
         best = f" (their best correlation is {regularity:.2f}, and {REGULAR:g} is needed)" * pd.notna(regularity)
-        text = f"{start} it has no regular stride: its footfalls do not repeat{best}."
+        text = f"{start} it has no regular stride: its footfalls do not repeat closely{best}."
     else:
         strides = round(cycle / period)
         text = (

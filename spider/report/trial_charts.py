@@ -68,7 +68,7 @@ def joints_figure(traces: pd.DataFrame, body: Body) -> Figure:
 
 def traced_neurons(traces: pd.DataFrame, brain: nx.MultiDiGraph) -> list[int]:
     """Senses, and then hidden neurons. Outputs are shown by the joints' targets, unless one drives several."""
-    numbers = [number for group, number in traces.columns if group == "neuron"]
+    numbers = sorted(number for group, number in traces.columns if group == "neuron")
     order = {"input": 0, "hidden": 1, "output": 2}
     kept = [number for number in numbers if brain.nodes[number].get("kind") != "output"]
     return sorted(kept, key=lambda number: (order[brain.nodes[number]["role"]], -brain.nodes[number].get("x", 0)))

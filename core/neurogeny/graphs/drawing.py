@@ -125,7 +125,8 @@ def _draw_numbers(axes: Axes, layout: Layout, curves: np.ndarray, in_core: np.nd
         source, target = layout.links[link]
         spots = curves[link, 7:8] if source == target else lines[link, 3:-3].reshape(-1, 2)
         others = np.concatenate([np.delete(lines, link, axis=0).reshape(-1, 2), taken])
-        room = np.minimum(_nearest(spots, others), 9) + 3 * np.minimum(_nearest(spots, np.array(taken)), 16)
+        apart = 16 if len(numbers[link]) < 4 else 30
+        room = np.minimum(_nearest(spots, others), 9) + 3 * np.minimum(_nearest(spots, np.array(taken)), apart)
         # Of equally clear spots, the middle one.
         x, y = spot = spots[np.argmax(room - 1e-3 * np.abs(np.arange(len(spots)) - len(spots) / 2))]
         taken.append(spot)
