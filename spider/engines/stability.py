@@ -48,7 +48,8 @@ def _inertias_of(body: Body) -> np.ndarray:
 def inertia_ratios(body: Body) -> tuple[float, float]:
     """Those two as shares of the hexapod's, to which the bounds were fitted. A spring acts in inverse proportion."""
     lightest, single = (_inertias_of(body) / _inertias_of(HEXAPOD)).round(3).tolist()
-    return max(lightest, 1e-3), max(single, 1e-3)
+    # The hexapod's own spring is near the edge, so a lighter body is given some margin.
+    return max(min(lightest, lightest**1.5), 1e-3), max(single, 1e-3)
 
 
 class Physics(NamedTuple):

@@ -18,8 +18,8 @@ from spider.trials.streams import random_stream
 
 
 class Effort(NamedTuple):
-    candidates: int
-    trials_each: int
+    rounds: tuple[tuple[int, int], ...]
+    """For each, how many candidates are left, and how many more trials each has."""
     final_trials: int
     spiders_between: int
     """From one generation that has a champion to the next, by default."""
@@ -27,7 +27,7 @@ class Effort(NamedTuple):
     """With longer trials than this, no checkpoint waits for a champion."""
 
 
-EFFORTS = {"batched": Effort(8, 8, 32, 8000, 100_000), "pybullet": Effort(3, 2, 6, 240, 1000)}
+EFFORTS = {"batched": Effort(((16, 2), (4, 8)), 32, 8000, 100_000), "pybullet": Effort(((3, 2),), 6, 240, 1000)}
 
 
 def candidates_of(individuals: Sequence[Individual], outcome: Outcome, engine: str) -> list[Individual]:
@@ -35,7 +35,7 @@ def candidates_of(individuals: Sequence[Individual], outcome: Outcome, engine: s
     found: dict[Genotype, Individual] = {}
     for place in np.argsort(-outcome.scores, kind="stable")[: np.count_nonzero(~outcome.exploded)].tolist():
         found.setdefault(individuals[place].genotype, individuals[place])
-        if len(found) == EFFORTS[engine].candidates:
+        if len(found) == EFFORTS[engine].rounds[0][0]:
             break
     return list(found.values())
 
@@ -53,10 +53,12 @@ def champion_among(
     evaluator: Evaluator, candidates: Sequence[Individual], generation: int, interrupted: Callable[[], bool] = never
 ) -> Champion:
     """The evaluator must try each spider alone."""
-    rng, winner = random_stream(evaluator.scenario.seed or 0, "champion", generation), candidates[0]
-    draws = winner.afresh(EFFORTS[evaluator.task.engine].trials_each, rng)
-    if len(candidates) > 1:
-        trials = [draw._replace(genotype=one.genotype) for one in candidates for draw in draws]
-        means = evaluator.outcome(trials, None, interrupted).scores.reshape(len(candidates), -1).mean(axis=1)
-        winner = candidates[np.nan_to_num(means, nan=-np.inf).argmax()]
-    return retried(evaluator, winner, rng, interrupted)
+    rng, left = random_stream(evaluator.scenario.seed or 0, "champion", generation), list(candidates)
+    totals = np.zeros(len(left))
+    for count, each in EFFORTS[evaluator.task.engine].rounds if len(left) > 1 else ():
+        left, draws = left[:count], left[0].afresh(each, rng)
+        trials = [draw._replace(genotype=one.genotype) for one in left for draw in draws]
+        totals = totals[:count] + evaluator.outcome(trials, None, interrupted).scores.reshape(-1, each).sum(axis=1)
+        order = np.argsort(-totals, kind="stable")  # One that exploded has nan, and comes last.
+        left, totals = [left[place] for place in order], totals[order]
+    return retried(evaluator, left[0], rng, interrupted)

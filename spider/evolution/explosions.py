@@ -11,7 +11,6 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from neurogeny.errors import NeurogenyError
-from neurogeny.runs.protocol import never
 from spider.scenario import SpiderScenario
 from spider.trials.evaluator import Evaluator
 from spider.trials.individuals import Individual, Outcome
@@ -22,7 +21,6 @@ _EXPLODED = (
     "`exploded`. A higher arena.rate helps."
 )
 _ALL_EXPLODED = "Every spider of a generation exploded, so the next one starts again from random genotypes."
-_CHAMPION_EXPLODED = "A champion exploded when it was scored again in PyBullet, so it has no pybullet_score."
 _SCORED_ANYWAY = (
     "Some spiders exploded in the physics, and dynamics version 1 records that as their score. "
     "Do not trust these figures: start a new run, with dynamics_version = 2."
@@ -47,7 +45,7 @@ class ExplosionPolicy:
         """The outcome to record and breed from, given that of the generation's trials."""
         if not outcome.exploded.any():
             return outcome
-        if scored := self._as_version_1(outcome, individuals, None, interrupted):
+        if scored := self._as_version_1(outcome, individuals, interrupted):
             return scored
         self._unlimited = None
         self._warn_once(_EXPLODED)
@@ -55,15 +53,8 @@ class ExplosionPolicy:
             self._warn_once(_ALL_EXPLODED)
         return outcome
 
-    def pybullet_score(self, outcome: Outcome, champion: Individual) -> float | None:
-        """The score to record, if any, given the outcome of a champion's trial in PyBullet."""
-        if scored := self._as_version_1(outcome, [champion], "pybullet", never) if outcome.exploded[0] else outcome:
-            return float(scored.scores[0])
-        self._warn_once(_CHAMPION_EXPLODED)
-        return None
-
     def _as_version_1(
-        self, outcome: Outcome, individuals: Sequence[Individual], engine: str | None, interrupted: Callable[[], bool]
+        self, outcome: Outcome, individuals: Sequence[Individual], interrupted: Callable[[], bool]
     ) -> Outcome | None:
         """Repeat each job that had an explosion, with no speed limit. None if strict, or if a score is still nan."""
         if self._unlimited is None:
@@ -73,7 +64,7 @@ class ExplosionPolicy:
             if outcome.exploded[job].any():
                 # An explosion may overflow in the task, whose answer is then refused.
                 with contextlib.suppress(NeurogenyError), np.errstate(all="ignore"):
-                    table[:3, job] = self._unlimited.outcome(individuals[job], engine, interrupted)[:3]
+                    table[:3, job] = self._unlimited.outcome(individuals[job], None, interrupted)[:3]
         if (scored := Outcome.of(table)).exploded.any():
             return None
         self._warn_once(_SCORED_ANYWAY)

@@ -47,7 +47,9 @@ class Evolution:
             1, self._effort.spiders_between // (scenario.evolution.population * scenario.evolution.trials)
         )
         self._explosions = ExplosionPolicy(scenario, strict)
-        self._rescorer = Rescorer(self.evaluator, self._explosions)
+        self._rescorer = Rescorer(self.evaluator)
+        self._goes_on = False
+        """Whether it is in the middle of a run, whose checkpoints do not wait for PyBullet."""
 
     @classmethod
     def start(cls, scenario: SpiderScenario, resources: Resources) -> Self:
@@ -79,6 +81,7 @@ class Evolution:
                 self._score_and_record(self.clock + 1, *self.next_children(interrupted), interrupted)
             except TrialInterruptedError:
                 self.close()
+        self._goes_on = self.clock < until and not interrupted()
 
     def next_children(self, interrupted: Callable[[], bool] = never) -> tuple[list[Child], Memory]:
         """Changes nothing."""
@@ -154,8 +157,7 @@ class Evolution:
         return self.scenario.arena.steps <= self._effort.most_steps_to_close
 
     def _rescore(self) -> Record:
-        individual = champion.individual if (champion := self.champion) else None
-        return tables.rescore_record(self.clock, self._rescorer.score(self.clock, individual))
+        return tables.rescore_record(self.clock, self._rescorer.score(self.clock, self.champion))
 
     def take_records(self) -> list[Record]:
         records, self._records = self._records, []
@@ -163,7 +165,7 @@ class Evolution:
 
     def closing_records(self) -> list[Record]:
         records = [tables.retry_record(self.clock, self.champion)] if self._closes_with_champion else []
-        return records + ([self._rescore()] if self._rescorer.period else [])
+        return records + ([self._rescore()] if self._rescorer.period and not self._goes_on else [])
 
     def _summary(self, champion: Champion | None) -> tables.Statistics:
         statistics = tables.statistics(self.outcome, self._explosions.strict) | tables.champion_figures(champion)

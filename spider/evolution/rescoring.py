@@ -2,13 +2,16 @@
 
 import functools
 import logging
+import math
 
 from spider.engines import INSTALL_PYBULLET, has_pybullet
-from spider.evolution.explosions import ExplosionPolicy
 from spider.trials.evaluator import Evaluator
-from spider.trials.individuals import Individual
+from spider.trials.individuals import Champion
 
-_SPIDERS_BETWEEN_RESCORES = 16_000
+_SPIDERS_BETWEEN_RESCORES = 64_000
+_STEPS = 8000
+"""In all of a champion's trials in PyBullet, of which there are 4 to 16."""
+_EXPLODED = "A champion exploded when it was scored again in PyBullet, so it has no pybullet_score."
 
 
 @functools.cache
@@ -23,7 +26,7 @@ def _period(evaluator: Evaluator) -> int:
     if evaluator.task.engine == "pybullet":
         return 0
     if (period := scenario.record.rescore_every) is None:
-        period = max(5, _SPIDERS_BETWEEN_RESCORES // scenario.evolution.population)
+        period = max(20, _SPIDERS_BETWEEN_RESCORES // scenario.evolution.population)
     if period and not has_pybullet():
         _warn_pybullet_is_missing()
         return 0
@@ -31,8 +34,8 @@ def _period(evaluator: Evaluator) -> int:
 
 
 class Rescorer:
-    def __init__(self, evaluator: Evaluator, explosions: ExplosionPolicy) -> None:
-        self._evaluator, self._explosions = evaluator, explosions
+    def __init__(self, evaluator: Evaluator) -> None:
+        self._evaluator, self._has_warned = evaluator, False
         self._latest = dict[int, float | None]()
         self.period = _period(evaluator)
         """Generations between rescores, or 0 for never."""
@@ -40,7 +43,7 @@ class Rescorer:
     def is_due(self, generation: int) -> bool:
         return bool(self.period) and generation % self.period == 0
 
-    def score(self, generation: int, champion: Individual | None) -> float | None:
+    def score(self, generation: int, champion: Champion | None) -> float | None:
         """None if there is no champion, or it explodes. Asking again for the same generation runs no new trial."""
         if generation not in self._latest:
             self._latest = {generation: self._try(champion) if champion else None}
@@ -50,5 +53,13 @@ class Rescorer:
         """The score, if `score` has just found it."""
         return self._latest.get(generation)
 
-    def _try(self, champion: Individual) -> float | None:
-        return self._explosions.pybullet_score(self._evaluator.outcome([champion], "pybullet"), champion)
+    def _try(self, champion: Champion) -> float | None:
+        """Its score, plus the change that PyBullet makes to a few trials. One trial alone can veer anywhere."""
+        brain, count = champion.individual, 2 * min(max(_STEPS // 2 // self._evaluator.scenario.arena.steps, 2), 8)
+        trials = [brain._replace(heading=brain.heading + math.pi * n / (2 * count)) for n in range(4 * count)]
+        ours = self._evaluator.outcome(trials, "batched").scores.mean()
+        theirs = self._evaluator.outcome(trials[::4], "pybullet").scores.mean()
+        if math.isnan(score := float(champion.score + theirs - ours)) and not self._has_warned:
+            self._has_warned = True
+            logging.getLogger("neurogeny").warning(_EXPLODED)
+        return None if math.isnan(score) else score

@@ -47,6 +47,9 @@ class Network:
             np.tanh(np.einsum("jin,in->jn", self.inward, values), values[len(_CLOCK) : self._own])
         return commands
 
+    def silence(self, spider: int, row: int) -> None:
+        self.inward[:, row, spider] = self.outward[:, row, spider] = 0
+
 
 class NetworkGrammar(VectorGrammar):
     def __init__(self, robot: Robot, name: str, hidden: int, rate: float, change: float) -> None:

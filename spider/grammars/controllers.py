@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 Controller = Callable[[np.ndarray, int], Any]
 """From the senses and the step, the joints' commands. Both have a column for each spider.
 
-If it has an array `hidden`, with a row for each of its own neurons, pictures show their activity. Those can be
+If it has an array `hidden`, with a row for each of its own neurons, pictures show their activity. If it has
+`silence(spider, row)`, reports say what the loss of each costs. Those can be
 silenced if it also has all of its weights in `inward` and `outward`, by target, source and spider, with its own neurons
 as the first sources.
 """
@@ -68,11 +69,9 @@ class ControlledBrains:
                 self._silent = np.zeros((terminals, self._count), bool)
             self._silent[slot, number] = True
             return
-        # A controller may set a neuron and use it within one call, so only its weights can stop it.
-        for name in "inward", "outward":
-            if (weights := getattr(self._controller, name, None)) is None:
-                raise InputError(f"the controller {self._name} has no `{name}` weights, so it cannot lose a neuron")
-            weights[:, slot - terminals, number] = 0
+        if not hasattr(self._controller, "silence"):
+            raise InputError(f"the controller {self._name} has no `silence`, so it cannot lose a neuron")
+        self._controller.silence(number, slot - terminals)
 
     def activity(self, number: int) -> np.ndarray:
         hidden = getattr(self._controller, "hidden", np.zeros((0, self._count)))

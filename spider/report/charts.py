@@ -50,7 +50,7 @@ def scores_figure(series: pd.DataFrame, demes: pd.DataFrame) -> Figure:
             _draw_champions(scores, champions)
         if "pybullet_score" in means and means["pybullet_score"].notna().any():
             again = binned(series.set_index("generation")[["pybullet_score"]].dropna(), 100)
-            scores.plot(again, "o", color=palette.VERMILION, ms=4, label="one trial in PyBullet", clip_on=False)
+            scores.plot(again, "o", color=palette.VERMILION, ms=4, label="champion in PyBullet", clip_on=False)
         scores.set(title="Score")
         distances.plot(means.index, means["mean_distance"], label="from the start", marker=marker)
         distances.plot(means.index, means["mean_north"], color=palette.GREEN, label="to the north", marker=marker)

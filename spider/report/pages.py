@@ -29,10 +29,10 @@ def _scores(run: SpiderRun) -> page.Picture:
         words += " A champion's score is its genotype's mean in fresh trials, with a 95% interval."
     if len(rescored := run.series.reindex(columns=["generation", "pybullet_score"]).dropna()):
         is_old = champions.empty or rescored["generation"].min() < champions.index[0]
-        whose = (
-            "the best trial's spider, until champions were recorded" if is_old else "a typical brain of the champion"
+        words += " Its score in PyBullet is that, plus the change that PyBullet makes to a few trials." * bool(
+            len(champions)
         )
-        words += f" The trial in PyBullet is of {whose}."
+        words += " Where no champion was recorded, that in PyBullet is the best trial's." * bool(is_old)
     return picture(charts.scores_figure(run.series, run.demes()), words)
 
 

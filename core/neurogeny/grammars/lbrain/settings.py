@@ -41,8 +41,8 @@ class LBrainSettings(SettingsTable):
     clone_rule_rate: Chance = 0.0
     """A child's chance of gaining a copy of one of its rules."""
     knocked_out: list[Part] = Field(default=[])
-    """Parts to do without: `position-tokens` give 0; without `want-matching` the nearest axon wins; and with `delay`,
-    `sigmoid`, `oscillating` or `constant`, such neurons are never made."""
+    """Parts to do without: `position-tokens` give 0; without `want-matching` the nearest axon wins, whatever
+    `least_happiness` is; and with `delay`, `sigmoid`, `oscillating` or `constant`, such neurons are never made."""
 
     @property
     def type_counts(self) -> tuple[int, int, int, int]:
