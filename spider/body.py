@@ -127,6 +127,15 @@ class Body:
         return 2 * (self.head.radius + self.thigh.length + self.thigh.radius)
 
     @property
+    def steadiness(self) -> float:
+        """How far inside its feet its centre of mass stands, as a share of its height."""
+        reach, (x, _, z) = self.head.radius + self.thigh.length, self.outward[np.argsort(self.degrees)].T
+        moment = self.thigh.mass * (reach - self.thigh.length / 2) + self.shin.mass * reach
+        centre = moment * (x + 1j * z).sum() / (self.head.mass + len(x) * (self.thigh.mass + self.shin.mass))
+        edges = np.roll(feet := reach * (x + 1j * z), -1) - feet
+        return float(((centre - feet) * edges.conj() / abs(edges)).imag.min() / self.standing_height)
+
+    @property
     def limits(self) -> np.ndarray:
         """A row of least angles and a row of greatest, with a column for each joint."""
         return np.tile(np.transpose(self.ranges), len(self.legs))

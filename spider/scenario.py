@@ -71,7 +71,7 @@ class BodySettings(SettingsTable):
     stiffness: float = Field(default=60.0, ge=0, le=2000)
     """Each joint's torque is this times its distance from its target, less damping times its speed."""
     damping: float = Field(default=2.5, ge=0.1, le=50)
-    """See `stiffness`. Left out, both are weakened to suit a lighter body. A spring that could explode is refused."""
+    """See `stiffness`. A lighter body has the defaults weakened if it must. Other unstable springs are refused."""
     hip_swing: float = Field(default=math.pi / 8, ge=0, le=0.7)
     """How far a hip swings each way, in radians."""
     full_speed: float = Field(default=2.0, gt=0, le=100)
@@ -92,12 +92,10 @@ class BodySettings(SettingsTable):
             torque_limit=self.torque_limit or math.inf,
         )
 
-    def _default_to(self, **values: float) -> None:
-        self.__dict__.update({name: value for name, value in values.items() if name not in self.model_fields_set})
-
     @model_validator(mode="after")
     def _can_stand(self) -> Self:
-        self._default_to(legs=len(self.bearings) or self.legs)
+        if self.bearings and "legs" not in self.model_fields_set:
+            self.__dict__["legs"] = len(self.bearings)
         around = sorted((shape := self.shape).degrees)
         gaps = [later - earlier for earlier, later in zip(around, [*around[1:], around[0] + 360], strict=True)]
         if len(around) != self.legs:
@@ -106,15 +104,20 @@ class BodySettings(SettingsTable):
             raise ValueError(f"body.bearings leave a gap of {max(gaps):g} degrees, so it would fall over")
         if min(gaps) < 5:
             raise ValueError("body.bearings has two legs within 5 degrees of each other")
+        if shape.steadiness < 0.15:
+            raise ValueError("body.bearings and the legs' lengths give it too narrow a stance, so it would fall over")
         for name in "lift_range", "knee_range":
             if not getattr(self, name)[0] <= 0 <= getattr(self, name)[1]:
                 raise ValueError(f"body.{name} must run from 0 or less to 0 or more, since a spider starts at 0")
         if shape.head.radius + shape.head.length / 2 >= shape.standing_height:
             raise ValueError("body.shin_length is too short for body.head_radius: the head would be in the ground")
-        lightest, single = inertia_ratios(shape)
-        if (share := min(lightest, single / 0.6)) < 1:
-            self._default_to(stiffness=math.floor(6000 * share) / 100, damping=max(math.floor(250 * share) / 100, 0.1))
         return self
+
+    def with_default_spring_to_suit(self) -> Self:
+        lightest, single = inertia_ratios(self.shape)
+        share, defaults = min(1, lightest, single / 0.6), BodySettings()
+        names = [name for name in ("stiffness", "damping") if getattr(self, name) == getattr(defaults, name)]
+        return self.model_copy(update={one: max(int(100 * share * getattr(self, one)) / 100, 0.1) for one in names})
 
 
 class BrainSettings(LBrainSettings):
@@ -208,6 +211,8 @@ class SpiderScenario(Scenario):
         is_old = self.dynamics_version == 1 and inertia_ratios(body.shape) == (1, 1)
         if is_old and 70 * step * (body.damping + body.stiffness * step / 2) <= 2:
             return self  # Version 1 asked no more than this, and its runs must still open.
+        if self.physics.fault:
+            self.__dict__["body"] = body.with_default_spring_to_suit()
         if (physics := self.physics).fault:
             remedy = " or ".join(physics.remedies()) or "a weaker spring"
             raise ValueError(

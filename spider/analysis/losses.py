@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from neurogeny.statistics import mean_interval
+from spider.trials.individuals import interval_over_headings
 
 
 def loss(before: np.ndarray, after: np.ndarray) -> dict[str, float]:
     """The mean fall in score, and its 95% interval. They are nan if any trial exploded."""
-    return dict(zip(("loss", "low", "high"), map(float, mean_interval(before - after)), strict=True))
+    return dict(zip(("loss", "low", "high"), interval_over_headings(before - after), strict=True))

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from neurogeny.runs.protocol import never
-from neurogeny.statistics import mean_interval
 from spider.grammars import Genotype
+from spider.selections import Elite
 from spider.trials.evaluator import Evaluator
-from spider.trials.individuals import Champion, Individual, Outcome
+from spider.trials.individuals import Champion, Individual, Outcome, interval_over_headings
 from spider.trials.streams import random_stream
 
 
@@ -30,11 +30,17 @@ class Effort(NamedTuple):
 EFFORTS = {"batched": Effort(((16, 2), (4, 8)), 32, 8000, 100_000), "pybullet": Effort(((3, 2),), 6, 240, 1000)}
 
 
-def candidates_of(individuals: Sequence[Individual], outcome: Outcome, engine: str) -> list[Individual]:
-    """The best that have different genotypes, best first."""
+def candidates_of(
+    individuals: Sequence[Individual], outcome: Outcome, engine: str, archive: Sequence[Elite] = ()
+) -> list[Individual]:
+    """The generation's best, and then the next best that have other genotypes, from it or from an archive."""
+    ranked = [(one, score) for one, score in zip(individuals, outcome.scores.tolist(), strict=True) if score == score]
+    ranked.sort(key=lambda pair: -pair[1])
+    if ranked:
+        ranked[1:] = sorted([*ranked[1:], *(elite[:2] for elite in archive)], key=lambda pair: -pair[1])
     found: dict[Genotype, Individual] = {}
-    for place in np.argsort(-outcome.scores, kind="stable")[: np.count_nonzero(~outcome.exploded)].tolist():
-        found.setdefault(individuals[place].genotype, individuals[place])
+    for one, _ in ranked:
+        found.setdefault(one.genotype, one)
         if len(found) == EFFORTS[engine].rounds[0][0]:
             break
     return list(found.values())
@@ -45,7 +51,7 @@ def retried(
 ) -> Champion:
     trials = individual.afresh(EFFORTS[evaluator.task.engine].final_trials, rng)
     scores = evaluator.outcome(trials, None, interrupted).scores
-    mean, low, high = map(float, mean_interval(scores))
+    mean, low, high = interval_over_headings(scores)
     return Champion(individual if np.isnan(mean) else trials[np.abs(scores - mean).argmin()], mean, low, high)
 
 

@@ -112,7 +112,7 @@ class Evolution:
         individuals = self._drawn(generation, children)
         outcome = self._parallel.outcome(individuals, interrupted)
         outcome = self._explosions.generation_outcome(outcome, individuals, interrupted)
-        candidates = champions.candidates_of(individuals, outcome, self.evaluator.task.engine)
+        candidates = champions.candidates_of(individuals, outcome, self.evaluator.task.engine, memory.archive)
         if is_due := generation % self._champion_every == 0:
             self._choose(generation, candidates, interrupted)
         self.outcome, self.individuals, self.clock, self.memory = outcome, individuals, generation, memory
@@ -148,7 +148,8 @@ class Evolution:
     def champion(self) -> Champion | None:
         """None if every spider exploded. Asking again for the same generation runs no new trial."""
         if self.clock not in self._champions:
-            candidates = champions.candidates_of(self.individuals, self.outcome, self.evaluator.task.engine)
+            engine = self.evaluator.task.engine
+            candidates = champions.candidates_of(self.individuals, self.outcome, engine, self.memory.archive)
             self._choose(self.clock, candidates, never)
         return self._champions[self.clock]
 
@@ -165,14 +166,16 @@ class Evolution:
 
     def closing_records(self) -> list[Record]:
         records = [tables.retry_record(self.clock, self.champion)] if self._closes_with_champion else []
-        return records + ([self._rescore()] if self._rescorer.period and not self._goes_on else [])
+        return records + ([self._rescore()] if self._rescorer.closes and not self._goes_on else [])
 
     def _summary(self, champion: Champion | None) -> tables.Statistics:
         statistics = tables.statistics(self.outcome, self._explosions.strict) | tables.champion_figures(champion)
         return {**statistics, "pybullet_score": self._rescorer.known_score(self.clock)}
 
     def summary(self) -> tables.Statistics:
-        return self._summary(self.champion if self._closes_with_champion else self._champions.get(self.clock))
+        """A generation that was restored may be a fork's parent's, whose champion these settings cannot give."""
+        can_choose = self._closes_with_champion and self.parents
+        return self._summary(self.champion if can_choose else self._champions.get(self.clock))
 
     def quick_summary(self) -> tables.Statistics:
         """With the latest champion that has been chosen."""

@@ -8,9 +8,7 @@ from spider.engines import INSTALL_PYBULLET, has_pybullet
 from spider.trials.evaluator import Evaluator
 from spider.trials.individuals import Champion
 
-_SPIDERS_BETWEEN_RESCORES = 64_000
-_STEPS = 8000
-"""In all of a champion's trials in PyBullet, of which there are 4 to 16."""
+_SPIDERS_BETWEEN_RESCORES, _MOST_STEPS_TO_CLOSE = 160_000, 5000
 _EXPLODED = "A champion exploded when it was scored again in PyBullet, so it has no pybullet_score."
 
 
@@ -39,9 +37,12 @@ class Rescorer:
         self._latest = dict[int, float | None]()
         self.period = _period(evaluator)
         """Generations between rescores, or 0 for never."""
+        self.closes = bool(self.period) and evaluator.scenario.arena.steps <= _MOST_STEPS_TO_CLOSE
+        """Whether a run waits for one at its end."""
 
     def is_due(self, generation: int) -> bool:
-        return bool(self.period) and generation % self.period == 0
+        is_asked_for = generation or self._evaluator.scenario.record.rescore_every  # A default run starts at once.
+        return bool(self.period and is_asked_for) and generation % self.period == 0
 
     def score(self, generation: int, champion: Champion | None) -> float | None:
         """None if there is no champion, or it explodes. Asking again for the same generation runs no new trial."""
@@ -55,10 +56,9 @@ class Rescorer:
 
     def _try(self, champion: Champion) -> float | None:
         """Its score, plus the change that PyBullet makes to a few trials. One trial alone can veer anywhere."""
-        brain, count = champion.individual, 2 * min(max(_STEPS // 2 // self._evaluator.scenario.arena.steps, 2), 8)
-        trials = [brain._replace(heading=brain.heading + math.pi * n / (2 * count)) for n in range(4 * count)]
-        ours = self._evaluator.outcome(trials, "batched").scores.mean()
-        theirs = self._evaluator.outcome(trials[::4], "pybullet").scores.mean()
+        brain, count = champion.individual, 16 if self._evaluator.scenario.arena.steps <= 1000 else 8
+        trials = [brain._replace(heading=brain.heading + 2 * math.pi * n / count) for n in range(count)]
+        ours, theirs = (self._evaluator.outcome(trials, engine).scores.mean() for engine in ("batched", "pybullet"))
         if math.isnan(score := float(champion.score + theirs - ours)) and not self._has_warned:
             self._has_warned = True
             logging.getLogger("neurogeny").warning(_EXPLODED)

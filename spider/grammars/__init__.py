@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from random import Random
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
+from neurogeny.errors import InputError
 from spider.body import Body
 from spider.scenario import BrainSettings
 
@@ -38,6 +39,8 @@ class Grammar(Protocol):
 
 def check_genotypes(grammar: Grammar, genotypes: Sequence[Genotype]) -> None:
     """Compiled code checks no bounds. Relatives share most of their parts, so each is checked once."""
+    if not all(isinstance(part, bytes) for genotype in genotypes for part in genotype):
+        raise InputError("each part of a genotype is bytes")
     grammar.check(sorted(genotypes, key=len)[-1])
     for part in {part for genotype in genotypes for part in genotype}:
         grammar.check([part])

@@ -17,9 +17,7 @@ Controller = Callable[[np.ndarray, int], Any]
 """From the senses and the step, the joints' commands. Both have a column for each spider.
 
 If it has an array `hidden`, with a row for each of its own neurons, pictures show their activity. If it has
-`silence(spider, row)`, reports say what the loss of each costs. Those can be
-silenced if it also has all of its weights in `inward` and `outward`, by target, source and spider, with its own neurons
-as the first sources.
+`silence(spider, row)`, reports say what the loss of each costs.
 """
 
 

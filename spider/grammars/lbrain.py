@@ -75,7 +75,7 @@ class LBrainGrammar(Breeder):
 
     def check(self, parts: Iterable[bytes]) -> None:
         for count, part in enumerate(parts, start=1):
-            numbers = np.frombuffer(part, np.float32)
+            numbers = np.frombuffer(part * (len(part) % 4 == 0), np.float32)
             if count > MAX_RULES or not HEADER <= len(numbers) == HEADER + 2 * numbers[3] <= HEADER + 2 * MAX_TOKENS:
                 raise InputError(f"a genotype has up to {MAX_RULES:,} whole rules, of up to {MAX_TOKENS:,} tokens")
             codes = numbers[HEADER::2]

@@ -43,11 +43,23 @@ class VectorGrammar:
         self.robot, self.size, self.spread, self._rate, self._change = robot, size, spread, rate, change
         self._controller, self._name = controller, name_of(controller)
         # Five spiders, since no body has as many joints or senses, so that swapped axes show.
-        trial, senses = controller(np.zeros((size, 5), np.float32)), np.zeros((len(robot.senses), 5), np.float32)
-        commands_of(trial, senses, 0, len(robot.body.joints), self._name)
+        genes, senses = np.random.default_rng(0).random((size, 5), np.float32), np.zeros((len(robot.senses), 5), "f4")
+        commands_of(self._made(genes), senses, 0, len(robot.body.joints), self._name)
+
+    def _made(self, genes: np.ndarray) -> Controller:
+        try:
+            return self._controller(genes)
+        except Exception as error:
+            raise InputError(
+                f"the controller {self._name} must take genes, and give a function of the senses and the step: {error!r}"
+            ) from error
 
     def genotype(self, vector: Any) -> Genotype:
-        if (genes := np.asarray(vector, "<f8")).shape != (self.size,) or not np.isfinite(genes).all():
+        try:
+            genes = np.asarray(vector, "<f8")
+        except (ValueError, TypeError):
+            raise InputError(f"a genotype for {self._name} is {self.size:,} numbers, not {vector!r:.40}") from None
+        if genes.shape != (self.size,) or not np.isfinite(genes).all():
             given = f"has the shape {genes.shape}" if np.isfinite(genes).all() else "is not finite"
             raise InputError(f"a genotype for {self._name} is {self.size:,} numbers here, and this one {given}")
         return (genes.tobytes(),)
@@ -68,9 +80,9 @@ class VectorGrammar:
 
     def grow(self, genotypes: Sequence[Genotype], seeds: Sequence[int]) -> ControlledBrains:
         # With spare columns, since numpy adds up a lone one in another order.
-        genes = np.zeros((self.size, padded(len(genotypes))), np.float32)
-        genes[:, : len(genotypes)] = np.transpose([self.vector(genotype) for genotype in genotypes])
-        return ControlledBrains(self._controller(genes), genes.shape[1], self._name, self.robot)
+        rows = [self.vector(genotypes[place % len(genotypes)]) for place in range(padded(len(genotypes)))]
+        genes = np.ascontiguousarray(np.transpose(rows), np.float32)
+        return ControlledBrains(self._made(genes), genes.shape[1], self._name, self.robot)
 
     def terminals(self) -> "nx.MultiDiGraph":
         """A graph of the senses and the joints, whose numbers are their slots, for `graph` to add to."""

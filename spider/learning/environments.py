@@ -65,7 +65,7 @@ class SpiderVectorEnv(VectorEnv):
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[np.ndarray, dict]:
         if options and not np.all(options.get("reset_mask", True)):
             raise InputError("all of this environment's spiders are reset together")
-        super().reset(seed=seed)
+        super().reset(seed=self.scenario.seed if seed is None and self._np_random is None else seed)
         self.close_extras()
         rows, genotype = self.np_random.random((self.num_envs, 1 + CHANCE_ROWS)).tolist(), FunctionGrammar.genotype(0)
         spiders = [Individual(genotype, 0, 2 * np.pi * turn, tuple(chance)) for turn, *chance in rows]
@@ -114,8 +114,8 @@ class SpiderVectorEnv(VectorEnv):
         return observations, rewards, none, none | (trial.step_count == self.scenario.arena.steps), info
 
     def close_extras(self, **_: Any) -> None:
-        for trial in self._trials:
-            trial.close()
+        while self._trials:
+            self._trials.pop().close()
 
 
 class SpiderEnv(gymnasium.Env):

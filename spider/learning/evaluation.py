@@ -13,7 +13,7 @@ from neurogeny.machine import require_memory
 from neurogeny.runs.scenarios import scenario_from
 from neurogeny.values import as_path, whole
 from spider.grammars import Grammar, Robot, check_genotypes
-from spider.grammars.controllers import FunctionGrammar
+from spider.grammars.controllers import FunctionGrammar, name_of
 from spider.grammars.files import read_genotype
 from spider.grammars.loading import grammar_for
 from spider.grammars.vectors import VectorGrammar
@@ -54,7 +54,7 @@ def scenario_alone(
         own = {key.removeprefix("task."): value for key, value in settings.items() if key.startswith("task.")}
         chosen, _ = scenario_alone(scenario, None, {k: v for k, v in settings.items() if not k.startswith("task.")})
         return chosen.model_copy(
-            update={"task": TaskSettings(name=task.function.__name__, **own), "defaults": {}}
+            update={"task": TaskSettings(name=name_of(task.function), **own), "defaults": {}}
         ), task
     if not isinstance(task, str | None):
         raise InputError(f"task is a name or a function with @spider.task(), not a {type(task).__name__}")
@@ -87,7 +87,8 @@ def _job(
     evaluator, tables, kept = make_evaluator(), list[np.ndarray](), dict[str, np.ndarray]()
     for individuals in trials:
         wanted = traces if not tables else ()
-        path = evaluator.paths(individuals, reads={*evaluator.task.reads(True), *wanted} & set(READINGS))
+        # A user's controller may not repeat itself, so a task that might need a reading gets all, the first time.
+        path = evaluator.paths(individuals, reads={*evaluator.task.reads(True, READINGS), *wanted} & set(READINGS))
         kept |= {name: getattr(path, name).copy() for name in wanted}
         tables.append(evaluator.scored(path, describes=True).table)
     return np.array(tables), kept
@@ -118,7 +119,11 @@ def evaluate(
     chosen, plugin = scenario_alone(scenario, task, settings)
     if isinstance(spiders, str | Path | Individual) or not hasattr(spiders, "__len__") or not len(spiders):
         raise InputError("spiders is a list of one or more genotypes, files, functions or rows of genes")
-    loaded, traces = LoadedTask(chosen, plugin), [traces] if isinstance(traces, str) else list(traces)
+    if hasattr(spiders, "ndim"):
+        spiders = np.asarray(spiders)
+        if spiders.dtype != object and spiders.ndim != 2:
+            raise InputError(f"genes have a row for each spider, and not the shape {spiders.shape}")
+    loaded, traces = LoadedTask(chosen, plugin), [traces] if isinstance(traces, str) else list(traces or ())
     for name in set(traces) - set(TRACES):
         raise InputError(f"there is no trace {name}.{suggestion(str(name), TRACES)}")
     robot, spiders = Robot(loaded.senses, chosen.body.shape, chosen.brain), list(spiders)

@@ -25,7 +25,7 @@ def _champion(run: SpiderRun, path: Path) -> None:
     champion, score, low, high = run.retried_champion
     about = [f"The champion of generation {run.clock} of {run.name}, at {run.as_made().scenario.task.name}."]
     if score == score:
-        about.append(f"In fresh trials it averages {figure_text(score)} ({figure_text(low)} to {figure_text(high)}).")
+        about.append(f"Its champion_score is {figure_text(score)} ({figure_text(low)} to {figure_text(high)}).")
     write_text(genotype_text(run.grammar, champion.genotype, champion.seed, about), path)
 
 
@@ -106,5 +106,5 @@ EXPORTS = {
     "activity": _of_champion((".gif", *PICTURE_FORMATS), _activity),
     "population": _of_champion(_TABLE_OR_PICTURE, _population),
     "archive": Export(_TABLE_OR_PICTURE, _archive),
-    "body": Export((".urdf",), lambda run, path: write_text(urdf(run.scenario.body.shape, portable=True), path)),
+    "body": Export((".urdf",), lambda run, path: write_text(urdf(_body(run), portable=True), path)),
 }

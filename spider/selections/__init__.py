@@ -50,6 +50,8 @@ class Generation:
         self._mutation, self.rng = self._stream("mutation"), np.random.default_rng(draw_seed(self._stream("plugin")))
         self.ranges: list[tuple[float, float]] = []
         """Of each descriptor, which is a column of `descriptors`."""
+        self.made: set[Genotype] = set()
+        """Those that the grammar has made here, which need no check."""
         self.state: Arrays = {}
         """Arrays of numbers, which the next generation gets as they were left. Checkpoints keep them."""
         self.archive: list[Elite] = []
@@ -73,6 +75,7 @@ class Generation:
                 other = self.individuals[pool[mate]].genotype if sex.random() < settings.crossover else None
                 genotype = self.grammar.child(self.individuals[pool[parent]].genotype, other, self._mutation)
                 children.append(Child(genotype, pool[parent]))
+                self.made.add(genotype)
         if settings.elites:  # Migration pairs children by their places, so elites must not always come first.
             for first in range(0, settings.population, size := settings.deme_size):
                 children[first : first + size] = sorted(children[first : first + size], key=lambda _: sex.random())
@@ -81,7 +84,8 @@ class Generation:
         return children
 
     def mutant(self, genotype: Genotype) -> Child:
-        return Child(self.grammar.child(genotype, None, self._mutation))
+        self.made.add(child := self.grammar.child(genotype, None, self._mutation))
+        return Child(child)
 
     def newcomers(self) -> list[Child]:
         """A whole generation of random genotypes."""
@@ -106,14 +110,15 @@ class Selection:
     describes: bool
     vectors: bool
     needs: str
+    fewest: int
 
 
 def selection(
-    *, describes: bool = False, vectors: bool = False, needs: str = ""
+    *, describes: bool = False, vectors: bool = False, needs: str = "", fewest: int = 1
 ) -> Callable[[Callable[..., Sequence[Child]]], Selection]:
     """Make a plugin of `function(generation, parameter=default, ...)`, which gives as many children as it has spiders.
 
     It gets descriptors only if it `describes`. A scenario is refused if it asks for `vectors` and the grammar has none,
-    or if a module that it `needs` is not installed.
+    if a module that it `needs` is not installed, or if there are under `fewest` spiders.
     """
-    return lambda function: Selection(function, describes, vectors, needs)
+    return lambda function: Selection(function, describes, vectors, needs, fewest)

@@ -11,7 +11,8 @@ from neurogeny.errors import InputError, NeurogenyError
 from neurogeny.plugins import ConfiguredPlugin, PluginGroup
 from neurogeny.runs.protocol import Arrays
 from neurogeny.runs.stopping import abandonable
-from spider.grammars import Grammar
+from neurogeny.values import SEEDS
+from spider.grammars import Grammar, check_genotypes
 from spider.grammars.vectors import VectorGrammar
 from spider.scenario import SpiderScenario
 from spider.selections import Child, Elite, Generation, Selection
@@ -26,7 +27,7 @@ class Memory(NamedTuple):
     """What a selection keeps from one generation to the next."""
 
     purpose: str
-    """A fork with another selection, task or body starts afresh."""
+    """A fork with another selection, task, body or brain starts afresh."""
     state: Arrays
     archive: list[Elite]
 
@@ -46,8 +47,20 @@ class LoadedSelection(ConfiguredPlugin):
                 f"evolution.selection: the {self.title} needs genotypes that are vectors, such as those of the "
                 f"brain.grammar sine or direct, and not {scenario.brain.grammar}"
             )
+        if scenario.evolution.population < self.plugin.fewest:
+            raise InputError(f"evolution.selection: the {self.title} needs {self.plugin.fewest} spiders or more")
         # Settings that later releases add have defaults, and so leave this as it is.
-        settings = scenario.model_dump(include={"task", "body", "arena"}, exclude_defaults=True)
+        settings = scenario.model_dump(
+            include={
+                "task": True,
+                "body": True,
+                "arena": True,
+                "brain": True,
+                "grammars": True,
+                "evolution": {"trials"},
+            },
+            exclude_defaults=True,
+        )
         self._purpose = f"{self.title} {json.dumps(settings, sort_keys=True)}"
 
     def first_memory(self) -> Memory:
@@ -74,9 +87,26 @@ class LoadedSelection(ConfiguredPlugin):
             state = {str(name): np.array(value) for name, value in sorted(generation.state.items())}
         except Exception as error:
             raise NeurogenyError(f"the {self.title} failed: {error!r}") from error
-        if len(children) != len(individuals) or not all(isinstance(one, Child) for one in children):
-            raise NeurogenyError(f"the {self.title} must give a list of {len(individuals):,}, each a spider.Child")
-        if any(array.dtype.kind not in "biuf" for array in state.values()):
-            raise NeurogenyError(f"the {self.title} may keep only arrays of numbers in its state")
+        try:
+            self._check(generation, children, state)
+        except InputError as error:
+            raise NeurogenyError(f"the {self.title} gave what cannot be used: {error}") from None
         is_kept = state or generation.archive
         return children, Memory(self._purpose, state, generation.archive) if is_kept else self.first_memory()
+
+    def _check(self, generation: Generation, children: list[Child], state: Arrays) -> None:
+        count = len(generation.individuals)
+        if len(children) != count or not all(isinstance(one, Child) for one in children):
+            raise InputError(f"it must give a list of {count:,}, each a spider.Child")
+        if any(array.dtype.kind not in "biuf" for array in state.values()):
+            raise InputError("its state may hold only arrays of numbers")
+        if not all(isinstance(one, Elite) and isinstance(one.individual, Individual) for one in generation.archive):
+            raise InputError("its archive may hold only spider.Elite, each with one of a generation's individuals")
+        for genotype, parent, seed in children:
+            if not (isinstance(genotype, tuple) and genotype and isinstance(genotype[0], bytes)):
+                raise InputError(f"a child's genotype is a tuple of bytes, not a {type(genotype).__name__}")
+            for number, end in (parent, count), (seed, SEEDS):
+                if number is not None and not (isinstance(number, int | np.integer) and 0 <= number < end):
+                    raise InputError(f"a child's parent or seed is {number!r}, not a whole number from 0 to {end - 1}")
+        if others := [one.genotype for one in children if one.genotype not in generation.made]:
+            check_genotypes(self._grammar, others)

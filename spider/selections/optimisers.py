@@ -21,7 +21,7 @@ def _owner(strategy: Any, part: str) -> tuple[Any, str]:
     return functools.reduce(getattr, path, strategy), name
 
 
-@selection(vectors=True, needs="cma")
+@selection(vectors=True, needs="cma", fewest=6)
 def cma_es(generation: Generation) -> list[Child]:
     """Hansen's evolution strategy. Each generation is one sample, whatever its demes."""
     import cma

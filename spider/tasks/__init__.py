@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from spider.engines.scenery import Scenery as Scenery
 from spider.tasks.trajectories import Trajectory
 
 

@@ -4,7 +4,7 @@ import contextlib
 import copy
 import functools
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 import numpy as np
@@ -74,9 +74,9 @@ class LoadedTask:
         parts = list(vars(self._plugin).values())
         return TASKS.facts(self.name, self._settings, *parts[:5], *filter(None, parts[5:]))
 
-    def reads(self, describes: bool) -> set[str]:
+    def reads(self, describes: bool, if_untried: Collection[str] = ()) -> set[str]:
         functions = self._plugin.function, *[self._describe] * describes
-        return {name for function in functions for name in tuple(_READS.get(function, ()))}
+        return {name for function in functions for name in tuple(_READS.get(function, if_untried))}
 
     @contextlib.contextmanager
     def _calling(self, function: Callable[..., Any]) -> Iterator[None]:
@@ -86,7 +86,9 @@ class LoadedTask:
         except NeurogenyError:
             raise
         except Exception as error:
-            raise NeurogenyError(f"the task {self.name} failed in {function.__name__}: {error!r}") from error
+            raise NeurogenyError(
+                f"the task {self.name} failed in {getattr(function, '__name__', function)}: {error!r}"
+            ) from error
 
     def _call(self, function: Callable[..., Any], subject: Any, shape: tuple[int, ...] | None, what: str) -> Any:
         with self._calling(function):
@@ -114,12 +116,16 @@ class LoadedTask:
     def _call_noting_reads(
         self, function: Callable[..., Any], trajectory: Trajectory, rows: tuple[int, ...], what: str
     ) -> np.ndarray:
+        reads = set[str]()
+
         def read(name: str) -> np.ndarray:
-            _READS.setdefault(function, set()).add(name)
+            reads.add(name)
             return trajectory.reading(name)
 
         watched = Trajectory(*trajectory).with_readings(trajectory.body, trajectory.step, read)
-        return self._call_without_exploded(function, watched, rows, what)
+        values = self._call_without_exploded(function, watched, rows, what)
+        _READS[function] = reads | _READS.get(function, set())
+        return values
 
     def scores(self, trajectory: Trajectory) -> np.ndarray:
         """Each spider's score. The trajectory is too big to copy, so the task may overwrite it."""

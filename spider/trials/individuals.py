@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from neurogeny.statistics import mean_interval
 from spider.grammars import Genotype
 from spider.tasks.trajectories import CHANCE_ROWS
 
@@ -28,6 +29,16 @@ class Individual(NamedTuple):
             Individual(self.genotype, draw_seed(rng), first + 2 * math.pi * number / count, draw_chance(rng))
             for number in range(count)
         ]
+
+
+def interval_over_headings(scores: np.ndarray) -> tuple[float, float, float]:
+    """The mean of trials at evenly spaced headings, and its 95% interval.
+
+    A heading's effect is no noise, so the interval is over sets of four that face all ways, or of two if there are few.
+    """
+    size = next(size for size in (4, 2, 1) if size == 1 or (len(scores) % size == 0 and len(scores) >= 3 * size))
+    mean, low, high = map(float, mean_interval(scores.reshape(size, -1).mean(axis=0)))
+    return mean, low, high
 
 
 def draw_seed(rng: Random) -> int:

@@ -77,14 +77,14 @@ def test_interrupts_lose_no_record(tmp_path):
 
 
 def test_an_interrupt_saves_every_generation_of_evolve(tmp_path, monkeypatch):
-    from spider.evolution import breeding
+    from spider.selections.loading import LoadedSelection
 
-    def breed(*arguments, original=breeding.next_generation):
-        if arguments[5] == 4:
+    def breed(selection, generation, *arguments, original=LoadedSelection.children):
+        if generation == 3:
             signal.raise_signal(signal.SIGINT)
-        return original(*arguments)
+        return original(selection, generation, *arguments)
 
-    monkeypatch.setattr(breeding, "next_generation", breed)
+    monkeypatch.setattr(LoadedSelection, "children", breed)
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     with pytest.raises(KeyboardInterrupt):
         spider.evolve("quick", tmp_path, demes=1, deme_size=8, steps=50)

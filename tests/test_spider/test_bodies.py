@@ -66,12 +66,17 @@ def test_any_body_stands_on_its_feet_and_can_flail(engine, body):
         ({"bearings": [0, 120, -120], "legs": 4}, "body.bearings has 3 legs, and body.legs is 4"),
         ({"lift_range": [0.3, -0.3]}, "body.lift_range"),
         ({"shin_length": 0.1}, "body.shin_length is too short"),
-        ({"legs": 12, "damping": 2.5}, "could explode"),
+        ({"legs": 12, "damping": 2.45}, "could explode"),
+        ({"bearings": [10, -10, 175]}, "too narrow a stance"),
     ],
 )
 def test_an_impossible_body_is_refused_by_name(changes, words):
     with pytest.raises(InputError, match=words):
         evaluator(**changes)
+
+
+def test_a_stored_hexapods_champion_can_be_tried_on_more_legs(spider_run):
+    assert spider.open_run(spider_run).paths(2, legs=8).angles.shape == (600, 24, 2)
 
 
 @needs_pybullet

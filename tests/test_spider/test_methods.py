@@ -9,7 +9,7 @@ from gymnasium.utils.env_checker import check_env
 
 import spider
 from commands import call, install_plugins, python, status
-from neurogeny.errors import InputError
+from neurogeny.errors import InputError, NeurogenyError
 from neurogeny.runs.protocol import Resources
 from neurogeny.runs.scenarios import scenario_from
 from spider.engines import has_pybullet
@@ -54,6 +54,41 @@ def test_a_task_evolves_by_default_wherever_its_scores_lie(monkeypatch, offset):
     for generation in range(8):
         evolution.advance(generation + 1)
     assert evolution.summary()["mean_distance"] > 5 * first
+
+
+def test_a_blind_walkers_heading_is_not_taken_for_noise(tmp_path):
+    walker = spider.evolve("quick", tmp_path / "far", generations=4, grammar="sine", **SMALL)
+    call("spider", "export", walker.folder, "champion", "--out", tmp_path / "walker.txt")
+    run = spider.evolve(
+        "go-north", tmp_path / "north", generations=0, grammar="sine", founders_file=tmp_path / "walker.txt", **SMALL
+    )
+    _, score, low, high = run.retried_champion
+    assert 0.8 * score < low < high < 1.2 * score
+    assert run.lesions()["low"].max() > 0.2 * score
+
+
+@pytest.mark.parametrize(
+    ("child", "words"),
+    [
+        (lambda one: spider.Child(one.genotype * 200), "up to 1,000 whole rules"),
+        (lambda one: spider.Child(one), "tuple of bytes"),
+        (lambda one: spider.Child(one.genotype, 10**6), "parent or seed is 1000000"),
+    ],
+)
+def test_a_selection_that_gives_nonsense_is_refused_by_name(child, words):
+    evolution = started(steps=1)
+    evolution.selection.plugin = spider.selection()(lambda generation: list(map(child, generation.individuals)))
+    with pytest.raises(NeurogenyError, match=f"selection proportional .*{words}"):
+        evolution.advance(1)
+
+
+def test_a_random_controller_is_tried_only_once():
+    def score():
+        rng = np.random.default_rng(0)
+        return spider.evaluate([lambda *_: rng.uniform(-1, 1, 18)], task=task, steps=30).scores[0]
+
+    task = spider.task()(lambda path: path.torques.sum(axis=(0, 1)))
+    assert score() == score()
 
 
 def test_elites_pass_on_with_their_brains():
@@ -107,6 +142,7 @@ def test_map_elites_keeps_the_best_of_each_cell_and_a_fork_can_turn_to_it(tmp_pa
     assert again.descriptors.equals(archive[["duty", "height"]])
     assert not (again.descriptors * [8, 8 / 1.5] // 1).duplicated().any()
     assert archive["score"][0] == run.series["best_score"][1:].max()
+    assert run.retried_champion.score == pytest.approx(archive["score"][0], rel=0.1)
     assert len(archive) >= len(run.at(2).archive()) > 3
     with pytest.raises(InputError, match="no parent"):
         run.descent()
