@@ -72,11 +72,11 @@ def test_processors_numba_versions_and_checked_mode_keep_files_of_their_own(lab,
     assert [lab(**env)[1] for env in others * 2] == [True] * 4 + [False] * 4
 
 
-def test_the_spiders_kernel_depends_on_the_body(monkeypatch):
+def test_the_spiders_kernel_depends_on_the_constants_of_what_it_calls(monkeypatch):
     from spider.engines import batched, dynamics
 
     before = Fingerprint(batched._step).hex
-    monkeypatch.setattr(dynamics, "HIP_RADIUS", 0.3)
+    monkeypatch.setattr(dynamics, "_LIMIT_RECOVERY", 0.3)
     assert Fingerprint(batched._step).hex != before
 
 
