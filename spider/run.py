@@ -216,12 +216,17 @@ class SpiderRun(Run):
 
         return robustness(self.evaluator, self.champion_copies(count))
 
-    def traces(self, steps: int | None = None) -> "pd.DataFrame":
-        """The champion's trial by step. Its columns are in groups: `neuron`, `target`, `angle` and `contact`."""
+    def traces(self, steps: int | None = None, disturbed: bool = False) -> "pd.DataFrame":
+        """The champion's trial by step. Its columns are in groups: `neuron`, `target`, `angle`, `contact` and `head`.
+
+        The task's shoves and injuries are left out unless it is `disturbed`, since they would hide its own rhythm.
+        """
         from spider.analysis.traces import traces, usual_steps
 
         steps = usual_steps(self.as_made().scenario) if steps is None else whole(steps, "steps", 1)
-        if (table := traces(self.evaluator(steps=steps), self.brain(), self.champion)) is None:
+        evaluator = self.evaluator(steps=steps)
+        evaluator.task.acts &= bool(disturbed)
+        if (table := traces(evaluator, self.brain(), self.champion)) is None:
             raise InputError(f"the champion of generation {self.clock:,} of {self.name} explodes when tried")
         return table
 

@@ -34,5 +34,6 @@ def traces(evaluator: Evaluator, brain: nx.MultiDiGraph, individual: Individual)
         "target": pd.DataFrame((high + low) / 2 + np.array(commands) * (high - low) / 2, columns=path.body.joints),
         "angle": pd.DataFrame(path.angles[..., 0], columns=path.body.joints),
         "contact": pd.DataFrame(path.contacts[..., 0], columns=path.body.legs),
+        "head": pd.DataFrame({name: getattr(path, name)[:, 0] for name in ("x", "y", "z", "y_up")}),
     }
     return pd.concat(groups, axis=1).set_axis(pd.RangeIndex(1, len(levels) + 1, name="step"))

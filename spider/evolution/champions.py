@@ -27,6 +27,8 @@ class Effort(NamedTuple):
     """With longer trials than this, no checkpoint waits for a champion."""
 
 
+MOST_APART = 25
+"""Generations between champions by default, however small the population."""
 EFFORTS = {"batched": Effort(((16, 2), (4, 8)), 32, 8000, 100_000), "pybullet": Effort(((3, 2),), 6, 240, 1000)}
 
 

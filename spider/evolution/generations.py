@@ -43,9 +43,8 @@ class Evolution:
         """Each spider's parent's place is known only for a generation that was bred since the last `restore`."""
         self._parallel = ParallelEvaluator(self.evaluator, resources, self.selection.describes)
         self._effort, self._champions = champions.EFFORTS[self.evaluator.task.engine], dict[int, Champion | None]()
-        self._champion_every = scenario.record.champion_every or max(
-            1, self._effort.spiders_between // (scenario.evolution.population * scenario.evolution.trials)
-        )
+        apart = self._effort.spiders_between // (scenario.evolution.population * scenario.evolution.trials)
+        self._champion_every = scenario.record.champion_every or min(max(1, apart), champions.MOST_APART)
         self._explosions = ExplosionPolicy(scenario, strict)
         self._rescorer = Rescorer(self.evaluator)
         self._goes_on = False

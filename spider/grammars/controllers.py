@@ -30,7 +30,8 @@ def commands_of(controller: Controller, senses: np.ndarray, step: int, joints: i
     except Exception as error:
         raise InputError(f"the controller {name} failed: {error!r}") from error
     if commands.shape != (shape := (joints, *senses.shape[1:])):
-        raise InputError(f"the controller {name} gave commands of shape {commands.shape}, not {shape}")
+        axes = "joints by spiders" if senses.ndim > 1 else "one for each joint"
+        raise InputError(f"the controller {name} gave commands of shape {commands.shape}, not {shape}, which is {axes}")
     if np.isnan(commands).any():
         raise InputError(f"the controller {name} gave commands that are nan")
     return commands

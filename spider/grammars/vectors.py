@@ -51,7 +51,7 @@ class VectorGrammar:
             return self._controller(genes)
         except Exception as error:
             raise InputError(
-                f"the controller {self._name} must take genes, and give a function of the senses and the step: {error!r}"
+                f"the controller {self._name} must take genes, and give a function of senses and step: {error!r}"
             ) from error
 
     def genotype(self, vector: Any) -> Genotype:

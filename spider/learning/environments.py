@@ -1,5 +1,6 @@
 """Spiders as Gymnasium environments, which `gymnasium.make_vec("spider:Spider-v0", num_envs=N)` and `make` give."""
 
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -25,6 +26,20 @@ from spider.trials.individuals import Individual
 from spider.trials.trial import Trial
 
 _FASTEST_JOINT = 1000.0
+_CHECKED_STEPS = 20
+
+
+def _check_additive(scenario: SpiderScenario, task: Task | None, robot: Robot) -> None:
+    """Try the task's claim on a short trial, since a false one would give wrong rewards."""
+    short = scenario.model_copy(update={"arena": scenario.arena.model_copy(update={"steps": _CHECKED_STEPS})})
+    waves: Any = FunctionGrammar(robot, [lambda _, step: np.sin(step / 3 + np.arange(len(robot.body.joints)))])
+    evaluator = Evaluator(short, task=task, grammar=waves)
+    path = evaluator.paths([Individual(FunctionGrammar.genotype(0), 0, 1.0)], reads=READINGS)
+    rewards = [
+        evaluator.scored(path.changed(itemgetter([row]), path.step[[row]])).scores for row in range(_CHECKED_STEPS)
+    ]
+    if abs(sum(rewards) - evaluator.scored(path).scores) > 1e-3 * np.abs(rewards).sum() + 1e-6:
+        raise InputError(f"the task {evaluator.task.name} says it is additive, but its steps' scores do not add up")
 
 
 class SpiderVectorEnv(VectorEnv):
@@ -45,13 +60,18 @@ class SpiderVectorEnv(VectorEnv):
         **settings: Any,
     ) -> None:
         """Keywords change settings."""
-        if render_mode or whole(num_envs, "num_envs", 1) > MOST_SPIDERS:
-            raise InputError(f"this environment has no render_mode, and up to {MOST_SPIDERS:,} spiders")
+        if render_mode:
+            raise InputError("this environment draws nothing, so it has no render_mode")
+        if whole(num_envs, "num_envs", 1) > MOST_SPIDERS:
+            raise InputError(f"num_envs is at most {MOST_SPIDERS:,}")
         self.scenario, plugin = scenario_alone(scenario, task, settings)
         self._task, body, self.num_envs = LoadedTask(self.scenario, plugin), self.scenario.body.shape, int(num_envs)
-        idle: Any = FunctionGrammar(Robot(self._task.senses, body, self.scenario.brain), [None])  # type: ignore[list-item]
+        robot = Robot(self._task.senses, body, self.scenario.brain)
+        idle: Any = FunctionGrammar(robot, [None])  # type: ignore[list-item]
         self._evaluator, self._trials = Evaluator(self.scenario, task=plugin, grammar=idle), list[Trial]()
-        if not self._task.is_additive:
+        if self._task.is_additive:
+            _check_additive(self.scenario, plugin, robot)
+        else:
             rows = FRAME_ROWS + len(READINGS) * len(body.joints)
             require_memory(4 * rows * self.scenario.arena.steps * num_envs, f"the trajectories of {num_envs:,} spiders")
         parts = {"angle": (body.joints, np.pi), "rate": (body.joints, _FASTEST_JOINT), "contact": (body.legs, 1)}

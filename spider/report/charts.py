@@ -26,7 +26,7 @@ def _draw_champions(axes: Axes, champions: pd.DataFrame) -> None:
     """A few have a bar each for their intervals, and many have a band."""
     score, low, high = (champions[name] for name in CHAMPION)
     if len(champions) <= _MOST_BARS:
-        style: dict[str, Any] = {"fmt": "o-", "ms": 4, "capsize": 2, "clip_on": False}
+        style: dict[str, Any] = {"fmt": "o", "ms": 4, "capsize": 2, "clip_on": False}
         axes.errorbar(
             champions.index, score, [score - low, high - score], color=palette.ORANGE, label="champion", **style
         )
@@ -50,7 +50,7 @@ def scores_figure(series: pd.DataFrame, demes: pd.DataFrame) -> Figure:
             _draw_champions(scores, champions)
         if "pybullet_score" in means and means["pybullet_score"].notna().any():
             again = binned(series.set_index("generation")[["pybullet_score"]].dropna(), 100)
-            scores.plot(again, "o", color=palette.VERMILION, ms=4, label="champion in PyBullet", clip_on=False)
+            scores.plot(again, "x", color=palette.VERMILION, label="champion in PyBullet", clip_on=False, zorder=4)
         scores.set(title="Score")
         distances.plot(means.index, means["mean_distance"], label="from the start", marker=marker)
         distances.plot(means.index, means["mean_north"], color=palette.GREEN, label="to the north", marker=marker)

@@ -23,7 +23,8 @@ def _of_champion(formats: tuple[str, ...], write: Callable[[SpiderRun, Path], No
 
 def _champion(run: SpiderRun, path: Path) -> None:
     champion, score, low, high = run.retried_champion
-    about = [f"The champion of generation {run.clock} of {run.name}, at {run.as_made().scenario.task.name}."]
+    made = run.as_made().scenario
+    about = [f"The champion of generation {run.clock} of {run.name}, at {made.task.name}, under {made.brain.grammar}."]
     if score == score:
         about.append(f"Its champion_score is {figure_text(score)} ({figure_text(low)} to {figure_text(high)}).")
     write_text(genotype_text(run.grammar, champion.genotype, champion.seed, about), path)

@@ -62,11 +62,20 @@ def _population(run: SpiderRun) -> list[Any]:
 
 def _archive(run: SpiderRun) -> list[Any]:
     try:
-        grid = run.archive_grid()
+        grid, elites, descriptors = run.archive_grid(), run.archive(), run.evaluator().task.descriptors
     except InputError:
         return []
-    filled = f"Its archive fills {grid.count().sum():,} of these {grid.size:,} cells."
-    return [picture(charts.archive_figure(grid), f"{filled} Each shows the best score that it has had, luck and all.")]
+    words = (
+        f"Its archive fills {grid.count().sum():,} of these {grid.size:,} cells. "
+        "Each shows the best score that it has had, luck and all."
+    )
+    ranges = [(name, low, high) for name, low, high in descriptors if name in elites]
+    if others := [name for name, *_ in ranges[2:]]:
+        words += f" That is the best at any {' or '.join(others)}; the whole archive has {len(elites):,} spiders."
+    for name, low, high in ranges:
+        if beyond := (~elites[name].between(low, high)).sum():
+            words += f" Spiders whose {name} is not from {low:g} to {high:g} count in the cell at that end: {beyond:,}."
+    return [picture(charts.archive_figure(grid), words)]
 
 
 def _champion(run: SpiderRun) -> tuple[list[str], list[Section]]:
@@ -88,7 +97,7 @@ def run_report(run: SpiderRun, best: bool = False) -> str:
     findings, champion = _champion(shown)
     # An archive's spiders have no parents in the generation before.
     history = [_scores(run), *(_archive(run) or _descent(shown)), *_population(run)]
-    opening = f"{page.opening(run, subject)} {sentences.progress(run.series)}"
+    opening = f"{page.opening(run, subject)} {sentences.progress(run.series)} {sentences.task(run)}".strip()
     lead = [opening, *findings, sentences.best_champion(run, best)]
     sections = [Section("Evolution", history), *champion, page.about(run)]
     return page.render(f"Spiders: {run.name}", list(filter(None, lead)), sections)

@@ -75,10 +75,14 @@ class ChampionSections:
         paths = self._run.paths(self._count)
         if np.isnan(paths.x).any():
             raise InputError("it explodes in the physics, so its score should not be trusted.")
-        goals, contacts = self._run.evaluator().task.goals(paths.last()), self._traces["contact"]
-        legs = gait(contacts)
-        stride = sentences.stride(legs, contacts)
-        self.findings += ["One brain of that genotype is described below.", stride]
+        evaluator, contacts = self._run.evaluator(), self._traces["contact"]
+        goals, legs = evaluator.task.goals(paths.last()), gait(contacts)
+        stride = sentences.stride(legs, contacts, evaluator.task.acts) + sentences.tipping(self._traces["head", "y_up"])
+        score = figure_text(float(evaluator.scored(paths.changed(np.copy)).scores.mean()))
+        self.findings += [
+            f"One brain of that genotype is described below, which averages {score} over {self._count} headings.",
+            stride,
+        ]
         columns = {"leg": legs.index, "duty factor": _shares(legs["duty"])}
         meanings = "A duty factor is the share of the time that a foot is down."
         if legs["period"].notna().any():
@@ -96,7 +100,7 @@ class ChampionSections:
             stride,
             picture(
                 trial_charts.footfall_figure(contacts[:480].to_numpy(), paths.body.legs),
-                "A bar is a foot on the ground. Legs are numbered from the front.",
+                "The first 8 s of that trial. A bar is a foot on the ground. Legs are numbered from the front.",
             ),
             page.table(pd.DataFrame(columns).to_dict("records")),
             meanings,
@@ -112,7 +116,9 @@ class ChampionSections:
         if any(kind == "controller" for _, kind in brain.nodes(data="kind")):
             return ["Its grammar does not show how its controller is wired."]
         hidden = [sum(role == "hidden" for _, role in graph.nodes(data="role")) for graph in (brain, core)]
-        blocks: list[Any] = [f"Hidden neurons: {hidden[0]}, of which {hidden[1]} can reach a joint."]
+        blocks: list[Any] = [
+            f"Neurons between its senses and joints: {hidden[0]}, of which {hidden[1]} can reach a joint."
+        ]
         if brain_charts.is_in_space(brain):
             blocks.append(
                 picture(brain_charts.space_figure(brain), "Faint neurons reach no joint. Dashed links are negative.")
@@ -131,7 +137,7 @@ class ChampionSections:
     def _activity(self) -> list[Any]:
         if not (count := len(trial_charts.traced_neurons(self._traces, self._brain))):
             return ["No sense or hidden neuron reaches a joint."]
-        words = "What can reach a joint, in the trial above. A row spans -1 to 1."
+        words = "Each neuron that can reach a joint, in the trial above. A row spans -1 to 1."
         words += f" These are the first {trial_charts.MOST_ROWS} of {count}." * (count > trial_charts.MOST_ROWS)
         blocks = [picture(trial_charts.neurons_figure(self._traces, self._brain), words)]
         if brain_charts.is_in_space(self._brain):

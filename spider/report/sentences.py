@@ -16,11 +16,16 @@ from spider.run import SpiderRun
 _MATTERS = 0.05
 """The share of its score that a champion must lose for a change to be named."""
 _MOST_NAMED = 6
+_UPRIGHT = 0.5
 _ENGINES = {"batched": "the batched engine", "pybullet": "PyBullet"}
 
 
 def with_interval(mean: float, low: float, high: float, called: str = "") -> str:
     return f"{figure_text(float(mean))} ({called}{figure_text(float(low))} to {figure_text(float(high))})"
+
+
+def _share(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.01 else "under 1%"
 
 
 def _listed(names: Sequence[str]) -> str:
@@ -56,8 +61,8 @@ def champion(run: SpiderRun) -> str:
     alone = "alone " * made.scenario.arena.together
     return (
         f"The champion of generation {run.clock:,} scores {with_interval(score, low, high, '95% interval ')} "
-        f"{alone}in {_ENGINES[made.facts['notes']['engine']]}. That is its champion_score: its genotype's mean over "
-        f"fresh headings and development seeds. {luckiest}"
+        f"{alone}in {_ENGINES[made.facts['notes']['engine']]}. That is its champion_score: its genotype's mean "
+        f"over fresh trials at evenly spaced headings. {luckiest}"
     )
 
 
@@ -72,7 +77,7 @@ def best_champion(run: SpiderRun, is_described: bool) -> str:
     since = " since any fork that changed its trials" * bool(run.facts["forked_from"])
     text = (
         f"The run's highest champion_score{since} is {figure_text(scores[best.clock])}, at generation {best.clock:,}. "
-        "The highest of several tends to have been lucky"
+        f"Generations that recorded one: {len(scores):,}. The highest of several tends to have been lucky"
     )
     try:
         again = best.champion_afresh()
@@ -86,9 +91,23 @@ def best_champion(run: SpiderRun, is_described: bool) -> str:
     return f"{text} With --best, report, film and export take that champion."
 
 
-def stride(gait: pd.DataFrame, contacts: pd.DataFrame) -> str:
+def task(run: SpiderRun) -> str:
+    """Empty if the task cannot be loaded, or has no docstring."""
+    with contextlib.suppress(InputError):
+        if about := run.evaluator().task.about:
+            return f"The task is, in its own words: “{about}”"
+    return ""
+
+
+def tipping(y_up: pd.Series) -> str:
+    share = (y_up[SETTLING:] < _UPRIGHT).mean()
+    return f" It is tipped by over 60° for {_share(share)} of the time." if share else ""
+
+
+def stride(gait: pd.DataFrame, contacts: pd.DataFrame, task_acts: bool = False) -> str:
     period, cycle, regularity = gait[["period", "cycle", "regularity"]].iloc[0]
-    start = f"In one trial, from {SETTLING / CONTROL_RATE:g} to {len(contacts) / CONTROL_RATE:.3g} s,"
+    trial = "one trial" + " without the task's shoves or injuries" * task_acts
+    start = f"In {trial}, from {SETTLING / CONTROL_RATE:g} to {len(contacts) / CONTROL_RATE:.3g} s,"
     if not is_stepping(gait["duty"].to_numpy()).any():
         return f"{start} it has no stride: each foot stays down, or stays up, nearly all the time."
     if pd.isna(period):
@@ -101,8 +120,7 @@ def stride(gait: pd.DataFrame, contacts: pd.DataFrame) -> str:
             f"{f'{strides} strides' if strides > 1 else 'stride'}, with a correlation of {regularity:.2f}."
         )
     if airborne := 1 - contacts[SETTLING:].any(axis=1).mean():
-        share = f"{airborne:.0%}" if airborne >= 0.01 else "under 1%"
-        text += f" For {share} of the time no foot is on the ground."
+        text += f" For {_share(airborne)} of the time no foot is on the ground."
     return text
 
 

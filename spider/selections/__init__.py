@@ -1,6 +1,7 @@
 """Making one generation from the last: the interface for selection plugins, and what they are given."""
 
 import bisect
+import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from random import Random
@@ -114,11 +115,18 @@ class Selection:
 
 
 def selection(
-    *, describes: bool = False, vectors: bool = False, needs: str = "", fewest: int = 1
-) -> Callable[[Callable[..., Sequence[Child]]], Selection]:
+    function: Callable[..., Sequence[Child]] | None = None,
+    /,
+    *,
+    describes: bool = False,
+    vectors: bool = False,
+    needs: str = "",
+    fewest: int = 1,
+) -> Any:
     """Make a plugin of `function(generation, parameter=default, ...)`, which gives as many children as it has spiders.
 
     It gets descriptors only if it `describes`. A scenario is refused if it asks for `vectors` and the grammar has none,
     if a module that it `needs` is not installed, or if there are under `fewest` spiders.
     """
-    return lambda function: Selection(function, describes, vectors, needs, fewest)
+    made = functools.partial(Selection, describes=describes, vectors=vectors, needs=needs, fewest=fewest)
+    return made(function) if function else made

@@ -97,7 +97,9 @@ class LoadedSelection(ConfiguredPlugin):
     def _check(self, generation: Generation, children: list[Child], state: Arrays) -> None:
         count = len(generation.individuals)
         if len(children) != count or not all(isinstance(one, Child) for one in children):
-            raise InputError(f"it must give a list of {count:,}, each a spider.Child")
+            raise InputError(
+                f"it must give a list of {count:,}, each a spider.Child, as `generation.from_vectors` does"
+            )
         if any(array.dtype.kind not in "biuf" for array in state.values()):
             raise InputError("its state may hold only arrays of numbers")
         if not all(isinstance(one, Elite) and isinstance(one.individual, Individual) for one in generation.archive):

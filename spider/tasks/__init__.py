@@ -29,6 +29,8 @@ class Task:
 
 
 def task(
+    function: Callable[..., Any] | None = None,
+    /,
     *,
     senses: Sequence[str] = (),
     sense: Callable[..., Any] | None = None,
@@ -38,7 +40,7 @@ def task(
     descriptors: Mapping[str, tuple[float, float]] | None = None,
     describe: Callable[..., Any] | None = None,
     additive: bool = False,
-) -> Callable[[Callable[..., Any]], Task]:
+) -> Any:
     """Make a task of `function(trajectory, parameter=default, ...)`, which gives each spider's score.
 
     Parameters are floats, ints or bools, and may be `Annotated` with pydantic's `Field` limits. Each function below
@@ -49,7 +51,11 @@ def task(
     sum of what it gives for each step alone.
     """
     ranges = tuple((name, float(low), float(high)) for name, (low, high) in (descriptors or {}).items())
-    return lambda function: Task(function, tuple(senses), sense, scenery, goal, act, ranges, describe, additive)
+
+    def made(function: Callable[..., Any]) -> Task:
+        return Task(function, tuple(senses), sense, scenery, goal, act, ranges, describe, additive)
+
+    return made(function) if function else made
 
 
 @task(additive=True)

@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import functools
+import inspect
 import weakref
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
@@ -68,6 +69,11 @@ class LoadedTask:
         self.cut_senses = [places[name.lower()] for name in scenario.body.cut_senses]
         self.needs_pybullet = bool(self._plugin.scenery) or scenario.arena.together
         self.engine = "pybullet" if self.needs_pybullet else scenario.arena.engine
+
+    @property
+    def about(self) -> str:
+        """The first paragraph of its docstring."""
+        return " ".join((inspect.getdoc(self._plugin.function) or "").partition("\n\n")[0].split())
 
     def facts(self) -> PluginFacts:
         # Runs of format 1 have a fingerprint of the first five.

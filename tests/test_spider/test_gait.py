@@ -60,6 +60,13 @@ def test_a_tripod_gait_has_the_period_and_phases_that_it_was_given(tripod):
     assert traces["angle"]["R0j0a1"].corr(traces["target"]["R0j0a1"].shift(4)) > 0.8
 
 
+def test_shoves_are_not_taken_for_strides(tripod, tmp_path):
+    settings = SMALL | {"task.name": "shoved", "task.every": 100, "task.speed": 6.0}
+    run = spider.evolve("quick", tmp_path, grammar="sine", founders_file=tripod.folder.parent / "genes.txt", **settings)
+    assert run.gait()["period"].iloc[0] == pytest.approx(PERIOD, abs=0.1)
+    assert run.traces(disturbed=True)["head", "y"].max() > run.traces()["head", "y"].max() + 0.2
+
+
 def test_strides_in_made_up_footfalls():
     wave = legs(**{f"R{leg}": (STEPS / 33.3 - leg / 5) % 1 < 0.1 for leg in range(5)}, L0=STEPS >= 0)
     assert wave["period"]["R0"] == pytest.approx(33.3, abs=0.05)

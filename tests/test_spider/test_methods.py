@@ -280,6 +280,11 @@ def test_an_episodes_rewards_add_up_to_the_tasks_score(engine, task):
         env.step(np.zeros(18))
 
 
+def test_a_false_claim_to_be_additive_is_refused():
+    with pytest.raises(InputError, match="do not add up"):
+        gymnasium.make_vec("spider:Spider-v0", task=spider.task(lambda path: path.y.max(axis=0), additive=True))
+
+
 @pytest.mark.parametrize("imports", ["import gymnasium", "import spider, gymnasium"])
 def test_the_environment_is_found_whichever_is_imported_first(imports):
     python(f"{imports}; gymnasium.make_vec('spider:Spider-v0', num_envs=2).reset()")
