@@ -7,6 +7,7 @@ import math
 from spider.engines import INSTALL_PYBULLET, has_pybullet
 from spider.trials.evaluator import Evaluator
 from spider.trials.individuals import Champion
+from spider.trials.streams import random_stream
 
 _SPIDERS_BETWEEN_RESCORES, _MOST_STEPS_TO_CLOSE = 160_000, 5000
 _EXPLODED = "A champion exploded when it was scored again in PyBullet, so it has no pybullet_score."
@@ -47,17 +48,18 @@ class Rescorer:
     def score(self, generation: int, champion: Champion | None) -> float | None:
         """None if there is no champion, or it explodes. Asking again for the same generation runs no new trial."""
         if generation not in self._latest:
-            self._latest = {generation: self._try(champion) if champion else None}
+            self._latest = {generation: self._try(generation, champion) if champion else None}
         return self._latest[generation]
 
     def known_score(self, generation: int) -> float | None:
         """The score, if `score` has just found it."""
         return self._latest.get(generation)
 
-    def _try(self, champion: Champion) -> float | None:
-        """Its score, plus the change that PyBullet makes to a few trials. One trial alone can veer anywhere."""
-        brain, count = champion.individual, 16 if self._evaluator.scenario.arena.steps <= 1000 else 8
-        trials = [brain._replace(heading=brain.heading + 2 * math.pi * n / count) for n in range(count)]
+    def _try(self, generation: int, champion: Champion) -> float | None:
+        """Its score, plus the change that PyBullet makes to fresh trials. One heading or one brain alone can mislead."""
+        scenario = self._evaluator.scenario
+        rng = random_stream(scenario.seed or 0, "rescore", generation)
+        trials = champion.individual.afresh(16 if scenario.arena.steps <= 1000 else 8, rng)
         ours, theirs = (self._evaluator.outcome(trials, engine).scores.mean() for engine in ("batched", "pybullet"))
         if math.isnan(score := float(champion.score + theirs - ours)) and not self._has_warned:
             self._has_warned = True
