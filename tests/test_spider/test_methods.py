@@ -33,13 +33,15 @@ def waving(senses, step):
 
 def test_a_champions_score_is_what_fresh_trials_give_and_the_best_score_is_not(tmp_path):
     run = spider.evolve("go-north", tmp_path, **SMALL | {"generations": 12, "champion_every": 4, "steps": 400})
-    series, ratios = run.series.dropna(subset="champion_score").set_index("generation"), []
+    series, ratios, covered = run.series.dropna(subset="champion_score").set_index("generation"), [], 0
     assert series.index.tolist() == [0, 4, 8, 12]
-    for generation, row in series[1:].iterrows():
-        fresh = spider.evaluate([run.at(generation).champion.genotype], run.scenario, trials=100, seed=5).scores[0]
-        assert row["champion_low"] < fresh < row["champion_high"]
-        ratios.append(row["best_score"] / fresh)
-    assert min(ratios) > 1.5
+    for generation in range(1, 13):
+        champion, _, low, high = run.at(generation).retried_champion
+        fresh = spider.evaluate([champion.genotype], run.scenario, trials=100, seed=5).scores[0]
+        covered += low < fresh < high
+        ratios.append(run.series["best_score"][generation] / fresh)
+    assert covered >= 10
+    assert min(ratios[3::4]) > 1.5
     assert run.status()["champion_score"] == series["champion_score"][12] == run.retried_champion.score
     assert run.best().clock == series["champion_score"].idxmax()
     assert run.at(7).retried_champion == run.simulation_at(7).champion
