@@ -57,10 +57,10 @@ def wants():
         print(name, summarised(replicated(measure, "quick", generations=150, **settings)), sep="\n", flush=True)
 
 
-def kept(run):
+def kept(run, **settings):
     """The share of its score that the champion keeps in PyBullet, over eight headings."""
     batched, bullet = (
-        spider.evaluate([run.champion], run.scenario, trials=8, engine=engine, workers=1).scores[0]
+        spider.evaluate([run.champion], run.scenario, trials=8, engine=engine, workers=1, **settings).scores[0]
         for engine in ("batched", "pybullet")
     )
     return bullet / batched
@@ -82,9 +82,12 @@ def engines(*folders):
         one = run.best_trial._replace(heading=run.best_trial.heading + 0.001)
         return spider.evaluate([one], run.scenario).scores[0] / run.series["best_score"].iloc[-1]
 
+    def finer(run):
+        return kept(run, rate=480)
+
     for run in map(spider.open_run, folders):
         moments = [run.at(run.clock - 10 * back) for back in range(10)]
-        table = pd.DataFrame({one.__name__: list(map(one, moments)) for one in (lucky, nudged, kept)})
+        table = pd.DataFrame({one.__name__: list(map(one, moments)) for one in (lucky, nudged, kept, finer)})
         print(run.name, table.describe().loc[["min", "50%", "max"]].round(2), sep="\n", flush=True)
 
 
