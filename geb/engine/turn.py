@@ -25,7 +25,7 @@ from geb.engine.state import (
 from geb.engine.walls import is_clear, is_in_sight
 from neurogeny.compiled.calling import typed_as
 from neurogeny.compiled.draws import draw, uniform
-from neurogeny.compiled.kernels import OPTIONS, inline, kernel, routine
+from neurogeny.compiled.kernels import INLINE_OPTIONS, inline, kernel, routine
 from neurogeny.compiled.memory import address_of, at
 
 Square = tuple[int, int]
@@ -171,7 +171,7 @@ def _exposed(method: Callable[..., Any]) -> Any:
         return method
 
     typed.__signature__ = inspect.signature(method)  # type: ignore[attr-defined]
-    overload_method(TurnType, method.__name__, prefer_literal=True, jit_options={**OPTIONS, "forceinline": True})(typed)
+    overload_method(TurnType, method.__name__, prefer_literal=True, jit_options=INLINE_OPTIONS)(typed)
     compiled = kernel(method)
     METHODS.append(compiled)
 

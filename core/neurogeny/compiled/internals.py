@@ -8,11 +8,12 @@ import itertools
 import pickle
 import secrets
 from collections.abc import Callable, Iterator, Sequence
+from types import SimpleNamespace
 from typing import Any
 
 import numba
 from numba import types
-from numba.core import bytecode, caching, cgutils, compiler, ir, rewrites, serialize
+from numba.core import bytecode, caching, cgutils, codegen, compiler, ir, rewrites, serialize
 from numba.core.dispatcher import Dispatcher
 from numba.core.runtime import rtsys
 from numba.core.typing.templates import AttributeTemplate
@@ -22,6 +23,46 @@ from numba.extending import _Intrinsic, infer_getattr
 NO_REFERENCE_COUNTS = {"_nrt": False}
 NO_PYTHON_WRAPPER = {"no_cpython_wrapper": True}
 NO_C_WRAPPER = {"no_cfunc_wrapper": True}
+
+
+class _LinkedLibrary(codegen.JITCodeLibrary):
+    """Code that is only linked into its callers, which optimise it and make its machine code.
+
+    numba would do both for every function with all that it calls, and so repeat them at each level of calls.
+    """
+
+    codegen = SimpleNamespace(set_env=lambda *_: None)
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        self._ensure_finalized()
+        return 0
+
+
+class _LinkedCompiler(compiler.Compiler):
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _LinkedLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
+
+
+ONLY_LINKED = {"pipeline_class": _LinkedCompiler, **NO_PYTHON_WRAPPER}
+"""For a function that only compiled code calls."""
+
+
+def forget_literal_numbers(compiled: Any) -> Any:
+    """Compile it once for all numbers that callers write out, and not once for each. Gives it back."""
+    template_for = compiled.get_call_template
+
+    def plain(kind: Any) -> Any:
+        return kind.literal_type if isinstance(kind, types.IntegerLiteral | types.BooleanLiteral) else kind
+
+    compiled.get_call_template = lambda arguments, keywords: template_for(tuple(map(plain, arguments)), keywords)
+    return compiled
 
 
 # Looking into numba's objects.
