@@ -14,6 +14,7 @@ from geb.engine.state import (
     NOBODY,
     PLACES,
     PLANES,
+    SHORT_SYMBOLS,
     SINE_BITS,
     SQUARE,
     BrainCache,
@@ -52,16 +53,15 @@ def _neighbourhood(settings: WorldSettings, has_walls: bool) -> Neighbourhood:
     dy = np.repeat(rows - radius, _RUN)
     counted = (dx <= radius) & ((dx != 0) | (dy != 0)) & (np.arange(len(dx)) < _RUN * real)
     masks = np.packbits(counted, bitorder="little").view(np.uint16)
+    row_starts = (np.arange(settings.length)[:, None] + rows - radius) % settings.length
     return Neighbourhood(
         patches=len(rows) // 2,
         radius=radius,
         wraps=int(side == settings.length),
         strength=settings.sensing_gain * SQUARE * 2**WEIGHT_BITS,
         nearest_squared=round(settings.nearest_distance * SQUARE) ** 2,
-        rows=rows,
-        columns=columns,
-        dx=dx * SQUARE,
-        dy=dy * SQUARE,
+        runs=(row_starts * PLANES * (settings.length + 2 * radius) + columns).astype(np.int32),
+        corners=(np.column_stack([dx, dy]) * SQUARE).astype(np.int16).ravel(),
         counted=np.tile(masks, settings.length**2 if has_walls else 1),
         masks_in_a_square=len(masks) * has_walls,
     )
@@ -200,6 +200,7 @@ def make_cache(scenario: GebScenario, growth: GrowthSettings, bits: int, size: i
         text_room=text_room,
         table=np.zeros(slots, np.int64),
         table_mask=slots - 1,
+        wirings=np.zeros(4 << 2 * SHORT_SYMBOLS, np.int64),
         reserve=reserve,
     )
 
@@ -223,6 +224,5 @@ def make_thread(scenario: GebScenario, world: WorldState, spare_genotype: int, s
         neurons=Neurons(world.blocks, scenario.brain.noise, scenario.brain.veto_threshold),
         sensed=aligned_zeros(32 * world.blocks, np.int16),
         weights=aligned_zeros((2, 16 * world.neighbourhood.patches), np.float32),
-        runs=np.zeros(2 * world.neighbourhood.patches, np.int64),
         spare_genotype=spare_genotype,
     )

@@ -2,12 +2,12 @@
 
 from geb.engine.births import place_founder
 from geb.engine.brains.growth import attach_brain, open_cache
-from geb.engine.prefetching import fetch_genotype
 from geb.engine.sensing import is_alive, show
 from geb.engine.state import TURN_STREAM, ThreadState
 from geb.engine.step import step_key
 from neurogeny.compiled.draws import draw
 from neurogeny.compiled.kernels import kernel
+from neurogeny.grammars.bitstring.breeding import prefetch_row
 
 
 @kernel
@@ -26,7 +26,7 @@ def regrow(thread: ThreadState, first: int, end: int) -> bool:
     world, cache = thread.world, thread.cache
     open_cache(cache)
     for square in range(first, end):
-        fetch_genotype(world, world.organisms[min(square + 4, end - 1)])
+        prefetch_row(world.pool, world.organisms[min(square + 4, end - 1)].genotype)
         if is_alive(world, square):
             organism = world.organisms[square]
             organism.entry, organism.stage = 0, cache.axiom

@@ -9,6 +9,7 @@ from geb.engine.squares import squares_ahead
 from geb.engine.state import CHANNELS, NOBODY, PLACES, SQUARE, SQUARE_BITS, OrganismState, ThreadState, WorldState
 from neurogeny.compiled.kernels import inline
 from neurogeny.compiled.memory import address_of, at, prefetch
+from neurogeny.grammars.bitstring.breeding import prefetch_row
 
 FEWEST_SQUARES = 1500
 _LINE = 64
@@ -34,12 +35,6 @@ def _fetch_square(world: WorldState, square: int) -> None:
     prefetch(address_of(world.vetoes[square]))
     prefetch(address_of(world.drives[square]))
     prefetch(address_of(world.ranks[square:]))
-
-
-@inline
-def fetch_genotype(world: WorldState, organism: OrganismState) -> None:
-    prefetch(address_of(world.pool.sizes[organism.genotype :]))
-    _fetch(address_of(world.pool.words[organism.genotype]), min(world.pool.capacity >> 3, 8 * _LINE) + _LINE)
 
 
 @inline
@@ -72,7 +67,7 @@ def prefetch_turns(thread: ThreadState) -> None:
     if square != NOBODY:
         organism = world.organisms[square]
         _fetch_square(world, _square_in_front(world, organism))
-        fetch_genotype(world, organism)
+        prefetch_row(world.pool, organism.genotype)
         _fetch(organism.stage, 4 * _LINE)
         if organism.entry:
             _fetch(organism.entry, 2 * _LINE)
@@ -84,7 +79,7 @@ def prefetch_turns(thread: ThreadState) -> None:
 @inline
 def _fetch_brain(world: WorldState, organism: OrganismState) -> None:
     stage = at(Stage, organism.stage)
-    fetch_genotype(world, world.organisms[_square_in_front(world, organism)])
+    prefetch_row(world.pool, world.organisms[_square_in_front(world, organism)].genotype)
     _fetch_surroundings(world, organism, stage)
     if organism.passes:
         # A stage lies just after its network, and a rule set just after its entry.

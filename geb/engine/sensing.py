@@ -30,6 +30,7 @@ from neurogeny.compiled.vectors import (
     Vector,
     bits_of,
     convert,
+    halves,
     join,
     lane,
     load,
@@ -37,20 +38,27 @@ from neurogeny.compiled.vectors import (
     maximum,
     minimum,
     multiply_add,
+    pair_products,
+    reinterpret,
     splat,
     store,
+    store_whole,
     total,
     vector_type,
     where,
 )
 from neurogeny.compiled.words import lowest_bit
 from neurogeny.grammars.bitstring.bits import same_bits
+from neurogeny.grammars.bitstring.development import HEAD_SYMBOLS, heads_match
 from neurogeny.neurons.veto import LEVELS, ONE, SATURATED
 
 WEIGHT_BITS = 12
 INTEGERS = vector_type(np.int32, 16)
 _FLOATS = vector_type(np.float32, 16)
 _RUN = vector_type(np.int32, 8)
+_PAIRS = vector_type(np.int16, 32)
+_SHORT_SUMS = vector_type(np.uint16, 32)
+_MOST_SUMMED = 0xFFFF // ONE
 _MOST = SATURATED << WEIGHT_BITS
 
 
@@ -100,11 +108,15 @@ def show_place(world: WorldState, x: int, y: int, present: bool) -> None:
 def sum_outputs(world: WorldState, square: int, stage: Stage) -> tuple[Vector, Vector]:
     """An organism's outputs, summed by channel and by action."""
     channels = actions = splat(INTEGERS, 0)
-    outputs = world.outputs[square]
-    for index in range(stage.output_count):
-        neuron = stage.output_neurons[index]
-        channels = where(mask_of(INTEGERS, neuron.feeds), channels + outputs[neuron.node], channels)
-        actions = where(mask_of(INTEGERS, neuron.feeds >> CHANNELS), actions + outputs[neuron.node], actions)
+    outputs, index = world.outputs[square], 0
+    while index < stage.output_count:
+        sums, end = splat(_SHORT_SUMS, 0), min(index + _MOST_SUMMED, stage.output_count)
+        while index < end:
+            neuron = stage.output_neurons[index]
+            sums += where(mask_of(_SHORT_SUMS, neuron.feeds), splat(_SHORT_SUMS, outputs[neuron.node]), 0)
+            index += 1
+        by_channel, by_action = halves(sums)
+        channels, actions = channels + convert(INTEGERS, by_channel), actions + convert(INTEGERS, by_action)
     return channels, actions
 
 
@@ -139,46 +151,52 @@ def show(world: WorldState, square: int) -> None:
 
 @inline
 def _patch(thread: ThreadState, patch: int, plane: int) -> Vector:
-    planes = thread.world.planes[plane * thread.world.plane_stride :]
-    return join(load(_RUN, planes, thread.runs[2 * patch]), load(_RUN, planes, thread.runs[2 * patch + 1]))
+    """Of the neighbourhood that was last weighed."""
+    world = thread.world
+    planes = world.planes[plane * world.plane_stride + thread.column :]
+    runs = world.neighbourhood.runs[thread.row][2 * patch :]
+    return join(load(_RUN, planes, runs[0]), load(_RUN, planes, runs[1]))
+
+
+@inline
+def _pairs(x: int, y: int) -> Vector:
+    """The same x and y for each lane of a patch."""
+    return reinterpret(_PAIRS, splat(INTEGERS, x & 0xFFFF | y << 16))
 
 
 @inline
 def _shortest(offsets: Vector, span: int) -> Vector:
-    return where(2 * offsets > span, offsets - span, where(2 * offsets < -span, offsets + span, offsets))
+    return where(offsets > span >> 1, offsets - span, where(offsets < -span >> 1, offsets + span, offsets))
 
 
 @inline
 def weigh_neighbours(thread: ThreadState, organism: OrganismState) -> None:
     """Set each neighbour's weight, gain over distance, on the side where it stands. It is 0 on the other."""
     world, neighbourhood = thread.world, thread.world.neighbourhood
-    row, column = organism.y >> SQUARE_BITS, (organism.x >> SQUARE_BITS) - neighbourhood.radius
-    column += world.length * (column < 0)
-    sine, cosine = world.sines[organism.heading], world.sines[organism.heading + FULL_TURN // 4]
-    x, y, strength = organism.x & SQUARE - 1, organism.y & SQUARE - 1, neighbourhood.strength
+    column = (organism.x >> SQUARE_BITS) - neighbourhood.radius
+    thread.row, thread.column = organism.y >> SQUARE_BITS, column + world.length * (column < 0)
+    rightward = _pairs(world.sines[organism.heading + FULL_TURN // 4], world.sines[organism.heading])
+    own = _pairs(organism.x & SQUARE - 1, organism.y & SQUARE - 1)
     masks = neighbourhood.counted[square_of(world, organism.x, organism.y) * neighbourhood.masks_in_a_square :]
     for patch in range(neighbourhood.patches):
-        for run in range(2 * patch, 2 * patch + 2):
-            thread.runs[run] = world.row_starts[row + neighbourhood.rows[run]] + column + neighbourhood.columns[run]
-        places = _patch(thread, patch, PLACES)
-        dx = load(INTEGERS, neighbourhood.dx, 16 * patch) + (places & 0xFFFF) - x
-        dy = load(INTEGERS, neighbourhood.dy, 16 * patch) + (places >> 16) - y
+        # Masks are applied one at a time: without AVX-512, combining two takes many instructions.
+        places = where(mask_of(INTEGERS, masks[patch]), _patch(thread, patch, PLACES), NOBODY)
+        offsets = reinterpret(_PAIRS, places) + load(_PAIRS, neighbourhood.corners, 32 * patch) - own
         if neighbourhood.wraps:
-            dx, dy = _shortest(dx, world.length * SQUARE), _shortest(dy, world.length * SQUARE)
-        distances = np.sqrt(convert(_FLOATS, maximum(dx * dx + dy * dy, neighbourhood.nearest_squared)))
-        weights = np.floor(strength / distances)
-        counted = (places != NOBODY) & mask_of(INTEGERS, masks[patch])
-        on_right = dx * cosine + dy * sine > 0
-        store(thread.weights[0], 16 * patch, where(counted & ~on_right, weights, 0))
-        store(thread.weights[1], 16 * patch, where(counted & on_right, weights, 0))
+            offsets = _shortest(offsets, world.length * SQUARE)
+        distances = np.sqrt(convert(_FLOATS, maximum(pair_products(offsets, offsets), neighbourhood.nearest_squared)))
+        weights = where(places < 0, 0, np.floor(neighbourhood.strength / distances))
+        on_right = where(pair_products(offsets, rightward) > 0, weights, 0)
+        store(thread.weights[0], 16 * patch, reinterpret(INTEGERS, weights) ^ reinterpret(INTEGERS, on_right))
+        store(thread.weights[1], 16 * patch, on_right)
 
 
 @inline
 def neighbour_in(thread: ThreadState, organism: OrganismState, patch: int, place: int) -> int:
     """The square in one lane of a patch."""
     length, neighbourhood = thread.world.length, thread.world.neighbourhood
-    column = (organism.x + neighbourhood.dx[16 * patch + place]) >> SQUARE_BITS
-    row = (organism.y + neighbourhood.dy[16 * patch + place]) >> SQUARE_BITS
+    column = (organism.x + neighbourhood.corners[32 * patch + 2 * place]) >> SQUARE_BITS
+    row = (organism.y + neighbourhood.corners[32 * patch + 2 * place + 1]) >> SQUARE_BITS
     return wrapped(row, length) * length + wrapped(column, length)
 
 
@@ -186,14 +204,17 @@ def neighbour_in(thread: ThreadState, organism: OrganismState, patch: int, place
 def long_signal(world: WorldState, listener: OrganismState, group: InputGroup, square: int) -> int:
     """The sum of a neighbour's outputs that match an input whose label has no channel."""
     mine, source = at(CacheEntry, listener.entry).rule_set, world.organisms[square]
-    theirs, stage = at(CacheEntry, source.entry).rule_set, at(Stage, source.stage)
-    position, symbols = mine.labels[group.label].position + 2, mine.labels[group.label].symbols - 1
-    signal = 0
+    wanted, stage, signal = mine.labels[group.label], at(Stage, source.stage), 0
+    symbols = wanted.symbols - 1
     for index in range(stage.output_count):
         neuron = stage.output_neurons[index]
-        label = theirs.labels[neuron.label]
-        if label.symbols >= symbols and same_bits(mine.text, position, theirs.text, label.position, 2 * symbols):
-            signal += world.outputs[square][neuron.node]
+        matches = heads_match(wanted.head >> 2, min(symbols, HEAD_SYMBOLS - 1), neuron.head)
+        if symbols >= HEAD_SYMBOLS and matches:
+            theirs = at(CacheEntry, source.entry).rule_set
+            label = theirs.labels[neuron.label]
+            bits = 2 * min(symbols, label.symbols + 1)
+            matches = same_bits(mine.text, wanted.position + 2, theirs.text, label.position, bits)
+        signal += world.outputs[square][neuron.node] * matches
     return signal
 
 
@@ -260,7 +281,7 @@ def sense(thread: ThreadState, organism: OrganismState, key: int) -> None:
         else:
             sensed = _call_sense(thread, organism, group.channel - FIRST_SENSE, key)
         others = load(LEVELS, thread.sensed, 32 * group.block)
-        store(
+        store_whole(
             thread.sensed,
             32 * group.block,
             where(mask_of(LEVELS, group.nodes), min(sensed, _MOST) >> WEIGHT_BITS, others),

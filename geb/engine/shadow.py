@@ -6,7 +6,7 @@ from geb.engine.state import BIRTH
 from neurogeny.compiled.draws import below, draw
 from neurogeny.compiled.kernels import inline
 from neurogeny.compiled.structs import Array, Constant, Struct
-from neurogeny.grammars.bitstring.breeding import Pool, breed_into
+from neurogeny.grammars.bitstring.breeding import Pool, breed_into, prefetch_row
 
 
 class Shadow(Struct):
@@ -22,13 +22,29 @@ class Shadow(Struct):
 
 
 @inline
+def _parents_places(count: int, parents: int, key: int) -> tuple[int, int]:
+    bits = draw(key, -1)
+    first, second = below(bits, count), below(bits << 32, count - 1)
+    return first, min(second + (second >= first), count - 1) if parents == 2 else first
+
+
+@inline
+def prefetch_parents(shadow: Shadow, count: int, kind: int, parents: int, key: int) -> int:
+    """For an event that will find the bag with this count. Gives the count after it."""
+    if count > 0:
+        first, second = _parents_places(count, parents, key)
+        prefetch_row(shadow.pool, shadow.rows[first])
+        prefetch_row(shadow.pool, shadow.rows[second])
+        prefetch_row(shadow.pool, shadow.rows[below(draw(key, -2), count)])  # The dead's will be a child's.
+    return count + (kind == BIRTH) - (parents == 0)
+
+
+@inline
 def mirror(shadow: Shadow, kind: int, parents: int, key: int) -> None:
     """Copy one real birth or death among members chosen at random."""
     rows, count = shadow.rows, shadow.count
     if parents:
-        bits = draw(key, -1)
-        first, second = below(bits, count), below(bits << 32, count - 1)
-        second = min(second + (second >= first), count - 1) if parents == 2 else first
+        first, second = _parents_places(count, parents, key)
         breed_into(shadow.pool, rows[count], rows[first], rows[second], key)
         shadow.longest = max(shadow.longest, shadow.pool.sizes[rows[count]])
     # The dead is swapped with the last member, or in a replacement with the child that lies just after that.

@@ -7,6 +7,7 @@ from neurogeny.compiled.structs import (
     Array,
     Constant,
     Element,
+    FixedFloat,
     Float64,
     Int8,
     Int16,
@@ -35,6 +36,7 @@ ALONE = -2
 CHANNEL_SYMBOLS = 3
 CHANNELS = 2 ** (CHANNEL_SYMBOLS + 1)
 """Each label of up to three symbols has a channel, from 1 to 15, that sums the outputs whose labels start with it."""
+SHORT_SYMBOLS = 5
 PLACES = CHANNELS
 PLANES = CHANNELS + 1
 
@@ -112,12 +114,12 @@ class Neighbourhood(Struct):
     radius: Constant
     wraps: Constant
     """The world is so small that the shortest way to a neighbour may be round the other side."""
-    strength: float
+    strength: FixedFloat
     nearest_squared: Constant
-    rows: Array[np.int32]
-    columns: Array[np.int32]
-    dx: Array[np.int32]
-    dy: Array[np.int32]
+    runs: Rows[np.int32]
+    """For each row of the world, where the runs start in `planes` if the neighbourhood starts in column 0."""
+    corners: Array[np.int16]
+    """For each lane, the x and y of its square from the organism's. Those that are not counted may overflow."""
     counted: Array[np.uint16]
     """A mask for each patch. With walls, each square has masks of its own."""
     masks_in_a_square: Constant
@@ -152,6 +154,8 @@ class BrainCache(Struct):
     text_room: Constant
     table: Array[np.int64]
     table_mask: Constant
+    wirings: Array[np.int64]
+    """By its label's head, the two words of each `LabelWiring` of up to `SHORT_SYMBOLS`, or 0 until it is needed."""
     axiom: int
     vacancies: int
     """Entries that the table can still take."""
@@ -315,4 +319,6 @@ class ThreadState(Struct):
     neurons: Neurons
     sensed: Array[np.int16]
     weights: Rows[np.float32]
-    runs: Array[np.int64]
+    row: int
+    column: int
+    """The row of the organism that is sensing, and the first column of its neighbourhood."""

@@ -7,7 +7,7 @@ from geb.engine.brains.growth import attach_brain, next_stage
 from geb.engine.brains.structs import CacheEntry, Stage
 from geb.engine.prefetching import FEWEST_SQUARES, prefetch_turns
 from geb.engine.sensing import INTEGERS, is_alive, is_occupied, sense, show, show_channels, sum_outputs
-from geb.engine.shadow import Shadow, mirror
+from geb.engine.shadow import Shadow, mirror, prefetch_parents
 from geb.engine.squares import DRIVES
 from geb.engine.state import (
     CHANNELS,
@@ -32,10 +32,10 @@ from geb.engine.state import (
 )
 from geb.engine.strips import may_go
 from neurogeny.compiled.calling import call_entry
-from neurogeny.compiled.draws import below, draw, draw_lanes
+from neurogeny.compiled.draws import below, draw, four_draws
 from neurogeny.compiled.kernels import inline, kernel, routine
 from neurogeny.compiled.memory import at, holds
-from neurogeny.compiled.vectors import bits_of, convert, load, mask_of, minimum, reinterpret, store, where
+from neurogeny.compiled.vectors import bits_of, convert, join, load, mask_of, minimum, reinterpret, store, where
 from neurogeny.compiled.words import lowest_bit
 from neurogeny.neurons import veto
 
@@ -76,7 +76,10 @@ def _decide(thread: ThreadState, organism: OrganismState, square: int) -> int:
     world, stage = thread.world, at(Stage, organism.stage)
     channels, sums = sum_outputs(world, square, stage)
     show_channels(world, square, stage, channels)
-    idle = (reinterpret(INTEGERS, draw_lanes(draw(thread.turn.key, IDLE_DRAW))) & 0xFFFF) * world.idle_drive >> 16
+    key = draw(thread.turn.key, IDLE_DRAW)
+    low = four_draws(key, 0)
+    high = four_draws(key, 4) if world.growth.action_count > 8 else low
+    idle = (reinterpret(INTEGERS, join(low, high)) & 0xFFFF) * world.idle_drive >> 16
     drives = where(mask_of(INTEGERS, stage.feeds >> CHANNELS), minimum(sums, veto.ONE), idle)
     store(world.drives[square], 0, convert(DRIVES, drives))
     organism.fired = bits_of(drives > load(INTEGERS, world.thresholds, 0))
@@ -168,7 +171,12 @@ def shuffle(world: WorldState) -> None:
 @inline
 def _mirror_events(thread: ThreadState, shadow: Shadow) -> bool:
     key = step_key(shadow.seed, SHADOW_STREAM, thread.world.step + 1)
+    fetched, count_then = shadow.mirrored if thread.world.squares >= FEWEST_SQUARES else thread.log.count, shadow.count
     while shadow.mirrored < thread.log.count:
+        while fetched < min(shadow.mirrored + 8, thread.log.count):
+            event = thread.log.events[fetched]
+            count_then = prefetch_parents(shadow, count_then, event.kind, event.parents, draw(key, fetched))
+            fetched += 1
         if shadow.longest + shadow.pool.offset > shadow.pool.capacity:
             return False
         event = thread.log.events[shadow.mirrored]

@@ -71,7 +71,7 @@ def hide_behind_walls(world: WorldState) -> None:
             lanes = np.int64(neighbourhood.counted[index])
             while lanes:
                 lane = lowest_bit(lanes)
-                dx, dy = neighbourhood.dx[16 * patch + lane], neighbourhood.dy[16 * patch + lane]
-                if not is_in_sight(world, column, row, dx >> SQUARE_BITS, dy >> SQUARE_BITS):
+                corner = neighbourhood.corners[32 * patch + 2 * lane :]
+                if not is_in_sight(world, column, row, corner[0] >> SQUARE_BITS, corner[1] >> SQUARE_BITS):
                     neighbourhood.counted[index] &= ~(1 << lane)
                 lanes &= lanes - 1

@@ -56,7 +56,7 @@ class Rescorer:
         return self._latest.get(generation)
 
     def _try(self, generation: int, champion: Champion) -> float | None:
-        """Its score, plus the change that PyBullet makes to fresh trials. One heading or one brain alone can mislead."""
+        """Its score, plus the change that PyBullet makes to a few fresh trials. One brain alone can mislead."""
         scenario = self._evaluator.scenario
         rng = random_stream(scenario.seed or 0, "rescore", generation)
         trials = champion.individual.afresh(16 if scenario.arena.steps <= 1000 else 8, rng)

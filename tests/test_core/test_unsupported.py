@@ -92,7 +92,6 @@ REFUSED = {
         "saturating_add(floats, 1)",
         "total(floats)",
         "least(mask)",
-        "funnel_lanes(floats, floats, 1)",
     ],
     "expected integer or boolean lanes": ["floats & floats", "~floats"],
     "expected float or integer lanes": ["mask + mask", "-mask", "minimum(mask, mask)", "store(span, 0, mask)"],

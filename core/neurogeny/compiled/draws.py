@@ -12,7 +12,7 @@ from neurogeny.compiled.words import shift_down
 _GOLDEN = 0x9E3779B97F4A7C15 - 2**64
 _FIRST = 0xBF58476D1CE4E5B9 - 2**64
 _SECOND = 0x94D049BB133111EB - 2**64
-_LANES = vector_type(np.uint64, 8)
+_LANES = vector_type(np.uint64, 4)
 
 
 @inline
@@ -25,9 +25,9 @@ def draw(key: int, counter: int) -> int:
 
 
 @inline
-def draw_lanes(key: int) -> Vector:
-    """The first eight draws of a stream, at once."""
-    words = (lane_numbers(_LANES) + 1) * _GOLDEN + key
+def four_draws(key: int, first: int) -> Vector:
+    """Those of a stream from number `first` on, at once."""
+    words = (lane_numbers(_LANES) + 1) * _GOLDEN + (key + first * _GOLDEN)
     words = (words ^ words >> 30) * _FIRST
     words = (words ^ words >> 27) * _SECOND
     return words ^ words >> 31

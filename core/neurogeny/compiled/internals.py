@@ -12,6 +12,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import numba
+from llvmlite import ir as llvm
 from numba import types
 from numba.core import bytecode, caching, cgutils, codegen, compiler, ir, rewrites, serialize
 from numba.core.dispatcher import Dispatcher
@@ -32,6 +33,20 @@ class _LinkedLibrary(codegen.JITCodeLibrary):
     """
 
     codegen = SimpleNamespace(set_env=lambda *_: None)
+
+    def add_ir_module(self, module: Any) -> None:
+        """Our loops are short, and use vectors where they can, so LLVM's longer copies of them only cost time."""
+        hints = [module.add_metadata(["llvm.loop.unroll.runtime.disable"])]
+        hints.append(module.add_metadata(["llvm.loop.vectorize.enable", llvm.IntType(1)(0)]))
+        for function in module.functions:
+            earlier = set()
+            for block in function.blocks:
+                earlier.add(id(block))
+                if any(id(target) in earlier for target in block.terminator.operands):
+                    loop = module.add_metadata([f"{function.name}.{block.name}"])
+                    loop.operands = loop, *hints  # A loop's description starts with itself.
+                    block.terminator.set_metadata("llvm.loop", loop)
+        super().add_ir_module(module)
 
     def _optimize_final_module(self) -> None:
         pass
@@ -198,6 +213,12 @@ def write_element(context: Any, builder: Any, kind: Any, address: Any, value: An
 def declare(builder: Any, name: str, function_type: Any) -> Any:
     """One of LLVM's own functions."""
     return cgutils.get_or_insert_function(builder.module, function_type, name)
+
+
+def store_volatile(builder: Any, value: Any, address: Any) -> None:
+    """llvmlite has no such instruction, but writes any by asking it to describe itself."""
+    text = f"store volatile {value.type} {value.get_reference()}, {address.type} {address.get_reference()}, align 1\n"
+    builder.store(value, address).descr = lambda parts: parts.append(text)
 
 
 def raise_if(context: Any, builder: Any, condition: Any, error: type[Exception], message: str) -> None:

@@ -224,15 +224,26 @@ def load(typing_context: Any, kind: Any, span: Any, index: Any) -> Any:
     return vector(kind, span, index), generate
 
 
-@intrinsic(prefer_literal=True)
-def store(typing_context: Any, span: Any, index: Any, vector: Any) -> Any:
-    """Write the vector's bytes from `span[index]` on."""
-    _require_place(span, index)
+def _storing(is_volatile: bool) -> Any:
+    def store(typing_context: Any, span: Any, index: Any, vector: Any) -> Any:
+        _require_place(span, index)
 
-    def generate(context: Any, builder: Any, signature: Any, given: Any) -> None:
-        builder.store(given[2], _address(context, builder, (span, index), given[:2], vector), align=1)
+        def generate(context: Any, builder: Any, signature: Any, given: Any) -> None:
+            address = _address(context, builder, (span, index), given[:2], vector)
+            if is_volatile:
+                internals.store_volatile(builder, given[2], address)
+            else:
+                builder.store(given[2], address, align=1)
 
-    return types.none(span, index, _vector(vector, _NUMBERS)), generate
+        return types.none(span, index, _vector(vector, _NUMBERS)), generate
+
+    return intrinsic(prefer_literal=True)(store)
+
+
+store = _storing(is_volatile=False)
+"""`store(span, index, vector)` writes the vector's bytes from `span[index]` on."""
+store_whole = _storing(is_volatile=True)
+"""The same, where only some lanes change. LLVM would write just those, which is slow, and stalls the next load."""
 
 
 @intrinsic
@@ -261,16 +272,15 @@ def multiply_add(typing_context: Any, left: Any, right: Any, addend: Any) -> Any
 
 
 @intrinsic
-def funnel_lanes(typing_context: Any, low: Any, high: Any, count: Any) -> Any:
-    """In each lane, the bits that start `count` bits into `low` and go on into `high`."""
-    _common(_vector(low), _vector(high), count, allowed=_INTEGERS)
+def pair_products(typing_context: Any, left: Any, right: Any) -> Any:
+    """For each two neighbouring lanes of 16 bits, the sum of their products in 32. On x86 it is one instruction."""
+    require(_common(_vector(left), _vector(right)).dtype == types.int16, f"expected int16 lanes, not {left}")
 
     def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        return _call(
-            builder, "fshr", given[0].type, given[1], given[0], _as_vector(context, builder, given[2], count, low)
-        )
+        products = builder.mul(*(builder.sext(one, ir.VectorType(_INDEX, left.lanes)) for one in given))
+        return builder.add(*(_shuffle(builder, products, range(first, left.lanes, 2)) for first in (0, 1)))
 
-    return low(low, high, count), generate
+    return VectorType(types.int32, left.lanes // 2)(left, right), generate
 
 
 @intrinsic
@@ -338,6 +348,19 @@ def join(typing_context: Any, low: Any, high: Any) -> Any:
     lanes = ir.Constant(ir.VectorType(_INDEX, 2 * low.lanes), list(range(2 * low.lanes)))
     joined = VectorType(low.dtype, 2 * low.lanes)
     return joined(low, high), lambda context, builder, _, given: builder.shuffle_vector(*given, lanes)
+
+
+@intrinsic
+def halves(typing_context: Any, vector: Any) -> Any:
+    """The two that `join` would make it from."""
+    count = _vector(vector).lanes // 2
+    result = types.UniTuple(VectorType(vector.dtype, count), 2)
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        parts = [_shuffle(builder, given[0], range(first, first + count)) for first in (0, count)]
+        return internals.make_tuple(context, builder, result, parts)
+
+    return result(vector), generate
 
 
 @intrinsic

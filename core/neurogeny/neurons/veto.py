@@ -5,7 +5,7 @@ Values are integers in which `ONE` is 1.0. Neurons go in blocks of 32, and a mas
 
 import numpy as np
 
-from neurogeny.compiled.draws import draw_lanes
+from neurogeny.compiled.draws import four_draws
 from neurogeny.compiled.kernels import inline
 from neurogeny.compiled.structs import Array, Constant, Struct, aligned_zeros
 from neurogeny.compiled.vectors import (
@@ -18,18 +18,20 @@ from neurogeny.compiled.vectors import (
     minimum,
     reinterpret,
     saturating_add,
+    splat,
     store,
-    union,
+    store_whole,
     vector_type,
     where,
 )
+from neurogeny.compiled.words import lowest_bit
 from neurogeny.neurons.levels import ONE
 
 SATURATED = 4 * ONE
 """No larger input makes a difference."""
 LEVELS = vector_type(np.int16, 32)
 MASKS = vector_type(np.uint32, 32)
-_HALF_WORDS = vector_type(np.uint16, 32)
+_HALF, _FRACTIONS, _WIDE = (vector_type(kind, 16) for kind in (np.int16, np.uint16, np.uint32))
 
 
 class Links(Struct, allocated=True):
@@ -57,10 +59,11 @@ class Neurons(Struct):
 
 
 @inline
-def draw_noise(neurons: Neurons, key: int) -> Vector:
-    """A block's noise, uniform from `-noise` to `noise`."""
-    fractions = convert(MASKS, reinterpret(_HALF_WORDS, draw_lanes(key)))
-    return convert(LEVELS, fractions * (2 * neurons.noise + 1) >> 16) - neurons.noise
+def _draw_noise(neurons: Neurons, key: int, first: int) -> Vector:
+    """For sixteen neurons from this one on, uniform from `-noise` to `noise`. Block b's is drawn with `key + b`."""
+    fractions = reinterpret(_FRACTIONS, four_draws(key + (first >> 5), first >> 2 & 4))
+    choices = splat(_FRACTIONS, 2 * neurons.noise + 1)
+    return convert(_HALF, convert(_WIDE, fractions) * convert(_WIDE, choices) >> 16) - neurons.noise
 
 
 @inline
@@ -72,28 +75,41 @@ def update(
     vetoes: Array[np.uint32],
     key: int,
 ) -> None:
-    """Update all neurons together, overwriting `outputs` and `vetoes`. Block b's noise is drawn with `key + b`."""
-    for block in range(links.blocks):
+    """Update all neurons together, overwriting `outputs` and `vetoes`."""
+    blocks, halves = (links.width + 31) >> 5, (links.width + 15) >> 4
+    for block in range(blocks):
         row = 32 * links.blocks * block
-        sums = load(LEVELS, sensed, 32 * block)
-        for source in range(links.width):
-            sums = where(mask_of(LEVELS, links.excites[row + source]), saturating_add(sums, outputs[source]), sums)
-        vetoed = ~links.present[block]
-        for sources in range(links.blocks):
-            vetoed |= union(where(mask_of(MASKS, vetoes[sources]), load(MASKS, links.inhibits, row + 32 * sources), 0))
+        sums, vetoed = load(LEVELS, sensed, 32 * block), ~np.int64(links.present[block])
+        half = 0
+        while half < halves:
+            # Most neurons are silent, or reach none in this block. The rest are listed, up to 64 at a time.
+            first, end, sources, vetoing = 16 * half, min(half + 4, halves), 0, 0
+            while half < end:
+                own = int(vetoes[half >> 1]) >> 16 * (half & 1) & 0xFFFF
+                linked = load(_WIDE, links.excites, row + 16 * half) | load(_WIDE, links.inhibits, row + 16 * half)
+                active = (bits_of(load(_HALF, outputs, 16 * half) > 0) | own) & bits_of(linked != 0)
+                sources, vetoing, half = sources | active << 16 * (half & 3), vetoing | own << 16 * (half & 3), half + 1
+            while sources:
+                place = lowest_bit(sources)
+                output = splat(LEVELS, outputs[first + place])
+                sums = saturating_add(sums, where(mask_of(LEVELS, links.excites[row + first + place]), output, 0))
+                vetoed |= links.inhibits[row + first + place] & -(vetoing >> place & 1)
+                sources &= sources - 1
         store(neurons.sums, 32 * block, sums)
         neurons.vetoed[block] = vetoed
 
-    for block in range(links.blocks):
-        sums = load(LEVELS, neurons.sums, 32 * block)
-        level = minimum(maximum(saturating_add(sums, draw_noise(neurons, key + block)) >> 1, 0), ONE)
-        store(outputs, 32 * block, where(mask_of(LEVELS, neurons.vetoed[block]), 0, level))
-        vetoes[block] = bits_of(sums >= neurons.threshold) & links.present[block]
+    for half in range(halves):
+        first = 16 * half
+        noisy = saturating_add(load(_HALF, neurons.sums, first), _draw_noise(neurons, key, first))
+        is_vetoed = mask_of(_HALF, neurons.vetoed[first >> 5] >> (first & 16))
+        store(outputs, first, where(is_vetoed, 0, minimum(maximum(noisy >> 1, 0), ONE)))
+    for block in range(blocks):
+        vetoes[block] = bits_of(load(LEVELS, neurons.sums, 32 * block) >= neurons.threshold) & links.present[block]
 
 
 @inline
 def clear(levels: Array[np.int16], block: int, mask: int) -> None:
-    store(levels, 32 * block, where(mask_of(LEVELS, mask), 0, load(LEVELS, levels, 32 * block)))
+    store_whole(levels, 32 * block, where(mask_of(LEVELS, mask), 0, load(LEVELS, levels, 32 * block)))
 
 
 @inline

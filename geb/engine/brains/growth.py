@@ -18,8 +18,7 @@ def _prepare(cache: BrainCache, entry: CacheEntry) -> None:
     labels = AXIOM_NODES + 2 * rule_set.count
     entry.rule_set, entry.wiring = rule_set, take(cache.allocator, LabelWiring, labels)
     for index in range(labels):
-        label = rule_set.labels[index]
-        wire_label(cache.growth, entry.wiring[index], rule_set.text, label.position, label.symbols)
+        wire_label(cache, entry.wiring[index:], rule_set.text, rule_set.labels[index])
     if cache.growth.knock_outs:
         idle_knocked_out_rules(cache.growth, rule_set)
     entry.prepared = 1
@@ -49,7 +48,7 @@ def open_cache(cache: BrainCache) -> None:
 @routine
 def _develop(cache: BrainCache, entry: CacheEntry, stage: Stage) -> int:
     nodes = max(stage.links.width, min(2 * stage.network.count, cache.growth.max_neurons))
-    size = development.network_bytes(nodes) + 256 + 32 * nodes
+    size = development.network_bytes(nodes) + 256 + 36 * nodes
     if not entry.prepared:
         size += development.rule_set_bytes(entry.count, entry.words) + 64 + 32 * entry.count
     if not has_room(cache, size):

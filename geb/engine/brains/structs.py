@@ -28,6 +28,8 @@ class LabelWiring(Element):
 class OutputNeuron(Element):
     node: Int16
     label: Int32
+    head: Int32
+    """That label's."""
     feeds: Int32
 
 

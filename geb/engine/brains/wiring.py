@@ -5,15 +5,20 @@ one lowest, under a leading 1. So the output `100` feeds channels 1 (any label),
 input `0100` senses channel 9 of its neighbours on the left, since an input's first symbol is its side.
 """
 
+import numpy as np
+
 from geb.engine.brains.structs import FIRST_SENSE, LONG, CacheEntry, InputGroup, LabelWiring, OutputNeuron, Stage
-from geb.engine.state import CHANNEL_SYMBOLS, CHANNELS, BrainCache, GrowthSettings, PluginState
-from neurogeny.compiled.kernels import inline, kernel
+from geb.engine.state import CHANNEL_SYMBOLS, CHANNELS, SHORT_SYMBOLS, BrainCache, GrowthSettings, PluginState
+from neurogeny.compiled.kernels import inline, kernel, routine
 from neurogeny.compiled.memory import free_span, take
+from neurogeny.compiled.structs import Array
+from neurogeny.compiled.vectors import load, store, vector_type
 from neurogeny.compiled.words import low_bits
 from neurogeny.grammars.bitstring.bits import Words, label_number, leading_symbols
-from neurogeny.grammars.bitstring.development import INPUT, OUTPUT
+from neurogeny.grammars.bitstring.development import INPUT, OUTPUT, Label
 
 _FILTERED_SYMBOLS = 8
+_WIRING = vector_type(np.int64, 2)
 
 
 @inline
@@ -40,20 +45,30 @@ def _has_prefix(symbols: int, count: int, plugin: PluginState) -> bool:
     return (plugin.symbols <= count) & (symbols & low_bits(plugin.symbols) == plugin.prefix)
 
 
-@inline
-def wire_label(growth: GrowthSettings, wiring: LabelWiring, text: Words, position: int, count: int) -> None:
-    symbols = leading_symbols(text, position)
+@routine
+def _wire_label(growth: GrowthSettings, wiring: LabelWiring, symbols: int, count: int) -> None:
     feeds, long_labels, needs = _channels_fed(symbols, count), 0, 0
     for index in range(growth.action_count):
         feeds |= _has_prefix(symbols, count, growth.plugins[index]) << CHANNELS + index
     for length in range(CHANNEL_SYMBOLS + 1, min(count, _FILTERED_SYMBOLS) + 1):
         long_labels |= _filter_bit(symbols, length)
         needs |= (length < count) * _filter_bit(symbols >> 1, length)
-    wiring.feeds, wiring.long_labels, wiring.needs, wiring.side = feeds, long_labels, needs, symbols & 1
+    wiring.feeds, wiring.long_labels, wiring.needs, wiring.side = feeds, long_labels, needs, symbols & (count > 0)
     wiring.channel = label_number(symbols >> 1, max(count - 1, 0)) if count <= CHANNEL_SYMBOLS + 1 else LONG
     for index in range(growth.first_sense, growth.plugin_count):
         if _has_prefix(symbols, count, growth.plugins[index]):
             wiring.side, wiring.channel = 0, FIRST_SENSE + index
+
+
+@inline
+def wire_label(cache: BrainCache, into: Array[LabelWiring], text: Words, label: Label) -> None:
+    """Fill in the first of `into`. A short label's wiring is worked out once, and then copied."""
+    is_long = label.symbols > SHORT_SYMBOLS
+    known = cache.wirings[0 if is_long else 2 * label.head :]
+    if is_long or not known[0]:
+        _wire_label(cache.growth, into[0], leading_symbols(text, label.position), label.symbols)
+        store(known, 0, load(_WIRING, into, 0))
+    store(into, 0, load(_WIRING, known, 0))
 
 
 @inline
@@ -87,6 +102,7 @@ def wire_stage(cache: BrainCache, entry: CacheEntry, stage: Stage) -> None:
         label, is_output = network.nodes[node].label, network.nodes[node].role == OUTPUT
         neuron, wiring = stage.output_neurons[count], entry.wiring[label]
         neuron.node, neuron.label, neuron.feeds = node, label, wiring.feeds
+        neuron.head = entry.rule_set.labels[label].head
         feeds |= wiring.feeds * is_output
         long_labels |= wiring.long_labels * is_output
         count += is_output

@@ -7,6 +7,7 @@ import numpy as np
 
 from neurogeny.compiled.draws import below, draw
 from neurogeny.compiled.kernels import inline
+from neurogeny.compiled.memory import address_of, prefetch
 from neurogeny.compiled.structs import Array, Constant, Rows, Struct, aligned_zeros
 from neurogeny.compiled.vectors import load, splat, store
 from neurogeny.compiled.words import low_bits
@@ -75,6 +76,14 @@ class Pool(Struct):
 def row_width(bits: int) -> int:
     """Words in a row that holds this many bits, and some more: a whole number of cache lines."""
     return -(-words_for(bits + bits // 8) // 8) * 8
+
+
+@inline
+def prefetch_row(pool: Pool, row: int) -> None:
+    """The processor fetches the rest of a long one by itself."""
+    prefetch(address_of(pool.sizes[row:]))
+    for line in range(min(pool.capacity >> 9, 8) + 2):
+        prefetch(address_of(pool.words[row]) + 64 * line)
 
 
 @inline

@@ -13,7 +13,7 @@ For each label that development can make, the rule with the longest predecessor 
 2. That rule makes the labels `1` and `0`. For `1`, the second rule is the longer match, and is kept too.
 3. The second rule makes no label that has not been seen, so the search ends.
 
-`keep_reachable` is this loop, and `_keep_best` is the search for one label, which tries 512 starting bits at once.
+`keep_reachable` is this loop, and `_keep_best` is the search for one label, which `matching` makes quick.
 Labels are never copied out: each is a position and a size in the genotype, so it can be of any length.
 """
 
@@ -22,16 +22,12 @@ import numpy as np
 from neurogeny.compiled.kernels import inline, routine
 from neurogeny.compiled.structs import Array, Constant, Struct
 from neurogeny.compiled.vectors import (
-    Vector,
     bits_of,
-    funnel_lanes,
-    lane,
     lane_numbers,
     least,
     load,
-    reinterpret,
     splat,
-    store,
+    store_whole,
     vector_type,
     where,
 )
@@ -40,24 +36,24 @@ from neurogeny.grammars.bitstring.bits import (
     BLOCK,
     BLOCK_BITS,
     Words,
-    bit_at,
-    block_at,
     label_number,
     leading_symbols,
     pack,
     word_at,
 )
+from neurogeny.grammars.bitstring.matching import Planes, forget_starts, longest_matches, next_block_with, write_planes
 
 LINK_BITS = 6
 AXIOM_LABELS = ("01", "000", "001")
 AXIOM_TEXT = "".join("".join(f"0{symbol}" for symbol in label) + "1" for label in AXIOM_LABELS)
 """The axiom's labels as three segments."""
 
+_SHORTEST_RULE = 3 + LINK_BITS
 _NO_POSITION = 2**32 - 1
 _ALL_ONES = 2**32 - 1
 _STOP_BITS = 0x5555555555555555
 """Every second bit: where a 1 ends a segment."""
-_POSITIONS = _HALF_WORDS = vector_type(np.uint32, 16)
+_POSITIONS = vector_type(np.uint32, 16)
 
 
 class Decoder(Struct):
@@ -65,6 +61,7 @@ class Decoder(Struct):
 
     overlapping: Constant
     axiom: Words
+    planes: Planes
     count: int
     begins: Array[np.int32]
     ends: Array[np.int32]
@@ -76,7 +73,7 @@ class Decoder(Struct):
     def __init__(self, bits: int, overlapping: bool) -> None:
         """With room for genotypes of up to `bits`."""
         lists = {name: np.zeros(bits + 32, np.int32) for name in ("begins", "ends", "waiting", "order")}
-        super().__init__(overlapping=int(overlapping), axiom=pack(AXIOM_TEXT), **lists)
+        super().__init__(overlapping=int(overlapping), axiom=pack(AXIOM_TEXT), planes=Planes(bits), **lists)
 
 
 @inline
@@ -102,37 +99,6 @@ def rule_end(words: Words, size: int, begin: int) -> int:
 
 
 @inline
-def _longest_matches(words: Words, size: int, block: int, text: Words, label: int, most: int) -> tuple[int, Vector]:
-    """Of the rules that start in a block, those with the longest predecessor that starts the label, up to `most`."""
-    matching = block_at(words, block) & block_at(words, block + 1)
-    longest, found = -1, splat(BLOCK, 0)
-    for symbols in range(min(most, (size - block) >> 1) + 1):
-        stops = block_at(words, block + 2 + 2 * symbols)
-        if bits_of((matching & stops) != 0):
-            longest, found = symbols, matching & stops
-        differs = block_at(words, block + 3 + 2 * symbols) ^ -bit_at(text, label + 2 * symbols + 1)
-        matching &= ~(stops | differs)
-        if not bits_of(matching != 0):
-            break
-    return longest, found
-
-
-@inline
-def _next_block_with(words: Words, size: int, block: int, pattern: int, length: int) -> int:
-    """The first block from this one on in which a pattern of up to 32 bits starts, or else the genotype's end."""
-    while block < size:
-        low, high = load(BLOCK, words, block >> 6), load(BLOCK, words, (block >> 6) + 1)
-        ahead, differs = low >> 32 | high << 32, splat(_HALF_WORDS, 0)
-        near, far = reinterpret(_HALF_WORDS, low), reinterpret(_HALF_WORDS, ahead)
-        for place in range(length):
-            differs |= funnel_lanes(near, far, place) ^ -(pattern >> place & 1)
-        if bits_of(differs != _ALL_ONES):
-            break
-        block += BLOCK_BITS
-    return block
-
-
-@inline
 def _is_kept_or_overlaps(decoder: Decoder, begin: int, end: int) -> tuple[bool, bool]:
     """Whether a rule is kept already, and whether it shares a bit with a kept rule."""
     kept = shares = 0
@@ -151,50 +117,60 @@ def _append(positions: Array[np.int32], index: int, position: int) -> None:
     """
     lanes, first, place = lane_numbers(_POSITIONS), index & ~15, index & 15
     later = where(lanes == place, position, splat(_POSITIONS, _NO_POSITION))
-    store(positions, first, where(lanes < place, load(_POSITIONS, positions, first), later))
+    store_whole(positions, first, where(lanes < place, load(_POSITIONS, positions, first), later))
 
 
 @inline
-def _first_allowed(decoder: Decoder, words: Words, size: int, block: int, starts: Vector) -> tuple[int, int, bool]:
-    """Where the first of these rules that may be kept begins and ends (or -1), and whether it is kept already."""
-    lanes = bits_of(starts != 0)
+def _first_allowed(decoder: Decoder, words: Words, size: int, block: int) -> tuple[int, int, bool]:
+    """Of the longest matches, where the first that may be kept begins and ends (or -1), and whether it is kept."""
+    starts = decoder.planes.found[8:]
+    lanes = bits_of(load(BLOCK, starts, 0) != 0)
     while lanes:
         word = lowest_bit(lanes)
-        bits = np.int64(lane(starts, word))
+        bits = starts[word]
         while bits:
             begin = block + 64 * word + lowest_bit(bits) + 2
             end = rule_end(words, size, begin)
             kept, shares = _is_kept_or_overlaps(decoder, begin, end)
-            if end <= size and (kept or decoder.overlapping or not shares):
+            if (end <= size) & (kept | (decoder.overlapping != 0) | (not shares)):
                 return begin, end, kept
             bits &= bits - 1
         lanes &= lanes - 1
     return -1, -1, False
 
 
-@routine
+@inline
+def _keep(decoder: Decoder, begin: int, end: int) -> None:
+    _append(decoder.begins, decoder.count, begin)
+    _append(decoder.ends, decoder.count, end)
+    _append(decoder.waiting, decoder.count, begin)
+    decoder.count += 1
+    if not decoder.overlapping:
+        forget_starts(decoder.planes, max(begin - 1 - _SHORTEST_RULE, 0), end - 2)
+        decoder.planes.starts[begin - 2 >> 6] |= 1 << (begin - 2 & 63)
+
+
+@inline
 def _keep_best(decoder: Decoder, words: Words, size: int, text: Words, label: int, symbols: int) -> None:
     """Keep the rule with the longest predecessor that starts the label; on a tie, the earliest."""
     best, best_begin, best_end, already = -1, -1, -1, True
     block = 0
-    while block < size and best < symbols:
-        most = symbols
+    while block < size:
+        most = min(symbols, size - block >> 1)
         while most > best:
-            longest, starts = _longest_matches(words, size, block, text, label, most)
+            longest = longest_matches(decoder.planes, block, text, label, most)
             if longest > best:
-                begin, end, kept = _first_allowed(decoder, words, size, block, starts)
+                begin, end, kept = _first_allowed(decoder, words, size, block)
                 if begin >= 0:
                     best, best_begin, best_end, already = longest, begin, end, kept
             most = longest - 1
         block += BLOCK_BITS
-        if block < size and best < symbols:
-            # Only a rule that matches one more symbol can do better, and in a long genotype few blocks have one.
-            block = _next_block_with(words, size, block, word_at(text, label) << 2 | 0b11, min(2 * best + 4, 32))
+        if (block >= size) | (best == symbols):
+            break
+        if best >= 0:  # Only a rule that matches one more symbol can do better, and few blocks have one.
+            block = next_block_with(decoder.planes, size, block, text, label, best + 1)
     if not already:
-        _append(decoder.begins, decoder.count, best_begin)
-        _append(decoder.ends, decoder.count, best_end)
-        _append(decoder.waiting, decoder.count, best_begin)
-        decoder.count += 1
+        _keep(decoder, best_begin, best_end)
 
 
 @inline
@@ -207,7 +183,7 @@ def _take_waiting(decoder: Decoder, cursor: int) -> int:
     begin = (cursor + distance) & _ALL_ONES
     for first in range(0, decoder.count, 16):
         waiting = load(_POSITIONS, decoder.waiting, first)
-        store(decoder.waiting, first, where(waiting == begin, _NO_POSITION, waiting))
+        store_whole(decoder.waiting, first, where(waiting == begin, _NO_POSITION, waiting))
     return begin
 
 
@@ -221,6 +197,7 @@ def _short_label_flag(text: Words, label: int, symbols: int) -> int:
 def keep_reachable(decoder: Decoder, words: Words, size: int) -> None:
     """Find the rules that development can reach from the axiom."""
     decoder.count = 0
+    write_planes(decoder.planes, words, size)
     # The set of short labels that need no further search. An empty label makes no neuron, so it starts in the set.
     searched = _short_label_flag(words, 0, 0)
     text, position, labels = decoder.axiom, 0, len(AXIOM_LABELS)

@@ -8,7 +8,7 @@ import numpy as np
 from neurogeny.compiled.kernels import inline, routine
 from neurogeny.compiled.memory import Allocator, take
 from neurogeny.compiled.structs import Array, Element, Int16, Int32, Struct
-from neurogeny.compiled.vectors import Vector, load, splat, store
+from neurogeny.compiled.vectors import Vector, load, splat, store, vector_type
 from neurogeny.compiled.words import lowest_bit
 from neurogeny.grammars.bitstring.bits import Words, pack, same_bits, word_at
 from neurogeny.grammars.bitstring.decoding import AXIOM_TEXT, LINK_BITS, segment_end
@@ -18,8 +18,12 @@ OUTPUT, HIDDEN, INPUT = range(3)
 ROLES = ("output", "hidden", "input")
 AXIOM_NODES = 3
 """Node n of the axiom has role n and label n."""
-NO_RULE = -1
+HEAD_SYMBOLS = 15
+NO_RULE, _NOT_SOUGHT = -1, -2
 
+_LAST = 2**32 - 1
+"""Rules are ranked by their symbols, and then by this less their place."""
+_SOURCES = vector_type(np.uint32, 16)
 _AXIOM_WORD = int(pack(AXIOM_TEXT)[0])
 _FLIP_INPUTS, _FLIP_OUTPUTS, _PARENT_INHIBITS, _PARENT_EXCITES, _NEW_INHIBITS, _NEW_EXCITES = (1 << b for b in range(6))
 
@@ -29,6 +33,8 @@ class Label(Element):
 
     position: Int32
     symbols: Int32
+    head: Int32
+    """Its first `HEAD_SYMBOLS` symbols as they are written, with its end if it has fewer."""
     rule: Int32
 
 
@@ -37,6 +43,7 @@ class KeptRule(Element):
 
     position: Int32
     symbols: Int32
+    head: Int32
     links: Int16
     first_pass: Int16
 
@@ -72,7 +79,7 @@ class Network(Struct, allocated=True):
 
 @inline
 def rule_set_bytes(count: int, words: int) -> int:
-    return 128 + 8 * words + 40 * count
+    return 144 + 8 * words + 48 * count
 
 
 @inline
@@ -85,6 +92,7 @@ def network_bytes(nodes: int) -> int:
 def _read_label(rule_set: RuleSet, label: Label | KeptRule, position: int) -> int:
     end = segment_end(rule_set.text, 2**62, position)
     label.position, label.symbols = position, (end - position) >> 1
+    label.head = word_at(rule_set.text, position) & (1 << min(end - position, 2 * HEAD_SYMBOLS)) - 1
     return end
 
 
@@ -110,27 +118,41 @@ def read_rule_set(allocator: Allocator, text: Words, words: int, count: int) -> 
         position += LINK_BITS
 
     for label in range(AXIOM_NODES + 2 * count):
-        rule_set.labels[label].rule = _best_rule(rule_set, rule_set.labels[label])
+        rule_set.labels[label].rule = _NOT_SOUGHT
     return rule_set
 
 
 @inline
+def heads_match(prefix: int, symbols: int, head: int) -> bool:
+    """Whether a label starts with so many symbols of another, as far as their heads show."""
+    return (prefix ^ head) & (1 << 2 * min(symbols, HEAD_SYMBOLS)) - 1 == 0
+
+
+@inline
 def _best_rule(rule_set: RuleSet, label: Label) -> int:
-    best, longest = NO_RULE, -1
+    best, text = -1, rule_set.text
     for index in range(rule_set.count):
         rule = rule_set.rules[index]
-        symbols = min(rule.symbols, label.symbols)
-        starts = same_bits(rule_set.text, rule.position, rule_set.text, label.position, 2 * symbols)
-        better = starts & (symbols == rule.symbols) & (symbols > longest)
-        best, longest = (index, symbols) if better else (best, longest)
-    return best
+        starts = heads_match(rule.head, rule.symbols, label.head)
+        if rule.symbols > HEAD_SYMBOLS and starts:
+            starts = same_bits(text, rule.position, text, label.position, 2 * min(rule.symbols, label.symbols + 1))
+        best = max(best, (rule.symbols << 32 | _LAST - index) if starts else -1)
+    return NO_RULE if best < 0 else _LAST - (best & _LAST)
+
+
+@inline
+def _rule_for(rule_set: RuleSet, label: Label) -> int:
+    """Most organisms die before they reach most of their labels, so a label's rule is sought when first needed."""
+    if label.rule == _NOT_SOUGHT:
+        label.rule = _best_rule(rule_set, label)
+    return label.rule
 
 
 @inline
 def make_idle(rule_set: RuleSet, rule: int) -> None:
     """Knock out a rule: the nodes that it is best for stay as they are."""
     for index in range(AXIOM_NODES + 2 * rule_set.count):
-        if rule_set.labels[index].rule == rule:
+        if _rule_for(rule_set, rule_set.labels[index]) == rule:
             rule_set.labels[index].rule = NO_RULE
 
 
@@ -159,14 +181,14 @@ def axiom(allocator: Allocator) -> Network:
     network.links.present[0] = 0b111
     for node in range(AXIOM_NODES):
         network.nodes[node].label = network.nodes[node].role = network.order[node] = node
-    _link(network.links, network.links.excites, INPUT, HIDDEN)
-    _link(network.links, network.links.excites, HIDDEN, OUTPUT)
+    _link(network.links, network.links.excites, INPUT, HIDDEN, 1)
+    _link(network.links, network.links.excites, HIDDEN, OUTPUT, 1)
     return network
 
 
 @inline
-def _link(links: Links, kind: Array[np.uint32], source: int, target: int) -> None:
-    kind[(target >> 5) * 32 * links.blocks + source] |= 1 << (target & 31)
+def _link(links: Links, kind: Array[np.uint32], source: int, target: int, wanted: int) -> None:
+    kind[(target >> 5) * 32 * links.blocks + source] |= (wanted != 0) << (target & 31)
 
 
 @inline
@@ -177,13 +199,13 @@ def _with_bit(masks: Vector, target: int, lowest: Vector) -> Vector:
 @inline
 def _copy_inputs(links: Links, parent: int, child: int, flip: int, wanted: int) -> None:
     """Give the child its parent's incoming links in place of its own, or none if they are not wanted."""
-    for first in range(0, 32 * links.blocks, 32):
+    for first in range(0, links.width, 16):
         old, new = (parent >> 5) * 32 * links.blocks + first, (child >> 5) * 32 * links.blocks + first
-        excites = load(MASKS, links.excites, old) >> (parent & 31) & wanted
-        inhibits = load(MASKS, links.inhibits, old) >> (parent & 31) & wanted
+        excites = load(_SOURCES, links.excites, old) >> (parent & 31) & wanted
+        inhibits = load(_SOURCES, links.inhibits, old) >> (parent & 31) & wanted
         swap = (excites ^ inhibits) & (flip != 0)
-        store(links.excites, new, _with_bit(load(MASKS, links.excites, new), child, excites ^ swap))
-        store(links.inhibits, new, _with_bit(load(MASKS, links.inhibits, new), child, inhibits ^ swap))
+        store(links.excites, new, _with_bit(load(_SOURCES, links.excites, new), child, excites ^ swap))
+        store(links.inhibits, new, _with_bit(load(_SOURCES, links.inhibits, new), child, inhibits ^ swap))
 
 
 @inline
@@ -191,8 +213,8 @@ def _copy_outputs(links: Links, parent: int, child: int, flip: int, wanted: int)
     """The same for outgoing links."""
     for first in range(0, 32 * links.blocks * links.blocks, 32 * links.blocks):
         excites, inhibits = links.excites[first + parent] * wanted, links.inhibits[first + parent] * wanted
-        links.excites[first + child] = inhibits if flip else excites
-        links.inhibits[first + child] = excites if flip else inhibits
+        swap = (excites ^ inhibits) * (flip != 0)
+        links.excites[first + child], links.inhibits[first + child] = excites ^ swap, inhibits ^ swap
 
 
 @inline
@@ -200,14 +222,10 @@ def _connect(links: Links, parent: int, child: int, bits: int) -> None:
     """The paper's six link bits. A direct link between parent and child stands in for the inherited ones."""
     _copy_inputs(links, parent, child, bits & _FLIP_INPUTS, int(not bits & (_PARENT_INHIBITS | _PARENT_EXCITES)))
     _copy_outputs(links, parent, child, bits & _FLIP_OUTPUTS, int(not bits & (_NEW_INHIBITS | _NEW_EXCITES)))
-    if bits & _PARENT_INHIBITS:
-        _link(links, links.inhibits, parent, child)
-    if bits & _PARENT_EXCITES:
-        _link(links, links.excites, parent, child)
-    if bits & _NEW_INHIBITS:
-        _link(links, links.inhibits, child, parent)
-    if bits & _NEW_EXCITES:
-        _link(links, links.excites, child, parent)
+    _link(links, links.inhibits, parent, child, bits & _PARENT_INHIBITS)
+    _link(links, links.excites, parent, child, bits & _PARENT_EXCITES)
+    _link(links, links.inhibits, child, parent, bits & _NEW_INHIBITS)
+    _link(links, links.excites, child, parent, bits & _NEW_EXCITES)
 
 
 @inline
@@ -256,7 +274,7 @@ def develop(allocator: Allocator, rule_set: RuleSet, old: Network, max_neurons: 
         label, role = old.nodes[parent].label, old.nodes[parent].role
         nodes[parent].label, nodes[parent].role = label, role
         network.order[placed] = parent
-        index = rule_set.labels[label].rule
+        index = _rule_for(rule_set, rule_set.labels[label])
         if index == NO_RULE or network.count >= max_neurons:
             placed += 1
             continue
