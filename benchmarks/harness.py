@@ -1,6 +1,7 @@
 """What every benchmark shares: its options, the rows it gives, and timing a command."""
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -27,6 +28,8 @@ class Options:
     """The plain C++ Geb program, if there is one to compare with."""
     run: Path | None = None
     """A long Geb run to read, if there is one."""
+    against: str | None = None
+    """An earlier commit to compare with, if there is one."""
 
 
 class Row(NamedTuple):
@@ -43,11 +46,14 @@ class Cost(NamedTuple):
     output: str
 
 
-def run_command(program: str | Path, *arguments: object) -> Cost:
+def run_command(program: str | Path, *arguments: object, **environment: object) -> Cost:
     """Run a program, found beside this Python unless it is a path, and say what it took."""
     path = program if isinstance(program, Path) else Path(sys.executable).with_name(program)
     result = subprocess.run(
-        [sys.executable, "-Sc", _LAUNCHER, path, *map(str, arguments)], capture_output=True, text=True
+        [sys.executable, "-Sc", _LAUNCHER, path, *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        env=os.environ | {name: str(value) for name, value in environment.items()},
     )
     if result.returncode:
         raise RuntimeError(f"{result.args[3:]} failed:\n{result.stderr}")

@@ -8,7 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
-LANE_COUNT = 16
+PADDING = 16
 """Arrays have a column for each spider, padded to a multiple of this."""
 LOCKED = -1.0
 """In place of a joint's strength: it holds its present angle."""
@@ -20,7 +20,7 @@ def has_pybullet() -> bool:
 
 
 def padded(count: int) -> int:
-    return -(-count // LANE_COUNT) * LANE_COUNT
+    return -(-count // PADDING) * PADDING
 
 
 class Arena(Protocol):

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from neurogeny.compiled.kernels import inline, kernel
+from neurogeny.compiled.kernels import inline, kernel, routine
 from neurogeny.compiled.structs import aligned_zeros
 from spider.body import CONTROL_RATE, ORIENTATION, POSE_ROWS, POSITION, VELOCITY, Capsule
-from spider.engines import LANE_COUNT
-from spider.engines.contacts import solve_contacts
+from spider.engines.contacts import begin_contacts, keep_impulses, solve_contacts
 from spider.engines.dynamics import back_substitute_head, back_substitute_leg, prepare
 from spider.engines.lanes import (
+    LANE_COUNT,
     Triple,
     along,
     broadcast,
@@ -27,6 +27,9 @@ from spider.engines.lanes import (
 from spider.engines.stability import Physics
 from spider.engines.state import CONTACT, HEAD, LEG, LEG_JOINTS, STATE, Batch, Link, angles_row, rates_row
 
+_GROUPS = 32 // LANE_COUNT
+"""That are stepped together. The working space of more would not fit in the fastest cache."""
+
 
 @inline
 def _turn_head(batch: Batch, first: int, spin: Triple) -> None:
@@ -38,14 +41,26 @@ def _turn_head(batch: Batch, first: int, spin: Triple) -> None:
 
 
 @inline
-def _substep(batch: Batch, first: int) -> None:
+def _falling(batch: Batch, first: int) -> tuple[tuple[Triple, Triple, Triple], Triple]:
+    """The world's axes, and the head's velocity after this step's gravity."""
+    north, up, east = read3(batch.state, VELOCITY, first)
+    axes = world_axes(read_quaternion(batch.state, ORIENTATION, first))
+    return axes, (north, up - batch.gravity * batch.interval, east)
+
+
+@routine
+def _begin_substep(batch: Batch, first: int) -> None:
+    axes, velocity = _falling(batch, first)
+    prepare(batch, first)
+    begin_contacts(batch, first, axes, velocity)
+
+
+@routine
+def _finish_substep(batch: Batch, first: int) -> None:
     """Semi-implicit Euler: new velocities, and then positions from those."""
     state, head, interval = batch.state, batch.head, batch.interval
-    axes = north, up, east = world_axes(read_quaternion(state, ORIENTATION, first))
-    velocity = read3(state, VELOCITY, first)
-    velocity = velocity[0], velocity[1] - batch.gravity * interval, velocity[2]
-    prepare(batch, first)
-    solve_contacts(batch, first, axes, velocity)
+    (north, up, east), velocity = _falling(batch, first)
+    keep_impulses(batch, first)
     back_substitute_head(head)
     for leg in range(batch.leg_count):
         rates = plus(read3(state, rates_row(batch, leg), first), back_substitute_leg(batch.legs[leg], head))
@@ -61,12 +76,19 @@ def _substep(batch: Batch, first: int) -> None:
 
 
 @kernel
-def _step(batch: Batch) -> None:
-    for first in range(0, batch.lanes, LANE_COUNT):
-        for joint in range(LEG_JOINTS * batch.leg_count):
-            write(batch.torques, joint, first, broadcast(0))
-        for _ in range(batch.substeps):
-            _substep(batch, first)
+def _step(batches: tuple[Batch, ...]) -> None:
+    any_batch = batches[0]
+    for first in range(0, any_batch.lanes, len(batches) * LANE_COUNT):
+        groups = min(len(batches), (any_batch.lanes - first) // LANE_COUNT)
+        for group in range(groups):
+            for joint in range(LEG_JOINTS * any_batch.leg_count):
+                write(any_batch.torques, joint, first + group * LANE_COUNT, broadcast(0))
+        for _ in range(any_batch.substeps):
+            for group in range(groups):
+                _begin_substep(batches[group], first + group * LANE_COUNT)
+            solve_contacts(batches, groups)
+            for group in range(groups):
+                _finish_substep(batches[group], first + group * LANE_COUNT)
 
 
 def _link(capsule: Capsule) -> Link:
@@ -83,34 +105,38 @@ class BatchedArena:
             *np.split(state[STATE.joints :], [joints, 2 * joints]),
         )
         self.pose[:], self._supports = pose, impulses[: 3 * legs : 3]
-        self._batch = Batch(
-            lanes=lanes,
-            substeps=physics.rate // CONTROL_RATE,
-            interval=1 / physics.rate,
-            gravity=physics.gravity,
-            friction=physics.friction,
-            stiffness=physics.stiffness,
-            damping=physics.damping,
-            limits=np.array(body.ranges),
-            leg_count=legs,
-            outward=body.outward,
-            head_link=_link(body.head),
-            thigh=_link(body.thigh),
-            shin=_link(body.shin),
-            commands=commands,
-            torques=aligned_zeros((joints, lanes), np.float32),
-            is_impaired=int(np.isfinite(body.torque_limit)),
-            torque_limit=body.torque_limit,
-            strengths=aligned_zeros((joints, lanes), np.float32),
-            state=state,
-            head=aligned_zeros(HEAD.size * LANE_COUNT, np.float32),
-            legs=aligned_zeros((legs, LEG.size * LANE_COUNT), np.float32),
-            contacts=aligned_zeros((contacts, CONTACT.size * LANE_COUNT), np.float32),
+        self._torques, self._strengths = (aligned_zeros((joints, lanes), np.float32) for _ in range(2))
+        self._strengths[:] = 1
+        self._batches = tuple(
+            Batch(
+                lanes=lanes,
+                substeps=physics.rate // CONTROL_RATE,
+                interval=1 / physics.rate,
+                gravity=physics.gravity,
+                friction=physics.friction,
+                stiffness=physics.stiffness,
+                damping=physics.damping,
+                limits=np.array([(low, high, (high + low) / 2, (high - low) / 2) for low, high in body.ranges], "f4"),
+                leg_count=legs,
+                outward=body.outward,
+                head_link=_link(body.head),
+                thigh=_link(body.thigh),
+                shin=_link(body.shin),
+                commands=commands,
+                torques=self._torques,
+                is_impaired=int(np.isfinite(body.torque_limit)),
+                torque_limit=body.torque_limit,
+                strengths=self._strengths,
+                state=state,
+                head=aligned_zeros(HEAD.size * LANE_COUNT, np.float32),
+                legs=aligned_zeros((legs, LEG.size * LANE_COUNT), np.float32),
+                contacts=aligned_zeros((contacts, CONTACT.size * LANE_COUNT), np.float32),
+            )
+            for _ in range(_GROUPS)
         )
-        self._batch.strengths[:] = 1
 
     def step(self) -> None:
-        _step(self._batch)
+        _step(self._batches)
 
     def angles(self) -> np.ndarray:
         return self._angles
@@ -119,7 +145,7 @@ class BatchedArena:
         return self._rates
 
     def torques(self) -> np.ndarray:
-        return self._batch.torques / np.float32(self._batch.substeps)
+        return self._torques / np.float32(self._batches[0].substeps)
 
     def contacts(self) -> np.ndarray:
         return self._supports > 0
@@ -131,7 +157,9 @@ class BatchedArena:
         self.pose[VELOCITY:, : changes.shape[1]] += changes
 
     def impair(self, strengths: np.ndarray) -> None:
-        self._batch.strengths[:, : strengths.shape[1]], self._batch.is_impaired = strengths, 1
+        self._strengths[:, : strengths.shape[1]] = strengths
+        for batch in self._batches:
+            batch.is_impaired = 1
 
     def solids(self) -> np.ndarray:
         return np.zeros((0, 7))

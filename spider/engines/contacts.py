@@ -1,8 +1,9 @@
 """Feet, knees and head against flat ground: warm-started projected Gauss-Seidel, with a friction cone.
 
-Each contact is a sphere, with three constraints: up, north and east. `solve_contacts` starts them from the last physics
-step's impulses, and then sweeps over them. A sweep gives each the impulse that would stop it, except that the ground
-may only push, and friction is at most its coefficient times that push. Coordinates are normalised, as in `dynamics`.
+Each contact is a sphere, with three constraints: up, north and east. `begin_contacts` starts them from the last physics
+step's impulses, and `solve_contacts` sweeps over them. A sweep gives each the impulse that would stop it, except that
+the ground may only push, and friction is at most its coefficient times that push. Coordinates are normalised, as in
+`dynamics`.
 
 A contact that is far from the ground in every lane is skipped. In any one lane, a far contact gives exactly no impulse,
 so a spider moves the same whatever its neighbours in the batch do.
@@ -14,7 +15,7 @@ from neurogeny.compiled.kernels import inline, routine
 from neurogeny.compiled.vectors import Vector, bits_of, maximum, minimum, multiply_add, where
 from neurogeny.compiled.words import lowest_bit
 from spider.body import KNEE, LIFT, POSITION, SWING
-from spider.engines.dynamics import forward_substitute_head, forward_substitute_leg, subtract_coupling
+from spider.engines.dynamics import SPEED, SPIN, forward_substitute_head, forward_substitute_leg, less_coupling
 from spider.engines.lanes import (
     Space,
     Triple,
@@ -93,15 +94,26 @@ def _set_constraint(
         read3(batch.state, rates_row(batch, _leg_of(batch, contact)), first),
     )
     speed = dot(moment, spin) + lift * rates[LIFT] + swing * rates[SWING] + knee * rates[KNEE]
-    on_joints, on_head = forward_substitute_leg(leg, lift, swing, knee), part(constraint, CONSTRAINT.on_spin)
-    put3(constraint, CONSTRAINT.on_spin, moment)
-    put3(constraint, CONSTRAINT.on_velocity, direction)
-    subtract_coupling(leg, on_joints, on_head)
-    forward_substitute_head(batch.head, on_head)
+    on_joints = forward_substitute_leg(leg, lift, swing, knee)
+    put3(constraint, CONSTRAINT.on_spin, less_coupling(leg, on_joints, SPIN, moment))
+    put3(constraint, CONSTRAINT.on_velocity, less_coupling(leg, on_joints, SPEED, direction))
     put3(constraint, CONSTRAINT.on_joints, on_joints)
     put(constraint, CONSTRAINT.initial_speed, speed)
-    unit_motion = get3(constraint, CONSTRAINT.on_spin), get3(constraint, CONSTRAINT.on_velocity), on_joints
-    put(constraint, CONSTRAINT.response, _gain_in_speed(constraint, unit_motion))
+
+
+@inline
+def _normalise(head: Space, constraint: Space) -> None:
+    """Finish `_set_constraint`. Each line here waits for the last, so a contact's three are best done together."""
+    spin, speed = forward_substitute_head(
+        head, get3(constraint, CONSTRAINT.on_spin), get3(constraint, CONSTRAINT.on_velocity)
+    )
+    put3(constraint, CONSTRAINT.on_spin, spin)
+    put3(constraint, CONSTRAINT.on_velocity, speed)
+    put(
+        constraint,
+        CONSTRAINT.response,
+        _gain_in_speed(constraint, (spin, speed, get3(constraint, CONSTRAINT.on_joints))),
+    )
 
 
 @inline
@@ -138,11 +150,23 @@ def _set_impulse(motion: Motion, constraint: Space, impulse: Vector) -> Motion:
 
 
 @inline
+def _motion(batch: Batch, leg: Space) -> Motion:
+    return get3(batch.head, HEAD.spin_change), get3(batch.head, HEAD.velocity_change), get3(leg, LEG.change)
+
+
+@inline
+def _keep_motion(batch: Batch, leg: Space, motion: Motion) -> None:
+    put3(batch.head, HEAD.spin_change, motion[0])
+    put3(batch.head, HEAD.velocity_change, motion[1])
+    put3(leg, LEG.change, motion[2])
+
+
+@inline
 def _begin_contact(
     batch: Batch, first: int, contact: int, axes: tuple[Triple, Triple, Triple], velocity: Triple
 ) -> bool:
     """Set up a contact with the last step's impulses. False if it is far from the ground in every lane."""
-    (north, up, east), head, leg = axes, batch.head, batch.legs[_leg_of(batch, contact)]
+    (north, up, east), leg = axes, batch.legs[_leg_of(batch, contact)]
     centre, radius = _sphere(batch, contact, up)
     _, height, _ = read3(batch.state, POSITION, first)
     gap = height + dot(centre, up) - radius
@@ -153,11 +177,15 @@ def _begin_contact(
     point = along(centre, up, -radius)
     allowed_sink_speed = where(gap > 0, gap, gap * _RECOVERY) * (1 / batch.interval)
     directions, head_speeds = (up, north, east), (velocity[1] + allowed_sink_speed, velocity[0], velocity[2])
-    motion = get3(head, HEAD.spin_change), get3(head, HEAD.velocity_change), get3(leg, LEG.change)
     for index in range(3):
         constraint = part(batch.contacts[contact], index * CONSTRAINT.size)
         _set_constraint(batch, first, contact, constraint, point, directions[index])
         add(constraint, CONSTRAINT.initial_speed, head_speeds[index])
+    for constraint in _constraints(batch, contact):
+        _normalise(batch.head, constraint)
+    motion = _motion(batch, leg)
+    for index in range(3):
+        constraint = part(batch.contacts[contact], index * CONSTRAINT.size)
         impulse = where(near, read(batch.state, impulses_row(batch, contact) + index, first), 0)
         put(constraint, CONSTRAINT.impulse, impulse)
         motion = _pushed(motion, constraint, impulse)
@@ -168,45 +196,61 @@ def _begin_contact(
     put(upward, CONSTRAINT.effective_mass, where(near, 1 / get(upward, CONSTRAINT.response), 0))
     put(northward, CONSTRAINT.effective_mass, sliding_mass)
     put(eastward, CONSTRAINT.effective_mass, sliding_mass)
-    put3(head, HEAD.spin_change, motion[0])
-    put3(head, HEAD.velocity_change, motion[1])
-    put3(leg, LEG.change, motion[2])
+    _keep_motion(batch, leg, motion)
     return True
 
 
+@routine
+def begin_contacts(batch: Batch, first: int, axes: tuple[Triple, Triple, Triple], velocity: Triple) -> None:
+    """`velocity` is the head's, after this step's gravity."""
+    near_ground = 0
+    for contact in range(2 * batch.leg_count + 1):
+        near_ground |= _begin_contact(batch, first, contact, axes, velocity) << contact
+    batch.near_ground = near_ground
+
+
 @inline
-def _keep_impulses(batch: Batch, first: int, contact: int) -> None:
-    """Store a contact's impulses in the state, for the next step to start from."""
-    upward, northward, eastward = _constraints(batch, contact)
-    impulses = get(upward, CONSTRAINT.impulse), get(northward, CONSTRAINT.impulse), get(eastward, CONSTRAINT.impulse)
-    write3(batch.state, impulses_row(batch, contact), first, impulses)
+def _solve_contact(batch: Batch, contact: int) -> None:
+    (upward, northward, eastward), leg = _constraints(batch, contact), batch.legs[_leg_of(batch, contact)]
+    motion = _motion(batch, leg)
+    support = maximum(_stopping_impulse(upward, motion), 0)
+    motion = _set_impulse(motion, upward, support)
+    north, east = _stopping_impulse(northward, motion), _stopping_impulse(eastward, motion)
+    friction_scale = minimum(support * batch.friction / np.sqrt(multiply_add(north, north, east * east + 1e-20)), 1)
+    motion = _set_impulse(motion, northward, north * friction_scale)
+    _keep_motion(batch, leg, _set_impulse(motion, eastward, east * friction_scale))
 
 
 @routine
-def solve_contacts(batch: Batch, first: int, axes: tuple[Triple, Triple, Triple], velocity: Triple) -> None:
-    """Add the ground's impulses to the normalised changes. `velocity` is the head's, after this step's gravity."""
-    near_ground = 0  # A bit for each contact. `bits &= bits - 1` clears the lowest.
-    for contact in range(2 * batch.leg_count + 1):
-        near_ground |= _begin_contact(batch, first, contact, axes, velocity) << contact
-    spin, speed = get3(batch.head, HEAD.spin_change), get3(batch.head, HEAD.velocity_change)
+def solve_contacts(batches: tuple[Batch, ...], groups: int) -> None:
+    """Add the ground's impulses to the normalised changes.
+
+    Each contact must wait for the one before, so groups take turns, and the processor works on several at once.
+    """
+    near_ground = 0
+    for group in range(groups):
+        near_ground |= batches[group].near_ground
     for _ in range(_SWEEPS):
         remaining = near_ground
-        while remaining:  # With its body in a helper, LLVM would make a copy of this loop for each sweep.
+        while remaining:
             contact = lowest_bit(remaining)
-            (upward, northward, eastward), leg = _constraints(batch, contact), batch.legs[_leg_of(batch, contact)]
-            motion = spin, speed, get3(leg, LEG.change)
-            support = maximum(_stopping_impulse(upward, motion), 0)
-            motion = _set_impulse(motion, upward, support)
-            north, east = _stopping_impulse(northward, motion), _stopping_impulse(eastward, motion)
-            friction_scale = minimum(
-                support * batch.friction / np.sqrt(multiply_add(north, north, east * east + 1e-20)), 1
-            )
-            motion = _set_impulse(motion, northward, north * friction_scale)
-            spin, speed, joints = _set_impulse(motion, eastward, east * friction_scale)
-            put3(leg, LEG.change, joints)
+            for group in range(groups):
+                if batches[group].near_ground >> contact & 1:
+                    _solve_contact(batches[group], contact)
             remaining &= remaining - 1
-    put3(batch.head, HEAD.spin_change, spin)
-    put3(batch.head, HEAD.velocity_change, speed)
+
+
+@inline
+def keep_impulses(batch: Batch, first: int) -> None:
+    """Store them in the state, for the next step to start from."""
+    near_ground = batch.near_ground
     while near_ground:
-        _keep_impulses(batch, first, lowest_bit(near_ground))
+        contact = lowest_bit(near_ground)
+        upward, northward, eastward = _constraints(batch, contact)
+        impulses = (
+            get(upward, CONSTRAINT.impulse),
+            get(northward, CONSTRAINT.impulse),
+            get(eastward, CONSTRAINT.impulse),
+        )
+        write3(batch.state, impulses_row(batch, contact), first, impulses)
         near_ground &= near_ground - 1

@@ -17,11 +17,11 @@ the contact solver needs only dot products. One physics step is:
 
 1. `prepare` builds `M` from composite rigid bodies and the inertial forces by Newton and Euler's equations, factors
    `M`, and normalises the impulse that the spider would have in the air.
-2. `contacts.solve_contacts` adds the ground's impulses. `forward_substitute_leg`, `subtract_coupling` and
+2. `contacts.solve_contacts` adds the ground's impulses. `forward_substitute_leg`, `less_coupling` and
    `forward_substitute_head`, in that order, normalise each.
 3. `back_substitute_head` and `back_substitute_leg` give `dv`.
 
-Every number here is a vector of sixteen spiders' values, and `first` is the column of the first of those spiders.
+Every number here is a vector of a group of spiders' values, and `first` is the column of the first of those spiders.
 `state` names the fields: `LEG.*_factor` is `Li`, `LEG.coupling` is `Ci`, and `HEAD.matrix` is `H` and then `Lh`.
 Runs must repeat bit for bit, so the order of the arithmetic matters, and so does each `multiply_add`.
 """
@@ -67,7 +67,7 @@ from spider.engines.state import (
     rates_row,
 )
 
-_SPIN, _SPEED = 0, 3
+SPIN, SPEED = 0, 3
 """The first of each among the head's six freedoms."""
 _LIMIT_STIFFNESS = 50_000.0
 _LOCK_INERTIA = 10_000.0
@@ -100,16 +100,16 @@ def _add_mass(head: Space, centre: Triple, direction: Triple, link: Link) -> Non
     """Add a capsule, as if it were fixed to the head, to the lower triangle of the head's block."""
     moment, excess = times(centre, link.mass), times(direction, link.about - link.across)
     for axis in range(3):
-        spin, speed = _SPIN + axis, _SPEED + axis
+        spin, speed = SPIN + axis, SPEED + axis
         put(head, matrix_entry(spin, spin), get(head, matrix_entry(spin, spin)) + dot(moment, centre) + link.across)
         add(head, matrix_entry(speed, speed), link.mass)
         for other in range(axis + 1):
-            entry = matrix_entry(spin, _SPIN + other)
+            entry = matrix_entry(spin, SPIN + other)
             value = multiply_add(excess[axis], direction[other], get(head, entry))
             put(head, entry, multiply_add(-moment[axis], centre[other], value))
         following, last = (axis + 1) % 3, (axis + 2) % 3
-        add(head, matrix_entry(speed, _SPIN + following), moment[last])
-        subtract(head, matrix_entry(speed, _SPIN + last), moment[following])
+        add(head, matrix_entry(speed, SPIN + following), moment[last])
+        subtract(head, matrix_entry(speed, SPIN + last), moment[following])
 
 
 @inline
@@ -120,7 +120,9 @@ def _spring(batch: Batch, first: int, leg: int, axis: int, angle: Vector, rate: 
     """
     low, high, interval = batch.limits[axis][0], batch.limits[axis][1], batch.interval
     joint = LEG_JOINTS * leg + axis
-    target = multiply_add(clamp(read(batch.commands, joint, first), -1, 1), (high - low) / 2, (high + low) / 2)
+    target = multiply_add(
+        clamp(read(batch.commands, joint, first), -1, 1), batch.limits[axis][3], batch.limits[axis][2]
+    )
     coming = multiply_add(rate, interval, angle) - (1 - _LIMIT_RECOVERY) * (angle - clamp(angle, low, high))
     excess = coming - clamp(coming, low, high)
     pull, extra = batch.stiffness * (target - angle), where(excess != 0, broadcast(_LIMIT_STIFFNESS * interval**2), 0)
@@ -240,27 +242,38 @@ def _prepare_leg(batch: Batch, first: int, number: int) -> None:
     put(leg, LEG.shared_factor, shared)
     lift_angular = along(cross(hip, lift_momentum), hinge, lift_inertia)
     knee_angular = along(cross(hip, knee_momentum), hinge, shared_inertia)
-    _couple(leg, _SPIN, lift_angular, plus(cross(hip, swing_momentum), swing_angular), knee_angular)
-    _couple(leg, _SPEED, lift_momentum, swing_momentum, knee_momentum)
+    _couple(leg, SPIN, lift_angular, plus(cross(hip, swing_momentum), swing_angular), knee_angular)
+    _couple(leg, SPEED, lift_momentum, swing_momentum, knee_momentum)
     torques = lift_torque - dot(hinge, hip_moment), swing_torque - hip_moment[1], knee_torque - dot(hinge, knee_moment)
     put3(leg, LEG.change, times(forward_substitute_leg(leg, torques[0], torques[1], torques[2]), batch.interval))
 
 
 @inline
-def subtract_coupling(leg: Space, on_joints: Triple, on_head: Space) -> None:
-    """From the six components of an impulse on the head, take what a normalised impulse on a leg accounts for."""
-    for freedom in range(FREEDOMS):
-        subtract(on_head, freedom, dot(get3(leg, coupling_row(freedom)), on_joints))
+def less_coupling(leg: Space, on_joints: Triple, freedom: int, on_head: Triple) -> Triple:
+    """Three components of an impulse on the head, less what a normalised impulse on a leg accounts for."""
+    return (
+        on_head[0] - dot(get3(leg, coupling_row(freedom)), on_joints),
+        on_head[1] - dot(get3(leg, coupling_row(freedom + 1)), on_joints),
+        on_head[2] - dot(get3(leg, coupling_row(freedom + 2)), on_joints),
+    )
 
 
 @inline
-def forward_substitute_head(head: Space, on_head: Space) -> None:
-    """Normalise the six components of an impulse on the head, in place."""
-    for row in range(FREEDOMS):
-        value = get(on_head, row)
-        for column in range(row):
-            value = multiply_add(-get(head, matrix_entry(row, column)), get(on_head, column), value)
-        put(on_head, row, value * get(head, matrix_entry(row, row)))
+def _less_known(head: Space, row: int, known: tuple[Vector, ...], value: Vector) -> Vector:
+    for column in range(len(known)):
+        value = multiply_add(-get(head, matrix_entry(row, column)), known[column], value)
+    return value * get(head, matrix_entry(row, row))
+
+
+@inline
+def forward_substitute_head(head: Space, spin: Triple, speed: Triple) -> tuple[Triple, Triple]:
+    """Normalise an impulse on the head."""
+    a = spin[0] * get(head, matrix_entry(0, 0))
+    b = _less_known(head, 1, (a,), spin[1])
+    c = _less_known(head, 2, (a, b), spin[2])
+    d = _less_known(head, 3, (a, b, c), speed[0])
+    e = _less_known(head, 4, (a, b, c, d), speed[1])
+    return (a, b, c), (d, e, _less_known(head, 5, (a, b, c, d, e), speed[2]))
 
 
 @inline
@@ -296,15 +309,18 @@ def prepare(batch: Batch, first: int) -> None:
     up, spin, none = (zero, broadcast(1), zero), read3(batch.state, STATE.spin, first), (zero, zero, zero)
     _add_mass(head, none, up, batch.head_link)
     put3(head, HEAD.spin_change, times(_torque(up, batch.head_link, spin, none), -batch.interval))
-    on_head = part(head, HEAD.spin_change)
     for number in range(batch.leg_count):
         _prepare_leg(batch, first, number)
         leg = batch.legs[number]
-        subtract_coupling(leg, get3(leg, LEG.change), on_head)
+        for freedom in SPIN, SPEED:
+            on_head = get3(head, HEAD.spin_change + freedom)
+            put3(head, HEAD.spin_change + freedom, less_coupling(leg, get3(leg, LEG.change), freedom, on_head))
         # Subtract the leg's `C C'`. With this in a helper, LLVM unrolls the legs and the code is four times as long.
         for row in range(FREEDOMS):
+            coupling = get3(leg, coupling_row(row))
             for column in range(row + 1):
-                product = dot(get3(leg, coupling_row(row)), get3(leg, coupling_row(column)))
-                subtract(head, matrix_entry(row, column), product)
+                subtract(head, matrix_entry(row, column), dot(coupling, get3(leg, coupling_row(column))))
     _factor_head(head)
-    forward_substitute_head(head, on_head)
+    spin, speed = forward_substitute_head(head, get3(head, HEAD.spin_change), get3(head, HEAD.velocity_change))
+    put3(head, HEAD.spin_change, spin)
+    put3(head, HEAD.velocity_change, speed)

@@ -1,7 +1,7 @@
-"""Geometry for sixteen spiders at once. A number is a vector with a lane for each, and a point is three numbers.
+"""Geometry for several spiders at once. A number is a vector with a lane for each, and a point is three numbers.
 
 `read` and `write` reach a table that has a column for every spider. `get` and `put` reach the working space of the
-sixteen that are being stepped, at a field that `layout` has placed.
+group that is being stepped, at a field that `layout` has placed.
 """
 
 import itertools
@@ -9,11 +9,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from neurogeny.compiled.internals import has_feature
 from neurogeny.compiled.kernels import inline
 from neurogeny.compiled.structs import Array, Rows
 from neurogeny.compiled.vectors import Vector, load, maximum, minimum, multiply_add, splat, store, vector_type
-from spider.engines import LANE_COUNT
 
+LANE_COUNT = 16 if has_feature("avx512f") else 8
+"""With more than a register holds, most values would be spilled to memory. No result depends on it."""
 LANES = vector_type(np.float32, LANE_COUNT)
 Triple = tuple[Vector, Vector, Vector]
 Space = Array[np.float32]

@@ -1,4 +1,4 @@
-"""The batched engine's memory: each spider's state, and the working space for stepping sixteen of them.
+"""The batched engine's memory: each spider's state, and the working space for stepping a group of them.
 
 Each class below gives its fields' widths, in vectors, and `layout` turns those into places. So `get3(leg, LEG.foot)` is
 the position of a leg's foot. `dynamics` explains *normalised* coordinates and the factors of the mass matrix.
@@ -106,20 +106,20 @@ class Link(Struct):
 
 
 class Batch(Struct):
-    """Spiders that never meet. They are stepped sixteen at a time, and each sixteen reuses the working space."""
+    """Spiders that never meet, and working space for one group of them. Several batches share the same spiders."""
 
     lanes: Constant
     """The number of spiders, padded to a multiple of sixteen."""
     substeps: Constant
     """Physics steps in a control step."""
-    interval: float
+    interval: FixedFloat
     """Seconds in a physics step."""
-    gravity: float
-    friction: float
-    stiffness: float
-    damping: float
-    limits: Rows[np.float64]
-    """For each of a leg's joints, its least and greatest angle."""
+    gravity: FixedFloat
+    friction: FixedFloat
+    stiffness: FixedFloat
+    damping: FixedFloat
+    limits: Rows[np.float32]
+    """For each of a leg's joints: its least and greatest angle, their middle, and half the way between them."""
     leg_count: Constant
     """The spheres that can touch the ground, or contacts, are in this order: the feet, the knees and the head."""
     outward: Rows[np.float64]
@@ -144,6 +144,8 @@ class Batch(Struct):
     """For each leg, the fields of `LEG`."""
     contacts: Rows[np.float32]
     """For each contact, the fields of `CONTACT`."""
+    near_ground: int
+    """A bit for each contact that is, in some lane."""
 
 
 @inline

@@ -10,7 +10,7 @@ import numpy as np
 
 from neurogeny.runs.protocol import Resources
 from neurogeny.runs.workers import WorkerPool
-from spider.engines import LANE_COUNT, padded
+from spider.engines import PADDING, padded
 from spider.scenario import SpiderScenario
 from spider.trials.evaluator import Evaluator
 from spider.trials.individuals import Individual, Outcome
@@ -27,7 +27,7 @@ def job_slices(evaluator: Evaluator, count: int, workers: int = 1) -> list[slice
     elif evaluator.task.engine == "pybullet":
         size = 2
     else:
-        most = max(LANE_COUNT, _SPIDER_STEPS_IN_A_JOB // scenario.arena.steps)
+        most = max(PADDING, _SPIDER_STEPS_IN_A_JOB // scenario.arena.steps)
         jobs = workers * math.ceil(count / workers / most)
         size = padded(math.ceil(count / jobs))
     return [slice(first, first + size) for first in range(0, count, size)]

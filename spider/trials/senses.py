@@ -8,8 +8,8 @@ from neurogeny.compiled.kernels import inline, kernel
 from neurogeny.compiled.structs import Constant, Rows, Struct
 from neurogeny.compiled.vectors import where
 from spider.body import ORIENTATION, POSITION, VELOCITY
-from spider.engines import LANE_COUNT
 from spider.engines.lanes import (
+    LANE_COUNT,
     Triple,
     along,
     broadcast,

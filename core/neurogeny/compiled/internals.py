@@ -83,6 +83,12 @@ def forget_literal_numbers(compiled: Any) -> Any:
 # Looking into numba's objects.
 
 
+def has_feature(name: str) -> bool:
+    """Whether the processor that numba compiles for is said to have one, such as `avx512f`."""
+    features = numba.config.CPU_FEATURES
+    return f"+{name}" in (codegen.get_host_cpu_features() if features is None else features).split(",")
+
+
 def is_compiled(value: Any) -> bool:
     return isinstance(value, Dispatcher)
 
