@@ -77,7 +77,7 @@ class StripThreads:
         self._may_loop = may_loop
         self._threads, self._halted, self._resting_until = threads, False, 0.0
         self._helpers = ThreadPoolExecutor(len(threads) - 1) if len(threads) > 1 else None
-        self._wall = self._cpu = 0.0
+        self._wall, self._cpu, self._has_stepped = 0.0, 0.0, False
 
     def each(self, job: Callable[[ThreadState], Result]) -> list[Result]:
         """Do a job for every thread at once."""
@@ -137,6 +137,9 @@ class StripThreads:
 
     def _notice_crowding(self, wall: float, cpu: float) -> None:
         """On a busy machine threads mostly wait for each other, and one alone does better."""
+        if not self._has_stepped:  # The first step may have waited for the compiler.
+            self._has_stepped = True
+            return
         self._wall, self._cpu = self._wall + wall, self._cpu + cpu
         if self._wall > 1:
             if self._cpu < 0.6 * min(len(self._threads), 4) * self._wall:

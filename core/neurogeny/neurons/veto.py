@@ -67,16 +67,17 @@ def _draw_noise(neurons: Neurons, key: int, first: int) -> Vector:
 
 
 @inline
-def update(
+def _update(
     neurons: Neurons,
     links: Links,
     sensed: Array[np.int16],
     outputs: Array[np.int16],
     vetoes: Array[np.uint32],
     key: int,
+    halves: int,
 ) -> None:
-    """Update all neurons together, overwriting `outputs` and `vetoes`."""
-    blocks, halves = (links.width + 31) >> 5, (links.width + 15) >> 4
+    """The neurons lie in so many halves of blocks."""
+    blocks = halves + 1 >> 1
     for block in range(blocks):
         row = 32 * links.blocks * block
         sums, vetoed = load(LEVELS, sensed, 32 * block), ~np.int64(links.present[block])
@@ -105,6 +106,24 @@ def update(
         store(outputs, first, where(is_vetoed, 0, minimum(maximum(noisy >> 1, 0), ONE)))
     for block in range(blocks):
         vetoes[block] = bits_of(load(LEVELS, neurons.sums, 32 * block) >= neurons.threshold) & links.present[block]
+
+
+@inline
+def update(
+    neurons: Neurons,
+    links: Links,
+    sensed: Array[np.int16],
+    outputs: Array[np.int16],
+    vetoes: Array[np.uint32],
+    key: int,
+) -> None:
+    """Update all neurons together, overwriting `outputs` and `vetoes`."""
+    if links.width <= 16:  # Most brains are small, and this copy of the code is compiled with no loops over blocks.
+        _update(neurons, links, sensed, outputs, vetoes, key, 1)
+    elif links.width <= 32:
+        _update(neurons, links, sensed, outputs, vetoes, key, 2)
+    else:
+        _update(neurons, links, sensed, outputs, vetoes, key, links.width + 15 >> 4)
 
 
 @inline

@@ -23,7 +23,6 @@ from neurogeny.compiled.kernels import inline, routine
 from neurogeny.compiled.structs import Array, Constant, Struct
 from neurogeny.compiled.vectors import (
     bits_of,
-    lane_numbers,
     least,
     load,
     splat,
@@ -36,8 +35,6 @@ from neurogeny.grammars.bitstring.bits import (
     BLOCK,
     BLOCK_BITS,
     Words,
-    label_number,
-    leading_symbols,
     pack,
     word_at,
 )
@@ -48,6 +45,7 @@ AXIOM_LABELS = ("01", "000", "001")
 AXIOM_TEXT = "".join("".join(f"0{symbol}" for symbol in label) + "1" for label in AXIOM_LABELS)
 """The axiom's labels as three segments."""
 
+_SHORT_BITS = 11
 _SHORTEST_RULE = 3 + LINK_BITS
 _NO_POSITION = 2**32 - 1
 _ALL_ONES = 2**32 - 1
@@ -62,6 +60,10 @@ class Decoder(Struct):
     overlapping: Constant
     axiom: Words
     planes: Planes
+    genotypes: int
+    """How many it has read."""
+    searched: Array[np.int64]
+    """By a short label's bits, the latest of those in which it was searched for."""
     count: int
     begins: Array[np.int32]
     ends: Array[np.int32]
@@ -74,6 +76,7 @@ class Decoder(Struct):
         """With room for genotypes of up to `bits`."""
         lists = {name: np.zeros(bits + 32, np.int32) for name in ("begins", "ends", "waiting", "order")}
         super().__init__(overlapping=int(overlapping), axiom=pack(AXIOM_TEXT), planes=Planes(bits), **lists)
+        self.searched = np.zeros(1 << _SHORT_BITS, np.int64)
 
 
 @inline
@@ -101,23 +104,13 @@ def rule_end(words: Words, size: int, begin: int) -> int:
 @inline
 def _is_kept_or_overlaps(decoder: Decoder, begin: int, end: int) -> tuple[bool, bool]:
     """Whether a rule is kept already, and whether it shares a bit with a kept rule."""
-    kept = shares = 0
-    for first in range(0, decoder.count, 16):
+    kept = shares = first = 0
+    while first < decoder.count:
         begins, ends = load(_POSITIONS, decoder.begins, first), load(_POSITIONS, decoder.ends, first)
         kept |= bits_of(begins == begin)
         shares |= bits_of((begins < end) & (ends > begin))
+        first += 16
     return kept != 0, shares != 0
-
-
-@inline
-def _append(positions: Array[np.int32], index: int, position: int) -> None:
-    """Add a position to the end of a list, and fill the rest of that vector with `_NO_POSITION`.
-
-    A whole vector is stored because the processor stalls if it loads a vector just after storing one of its lanes.
-    """
-    lanes, first, place = lane_numbers(_POSITIONS), index & ~15, index & 15
-    later = where(lanes == place, position, splat(_POSITIONS, _NO_POSITION))
-    store_whole(positions, first, where(lanes < place, load(_POSITIONS, positions, first), later))
 
 
 @inline
@@ -141,10 +134,11 @@ def _first_allowed(decoder: Decoder, words: Words, size: int, block: int) -> tup
 
 @inline
 def _keep(decoder: Decoder, begin: int, end: int) -> None:
-    _append(decoder.begins, decoder.count, begin)
-    _append(decoder.ends, decoder.count, end)
-    _append(decoder.waiting, decoder.count, begin)
-    decoder.count += 1
+    place = decoder.count
+    if not place & 15:  # The lists are read a vector at a time.
+        for positions in decoder.begins, decoder.ends, decoder.waiting:
+            store_whole(positions, place, splat(_POSITIONS, _NO_POSITION))
+    decoder.begins[place], decoder.ends[place], decoder.waiting[place], decoder.count = begin, end, begin, place + 1
     if not decoder.overlapping:
         forget_starts(decoder.planes, max(begin - 1 - _SHORTEST_RULE, 0), end - 2)
         decoder.planes.starts[begin - 2 >> 6] |= 1 << (begin - 2 & 63)
@@ -188,28 +182,27 @@ def _take_waiting(decoder: Decoder, cursor: int) -> int:
 
 
 @inline
-def _short_label_flag(text: Words, label: int, symbols: int) -> int:
-    """The bit that stands for this label in a set of labels, or 0 if it has over five symbols."""
-    return 0 if symbols > 5 else 1 << label_number(leading_symbols(text, label), symbols)
+def _is_new(decoder: Decoder, text: Words, label: int, end: int) -> bool:
+    """False if it is empty, and so makes no neuron, or is short and has been searched for already."""
+    if end - label > _SHORT_BITS:
+        return True
+    bits = word_at(text, label) & (1 << end - label) - 1
+    last, decoder.searched[bits] = decoder.searched[bits], decoder.genotypes
+    return (last != decoder.genotypes) & (bits != 1)
 
 
 @routine
 def keep_reachable(decoder: Decoder, words: Words, size: int) -> None:
     """Find the rules that development can reach from the axiom."""
-    decoder.count = 0
+    decoder.count, decoder.genotypes = 0, decoder.genotypes + 1
     write_planes(decoder.planes, words, size)
-    # The set of short labels that need no further search. An empty label makes no neuron, so it starts in the set.
-    searched = _short_label_flag(words, 0, 0)
     text, position, labels = decoder.axiom, 0, len(AXIOM_LABELS)
     followed = begin = 0
     while True:
         for _ in range(labels):
             end = segment_end(text, _NO_POSITION, position)
-            symbols = (end - position) >> 1
-            flag = _short_label_flag(text, position, symbols)
-            if not flag & searched:
-                _keep_best(decoder, words, size, text, position, symbols)
-            searched |= flag
+            if _is_new(decoder, text, position, end):
+                _keep_best(decoder, words, size, text, position, (end - position) >> 1)
             position = end
         if followed == decoder.count:
             break

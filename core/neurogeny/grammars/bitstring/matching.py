@@ -22,6 +22,8 @@ class Planes(Struct):
     symbols: Array[np.uint8]
     """Eight planes, end to end. Each is numbered by its distance plus its symbol."""
     stride: Constant
+    offsets: Array[np.int32]
+    """By twice its place in a predecessor plus the symbol, where the plane starts that shows which rules have it."""
     found: Words
     """Two blocks: one that is never read, and the starts of the latest longest matches."""
 
@@ -29,6 +31,8 @@ class Planes(Struct):
         stride = _BLOCK_BYTES * (bits // BLOCK_BITS + 3 | 1)  # Odd, so that planes fall in different cache sets.
         starts, symbols = aligned_zeros(stride // 8, np.int64), aligned_zeros(8 * stride, np.uint8)
         super().__init__(starts=starts, symbols=symbols, stride=stride, found=aligned_zeros(16, np.int64))
+        distances = np.arange(2, bits + 4 * _FILTERED_SYMBOLS, dtype=np.int32)
+        self.offsets = distances % 8 * stride + distances // 8
 
 
 @inline
@@ -45,13 +49,6 @@ def write_planes(planes: Planes, words: Words, size: int) -> None:
 
 
 @inline
-def _plane(planes: Planes, place: int, symbol: int) -> int:
-    """Where the plane starts that shows the rules which have this symbol in this place of their predecessor."""
-    distance = 2 + 2 * place
-    return ((distance & 7) + symbol) * planes.stride + (distance >> 3)
-
-
-@inline
 def longest_matches(planes: Planes, block: int, text: Words, label: int, most: int) -> int:
     """The most symbols, up to `most`, that a predecessor in a block has if it starts the label, or else -1.
 
@@ -59,9 +56,9 @@ def longest_matches(planes: Planes, block: int, text: Words, label: int, most: i
     """
     matching, symbols, longest = load(BLOCK, planes.starts, block >> 6), planes.symbols[block >> 3 :], -1
     for place in range(most + 1):
-        symbol = bit_at(text, label + 2 * place + 1)
-        others = matching & ~load(BLOCK, symbols, _plane(planes, place, 1 - symbol))
-        matching &= load(BLOCK, symbols, _plane(planes, place, symbol))
+        own = 2 * place + bit_at(text, label + 2 * place + 1)
+        others = matching & ~load(BLOCK, symbols, planes.offsets[own ^ 1])
+        matching &= load(BLOCK, symbols, planes.offsets[own])
         # Whether any stop here is a matter of chance, so nothing branches on it.
         stops = bits_of(others != matching) != 0
         store(planes.found, 8 * stops, others ^ matching)
@@ -77,7 +74,7 @@ def next_block_with(planes: Planes, size: int, block: int, text: Words, label: i
 
     def plane(place: int) -> Array[np.uint8]:
         place = min(place, count - 1)
-        return planes.symbols[_plane(planes, place, bit_at(text, label + 2 * place + 1)) :]
+        return planes.symbols[planes.offsets[2 * place + bit_at(text, label + 2 * place + 1)] :]
 
     six = plane(0), plane(1), plane(2), plane(3), plane(4), plane(5)
     while block < size:
