@@ -9,12 +9,21 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from neurogeny.compiled.internals import has_feature
 from neurogeny.compiled.kernels import inline
 from neurogeny.compiled.structs import Array, Rows
-from neurogeny.compiled.vectors import Vector, load, maximum, minimum, multiply_add, splat, store, vector_type
+from neurogeny.compiled.vectors import (
+    HAS_AVX512,
+    Vector,
+    load,
+    maximum,
+    minimum,
+    multiply_add,
+    splat,
+    store,
+    vector_type,
+)
 
-LANE_COUNT = 16 if has_feature("avx512f") else 8
+LANE_COUNT = 16 if HAS_AVX512 else 8
 """With more than a register holds, most values would be spilled to memory. No result depends on it."""
 LANES = vector_type(np.float32, LANE_COUNT)
 Triple = tuple[Vector, Vector, Vector]

@@ -1,3 +1,4 @@
+import numba
 import numpy as np
 import pytest
 
@@ -13,6 +14,11 @@ INTEGERS = vectors.vector_type(np.int32, 16)
 
 class Inner(Struct):
     scale: float
+
+
+class Lists(Struct):
+    shorts: Array[np.int16]
+    results: Array[np.int32]
 
 
 class Sample(Struct):
@@ -65,6 +71,27 @@ def test_vectors_match_numpy(sample):
     row = sample.table[0] + 1
     assert use_vectors(sample) == (2 * row.sum(), 0b111)
     assert (sample.table[1] == np.where(row > 4, np.minimum(np.sqrt(row), 3.5), -2 * row)).all()
+
+
+@pytest.mark.parametrize("has_avx512", [False, True])
+def test_masks_pairs_and_halves_match_numpy(monkeypatch, has_avx512):
+    monkeypatch.setattr(vectors, "HAS_AVX512", has_avx512)
+    shorts = vectors.vector_type(np.int16, 32)
+
+    @numba.njit
+    def mixed(lists, bits):
+        pairs = vectors.where(vectors.mask_of(shorts, bits), vectors.load(shorts, lists.shorts, 0), 0)
+        products = vectors.pair_products(pairs, vectors.load(shorts, lists.shorts, 32))
+        low, high = vectors.halves(vectors.where(vectors.mask_of(INTEGERS, bits >> 3), products, 7))
+        vectors.store_whole(lists.results, 0, vectors.join(high, low))
+
+    rng, bits = np.random.default_rng(1), 0xD1B54A33
+    lists = Lists(shorts=rng.integers(-32_000, 32_000, 64, np.int16), results=np.zeros(16, np.int32))
+    mixed(lists, bits)
+    chosen = bits >> np.arange(32) & 1
+    products = (chosen * lists.shorts[:32] * lists.shorts[32:]).reshape(16, 2).sum(axis=1)
+    assert lists.results.tolist() == np.roll(np.where(chosen[3:19], products, 7), 8).tolist()
+    assert "store volatile" in mixed.inspect_llvm(mixed.signatures[0])
 
 
 def test_draws_are_splitmix64():

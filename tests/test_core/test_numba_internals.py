@@ -36,6 +36,27 @@ def test_wrappers_can_be_left_out(options, wrapper):
     assert wrapper not in bare.inspect_llvm(NOTHING.args)
 
 
+def test_a_linked_function_is_compiled_once_for_all_numbers_and_only_into_its_caller():
+    @internals.forget_literal_numbers
+    @numba.njit(**internals.ONLY_LINKED, **internals.NO_C_WRAPPER)
+    def doubled(values, count):
+        total = 0
+        for place in range(count):
+            total += 2 * values[place]
+        return total
+
+    caller = numba.njit(lambda values: doubled(values, 3) + doubled(values, len(values)))
+    assert caller(np.arange(100)) == 6 + 9900
+    (result,) = doubled.overloads.values()
+    assert result.library.get_pointer_to_function(result.fndesc.llvm_func_name) == 0
+    assert "llvm.loop.unroll.runtime.disable" in caller.inspect_llvm(caller.signatures[0])
+
+
+def test_the_features_that_are_asked_for_take_the_place_of_the_processors():
+    program = "from neurogeny.compiled import internals as i; print(i.has_feature('avx2'), i.has_feature('avx512f'))"
+    assert python(program, env={"NUMBA_CPU_FEATURES": "+avx2,-avx512f"}).stdout.split() == ["True", "False"]
+
+
 def test_numbas_objects_can_be_told_apart():
     def source(typing_context):
         pass

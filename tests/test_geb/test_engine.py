@@ -11,6 +11,7 @@ from geb.engine.threads import StripThreads
 from geb.organisms.population import Population
 from geb.recording.startup import SIMULATOR
 from geb.scenario import PAPER_ACTIONS
+from neurogeny.grammars.bitstring import Rule
 from neurogeny.runs.protocol import Resources
 from neurogeny.runs.scenarios import scenario_from
 from twins.world import PlainWorld
@@ -46,6 +47,23 @@ def assert_same_as_twin(chosen, founders, steps):
     assert [shadow.pool.read(row) for row in shadow.rows[: shadow.count]] == twin.shadow
     assert simulation.summary()["turns"] == twin.turns
     assert simulation.engine.complexity() == max(len(one.brain.used) for one in plain)
+
+
+@pytest.mark.parametrize("stem", [13, 14, 15, 16, 40])
+def test_long_labels_and_many_outputs_are_sensed_as_in_the_twin(stem):
+    def genotype(heard, said):
+        first, second = "1" * stem + said, "1" * stem + "00"
+        rules = [Rule("01", first, second, "000100"), Rule("001", "0" + "1" * stem + heard, "", "000000")]
+        rules += [Rule(first, first, first, "000100"), Rule("000", "000", "", "000000")]
+        return "".join(f"11{rule.bits}" for rule in rules)
+
+    founders = [genotype(heard, said) for heard in ("", "0", "1") for said in ("", "0", "1")] * 3
+    assert_same_as_twin(scenario(length=6, max_neurons=140, overlapping_rules=False, sensing_gain=0.01), founders, 9)
+
+
+def test_the_widest_neighbourhood_equals_the_twin():
+    chosen = scenario(length=61, sensing_radius=30, sensing_gain=0.05)
+    assert_same_as_twin(chosen, random_genotypes(1, 70, 100), 3)
 
 
 @settings(max_examples=30, deadline=None, derandomize=True, phases=[Phase.generate])

@@ -22,6 +22,8 @@ from neurogeny.compiled.spans import WORD, SpanType, check_range, element_addres
 Vector = Any
 """For annotations: a value of some `VectorType`."""
 
+HAS_AVX512 = internals.has_feature("avx512f")
+
 _INDEX = ir.IntType(32)
 # What an operation allows its lanes to be.
 _FLOATS, _INTEGERS, _MASKS = (types.Float,), (types.Integer,), (types.Boolean,)
@@ -382,6 +384,15 @@ def mask_of(typing_context: Any, kind: Any, bits: Any) -> Any:
     require(mask.lanes <= getattr(bits, "bitwidth", 1), f"{bits} has too few bits for {mask.lanes} lanes")
 
     def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        return builder.bitcast(builder.trunc(given[1], ir.IntType(mask.lanes)), internals.llvm_type(context, mask))
+        low = builder.trunc(given[1], ir.IntType(mask.lanes))
+        if HAS_AVX512:
+            return builder.bitcast(low, internals.llvm_type(context, mask))
+        # Each lane tests its bit in a copy of the number. Left to itself, LLVM would fill Arm's lanes one by one.
+        width, lanes = _named(kind).bits // mask.lanes, range(mask.lanes)
+        count, piece = -(-mask.lanes // width), ir.IntType(width)
+        pieces = builder.bitcast(builder.zext(low, ir.IntType(count * width)), ir.VectorType(piece, count))
+        copies = _shuffle(builder, pieces, [lane // width for lane in lanes])
+        own = ir.Constant(copies.type, [1 << lane % width for lane in lanes])
+        return builder.icmp_unsigned("==", builder.and_(copies, own), own)
 
     return mask(kind, bits), generate
