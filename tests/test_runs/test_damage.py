@@ -22,9 +22,13 @@ def old_geb_answers(folder):
     return run.status(), run.series.to_json(), run.species.to_json(), run.activity().to_json(), run.genotypes()
 
 
-def spider_answers(folder):
+def old_spider_answers(folder):
     run = spider.open_run(folder)
-    return run.status(), run.series.to_json(), run.demes().to_json(), run.champion, run.at(1).champion
+    return run.status(), run.series.to_json(), run.demes().to_json(), run.best_trial, run.at(1).best_trial
+
+
+def spider_answers(folder):
+    return *old_spider_answers(folder), spider.open_run(folder).champion
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +45,7 @@ def runs(tmp_path_factory):
         "geb": (folder / "geb", geb_answers),
         "spider": (folder / "spider", spider_answers),
         "old geb": (fixtures / "geb-format-1", old_geb_answers),
-        "old spider": (fixtures / "spider-format-1", spider_answers),
+        "old spider": (fixtures / "spider-format-1", old_spider_answers),
     }
 
 
