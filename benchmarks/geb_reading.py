@@ -1,25 +1,36 @@
-"""Reading runs: of 20,000 steps, and any long one that is given with `--run`."""
+"""Reading runs for the first time: of 100,000 steps, and the first million of any that is given with `--run`."""
 
-from harness import Row, cost_row, run_command, status_of
+import shutil
+
+from harness import Row, cost_row, run_command
+
+EXPORTS = (
+    *(f"{name}.csv" for name in ("series", "species", "activity", "pedigree", "innovations", "behaviour", "brains")),
+    *(f"{name}.png" for name in ("brain", "circuit", "tournament")),
+)
 
 
 def measure(options):
-    short, out = options.scratch / "short", options.scratch
-    run_command("geb", "run", "open-ended", "--seed", 23, "--steps", 20_000, "--out", short)
-    for run in filter(None, [short, options.run]):
-        size = f"{status_of('geb', run)['step']:,} steps"
-        yield cost_row(f"`geb status`, {size}", "geb", "status", run, target="2 s")
-        for what, suffix in (
-            ("series", "csv"),
-            ("species", "csv"),
-            ("activity", "csv"),
-            ("brain", "png"),
-            ("pedigree", "csv"),
-        ):
-            yield cost_row(f"`geb export {what}`, {size}", "geb", "export", run, what, "--out", out / f"x.{suffix}")
-        what, measured, _ = cost_row(f"`geb report`, {size}", "geb", "report", run, "--out", out / "r.html")
-        yield Row(what, f"{measured}; a page of {(out / 'r.html').stat().st_size / 1e6:.1f} MB", "30 s, 1 GB; 10 MB")
-    for seconds in (3, 30):
-        yield cost_row(
-            f"`geb film`, a GIF of {seconds} s", "geb", "film", short, "--seconds", seconds, "--out", out / "f.gif"
-        )
+    runs, out = [options.scratch / "short"], options.scratch
+    run_command("geb", "run", "open-ended", "--seed", 23, "--steps", 100_000, "--out", runs[0])
+    if options.run:
+        runs.append(options.scratch / "long")
+        run_command("geb", "fork", options.run, "--at", 999_999, "--steps", 10**6, "--out", runs[1])
+
+    def first_time(what, verb, *arguments, target=""):
+        """Each has a copy of the run, so that it finds nothing worked out already."""
+        costs = []
+        for run in runs:
+            shutil.rmtree(copy := out / f"copy-{run.name}", ignore_errors=True)
+            costs.append(cost_row(what, "geb", verb, shutil.copytree(run, copy), *arguments).measured)
+        return Row(what, "; ".join(costs), target)
+
+    run_command("geb", "report", shutil.copytree(runs[0], out / "warm"))
+    yield first_time("`geb status`", "status", target="2 s")
+    for file in EXPORTS:
+        yield first_time(f"`geb export {file[:-4]}`", "export", file[:-4], "--out", out / file)
+    yield first_time("`geb report`", "report")
+    again = [cost_row("", "geb", "report", out / f"copy-{run.name}").measured for run in runs]
+    yield Row("`geb report` again", "; ".join(again))
+    films = [cost_row("", "geb", "film", runs[0], "--seconds", seconds, "--out", out / "f.gif") for seconds in (3, 30)]
+    yield Row("`geb film`, GIFs of 3 s and 30 s", "; ".join(film.measured for film in films))
