@@ -12,7 +12,7 @@ else
 endif
 
 test: .venv/tools
-	$(BIN)/pytest -n auto --maxprocesses 4
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
 lint: .venv/tools
 	$(BIN)/ruff check .
@@ -30,5 +30,5 @@ check: .venv/tools
 
 .venv/tools: setup.cfg
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable ".[dev]"
+	$(BIN)/pip install --quiet --no-compile --editable ".[dev]"
 	touch $@ .venv/installed

@@ -40,6 +40,7 @@ SPIDERS = {
 
 
 def both_sizes(what, cost_at):
+    cost_at(1)  # It may have to compile.
     return Row(what, "; ".join(f"{one.seconds:.1f} s, {one.megabytes:.0f} MB" for one in map(cost_at, (1, 10))))
 
 
@@ -58,7 +59,6 @@ def measure(options):
         return run_command(Path(sys.executable), "-c", f"import geb, spider, numpy as np\nn = {times}\n{code}")
 
     for name in "islands", "mortal", "extinction", "asexual", "forage":
-        run_command("geb", "run", name, "--steps", 1, "--out", next(folders))
         yield both_sizes(f"`geb run {name}`, 5,000 steps", lambda times, name=name: geb_run(name, times))
     for what, settings in SPIDERS.items():
         yield both_sizes(f"Five generations of 200 spiders: {what}", lambda times, own=settings: spider_run(own, times))

@@ -28,7 +28,8 @@ def measure(options):
     run_command("geb", "report", shutil.copytree(runs[0], out / "warm"))
     yield first_time("`geb status`", "status", target="2 s")
     for file in EXPORTS:
-        yield first_time(f"`geb export {file[:-4]}`", "export", file[:-4], "--out", out / file)
+        action = ("--action", "reproduce") if file == "circuit.png" else ()
+        yield first_time(f"`geb export {file[:-4]}`", "export", file[:-4], *action, "--out", out / file)
     yield first_time("`geb report`", "report")
     again = [cost_row("", "geb", "report", out / f"copy-{run.name}").measured for run in runs]
     yield Row("`geb report` again", "; ".join(again))

@@ -36,10 +36,8 @@ def measure(options):
 
     def compared(what, target, program, *arguments):
         ratios = [seconds("earlier", program, *arguments) / seconds("now", program, *arguments) for _ in range(PAIRS)]
-        if (
-            program == "geb"
-            and len({status_of("geb", scratch / f"run-{one}")["digest"] for one in ("earlier", "now")}) > 1
-        ):
+        digests = {status_of(program, scratch / f"run-{side}")["digest"] for side in ("earlier", "now")}
+        if program == "geb" and len(digests) > 1:  # A spider seed's run depends on the dynamics version.
             raise RuntimeError(f"{what}: the two gave different runs")
         spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
         return Row(what, f"{statistics.median(ratios):.2f} x {options.against} ({spread})", target)
@@ -56,4 +54,5 @@ def measure(options):
         (founders := scratch / "founders.txt").write_text("\n".join(run.genotypes()))
         setting = "--set", f"world.founders_file={founders}"
         yield compared(f"Geb, evolved for {age} steps", "2 x", "geb", "open-ended", "--steps", 40_000, *setting)
-    yield compared("Spiders, 12 generations of `go-far`", "1.5 x", "spider", "go-far", "--generations", 12)
+    alone = "--set", "record.rescore_every=0"
+    yield compared("Spiders, 12 generations of `go-far`", "1.5 x", "spider", "go-far", "--generations", 12, *alone)

@@ -17,6 +17,7 @@ from geb.run import GebRun
 from geb.scenario import GebScenario
 from neurogeny.errors import InputError
 from neurogeny.grammars.bitstring import Rule
+from neurogeny.grammars.bitstring.bits import is_bits
 from neurogeny.runs.protocol import Resources
 from neurogeny.runs.replay import continued
 from neurogeny.runs.scenarios import scenario_from
@@ -152,7 +153,7 @@ def contest(
     if any(isinstance(side, str) or not isinstance(side, Sized) or not len(side) for side in (first, second)):
         raise InputError("each side of a contest is a list of one or more genotypes, such as run.genotypes()")
     first, second, histories = list(first), list(second), []
-    if any(not isinstance(genotype, str) or genotype.strip("01") for genotype in (*first, *second)):
+    if any(not isinstance(genotype, str) or not is_bits(genotype) for genotype in (*first, *second)):
         raise InputError("each genotype in a contest is a string of 0s and 1s")
     simulator, moments = GebSimulator(plugins), np.unique(np.linspace(0, steps, 21).round().astype(int)).tolist()
     for _ in range(replicates):

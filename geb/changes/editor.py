@@ -11,6 +11,7 @@ from geb.inputs.founders import MAX_GENOTYPE_BITS
 from geb.organisms.brains import BrainBuilder
 from geb.organisms.population import Population
 from neurogeny.errors import InputError, suggestion
+from neurogeny.grammars.bitstring.bits import is_bits
 from neurogeny.values import plain, whole
 
 _FINEST = 1024
@@ -77,7 +78,7 @@ class Editor:
 
     def add_organism(self, genotype: str, position: Position | None = None, heading: float | None = None) -> int:
         """A newborn with no parents, by default in any free square and facing any way. Gives its id."""
-        if not isinstance(genotype, str) or not 0 < len(genotype) <= MAX_GENOTYPE_BITS or genotype.strip("01"):
+        if not isinstance(genotype, str) or not 0 < len(genotype) <= MAX_GENOTYPE_BITS or not is_bits(genotype):
             raise InputError(f"a genotype is a string of up to {MAX_GENOTYPE_BITS:,} 0s and 1s, not {genotype!r:.40}")
         heading = _heading(heading)
         self._engine.check_room(len(genotype), 1)

@@ -5,6 +5,7 @@ graph. Each such part gives the graph's normalised matrix an eigenvalue near 1.
 """
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from geb.engine import Engine
 
@@ -60,5 +61,6 @@ def gene_pools(engine: Engine, rule_sets: np.ndarray) -> np.ndarray:
     if len(pools) > 1:
         chosen = np.unique(np.linspace(0, len(rule_sets) - 1, _SAMPLE).round().astype(int))
         sample = engine.organisms(engine.living()[chosen])
-        pools[rule_sets[chosen]] = _parts(_links(sample.genotype_words, sample.genotype_bits))
+        with threadpool_limits(1):  # Threads would change the rounding, and on a busy machine take far longer.
+            pools[rule_sets[chosen]] = _parts(_links(sample.genotype_words, sample.genotype_bits))
     return pools

@@ -235,3 +235,9 @@ def test_a_fork_can_leave_behind_a_parameter_that_its_plugin_has_lost(tmp_path):
     options = "--new-code", "--set", "actions.spin.degrees=", "--set", "actions.spin.angle=5", "--steps", 9
     call("geb", "fork", "run", *options, "--out", "fork", env=installed(tmp_path, "degrees", "angle"), cwd=tmp_path)
     assert status("geb", tmp_path / "fork")["step"] == 9
+
+
+def test_a_fork_that_shrinks_brains_has_the_digest_of_the_first_release(tmp_path):
+    call("geb", "run", "evolved", "--seed", 1, "--steps", 50, "--set", "brain.max_neurons=70", "--out", tmp_path / "a")
+    call("geb", "fork", tmp_path / "a", "--set", "brain.max_passes=2", "--steps", 52, "--out", tmp_path / "b")
+    assert status("geb", tmp_path / "b")["digest"].startswith("ecdee50399ff")

@@ -340,7 +340,6 @@ def _reduction(signed: str, unsigned: str) -> Any:
 # Each of these takes integer lanes and gives one number of their type.
 total = _reduction("add", "add")
 least = _reduction("smin", "umin")
-union = _reduction("or", "or")
 
 
 @intrinsic

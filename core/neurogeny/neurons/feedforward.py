@@ -69,6 +69,7 @@ class Networks(Struct):
     def silence(self, number: int, slot: int) -> None:
         """Before the first step, make one neuron of one brain send nothing."""
         units, place = self.units[self.starts[number] : self.starts[number + 1]], slot - 1 - self.inputs
+        vars(self).pop("_schedule", None)
         for side in "first", "second":
             units[f"{side}_weight"][units[side] == slot] = 0
         if place >= 0:  # An input has no unit.

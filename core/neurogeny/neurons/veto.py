@@ -106,6 +106,9 @@ def _update(
         store(outputs, first, where(is_vetoed, 0, minimum(maximum(noisy >> 1, 0), ONE)))
     for block in range(blocks):
         vetoes[block] = bits_of(load(LEVELS, neurons.sums, 32 * block) >= neurons.threshold) & links.present[block]
+    for half in range(halves, 2 * links.blocks):  # A fork that shrinks brains leaves old values here.
+        store_whole(outputs, 16 * half, splat(_HALF, 0))
+        vetoes[half >> 1] &= 0xFFFF * (half & 1)
 
 
 @inline

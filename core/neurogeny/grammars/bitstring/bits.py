@@ -20,9 +20,13 @@ def words_for(bits: int) -> int:
     return bits // 64 + 1 + PADDING
 
 
+def is_bits(text: str) -> bool:
+    return not text.encode(errors="replace").translate(None, b"01")
+
+
 def pack(text: str) -> np.ndarray:
     """The words of a string of 0s and 1s, with their padding."""
-    if text.strip("01"):
+    if not is_bits(text):
         raise ValueError("a genotype or label holds only 0s and 1s")
     return np.frombuffer(int(text[::-1] or "0", 2).to_bytes(8 * words_for(len(text)), "little"), np.int64).copy()
 
