@@ -50,7 +50,7 @@ def measure(options):
         world.advance(30)
         return world
 
-    share = faster(full(20), full(200), 30, 30)
+    share = faster(full(20), full(200), 1000, 30)  # In fewer steps the small one would not refill the caches.
     yield Row("Geb, length 200, full of step 20,000's organisms", f"{share:.0%} of length 20", "70%")
     yield Row("Geb, length 160 on two threads", f"{faster(full(160), full(160, 2), 40, 40):.2f} x one", "1.6 x")
     share = serial_seconds_a_turn(full(400, 2), 40) / seconds_a_turn(full(400), 40)

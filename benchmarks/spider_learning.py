@@ -52,18 +52,10 @@ def measure(options):
 
     env = gymnasium.make_vec("spider:Spider-v0", num_envs=SPIDERS, steps=STEPS)
     actions = np.sin(np.arange(STEPS)[:, None, None] / 5 + 6 * genes[:, :18]).astype(np.float32)
-
-    def bare():
-        trial = evaluator.trial(spiders, keeps_trajectory=False)
-        for row in commands:
-            trial.signals.outputs[:] = row
-            trial.move()
-
-    commands = np.ascontiguousarray(actions.transpose(0, 2, 1))
     vector = rate(stepping(env, actions))
     yield Row(
         "The vector environment, 1,024 spiders",
-        f"{vector / 1e6:.2f}M steps/s, {vector / own:.0%} of the engine, {vector / rate(bare):.0%} of its physics",
+        f"{vector / 1e6:.2f}M steps/s, {vector / own:.0%} of the engine",
         "80%",
     )
     if importlib.util.find_spec("mujoco"):
