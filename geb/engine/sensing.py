@@ -179,13 +179,14 @@ def weigh_neighbours(thread: ThreadState, organism: OrganismState) -> None:
     own = _pairs(organism.x & SQUARE - 1, organism.y & SQUARE - 1)
     masks = neighbourhood.counted[square_of(world, organism.x, organism.y) * neighbourhood.masks_in_a_square :]
     for patch in range(neighbourhood.patches):
-        # Masks are applied one at a time: without AVX-512, combining two takes many instructions.
-        places = where(mask_of(INTEGERS, masks[patch]), _patch(thread, patch, PLACES), NOBODY)
+        places = _patch(thread, patch, PLACES)
+        # Without AVX-512, combining two masks takes many instructions, so this one is made into numbers.
+        counted = where(mask_of(INTEGERS, masks[patch]), places - NOBODY, 0)
         offsets = reinterpret(_PAIRS, places) + load(_PAIRS, neighbourhood.corners, 32 * patch) - own
         if neighbourhood.wraps:
             offsets = _shortest(offsets, world.length * SQUARE)
         distances = np.sqrt(convert(_FLOATS, maximum(pair_products(offsets, offsets), neighbourhood.nearest_squared)))
-        weights = where(places < 0, 0, np.floor(neighbourhood.strength / distances))
+        weights = where(counted > 0, np.floor(neighbourhood.strength / distances), 0)
         on_right = where(pair_products(offsets, rightward) > 0, weights, 0)
         store(thread.weights[0], 16 * patch, reinterpret(INTEGERS, weights) ^ reinterpret(INTEGERS, on_right))
         store(thread.weights[1], 16 * patch, on_right)
