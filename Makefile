@@ -30,5 +30,5 @@ check: .venv/tools
 
 .venv/tools: setup.cfg
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-compile --editable ".[dev]"
+	$(BIN)/pip install --quiet --editable ".[dev]"
 	touch $@ .venv/installed
