@@ -64,7 +64,10 @@ def test_newcomers_since_the_last_snapshot_are_a_species_and_change_nothing_said
 
 def test_islands_have_their_own_species_innovations_and_encounters():
     world = geb.World("islands", rng=9, shadow=False)
-    world.advance(17_500)
+    world.advance(12_000)
+    assert adjusted_rand_index((world.organisms.y > 15).astype(int), world.member_species) >= 0.9
+    assert world.history.lives[world.history.lives["end"].isna()]["colour"].is_unique
+    world.advance(5500)
     run, is_south = world.history, world.organisms.y > 15
     assert adjusted_rand_index(is_south.astype(int), world.member_species) >= 0.9
     assert run.lives[run.lives["end"].isna()]["colour"].is_unique

@@ -105,6 +105,8 @@ def test_on_a_processor_that_rounds_otherwise_spiders_go_on_but_are_not_replayed
         recorder.advance(3)
     assert "another processor" in caplog.text
     assert spider.open_run(tmp_path).at(2).series[:2].equals(run.series[:2])
+    closing = ["champion_score", "champion_low", "champion_high"]  # Only a run's end is sure to have these.
+    assert spider.open_run(tmp_path).at(2).series.drop(columns=closing).equals(run.series.drop(columns=closing))
     assert spider.open_run(tmp_path).series["mean_score"][2] == run.series["mean_score"][2]
 
 
