@@ -4,7 +4,8 @@ import bisect
 import hashlib
 from collections.abc import Iterator
 
-from geb.analysis.species import SpeciesCounts, Tracker
+from geb.analysis.species import SpeciesCounts
+from geb.analysis.tracking import Tracker
 from geb.recording.snapshots import Snapshot
 from geb.scenario import BrainSettings
 from neurogeny.runs.memo import Memo

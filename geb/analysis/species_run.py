@@ -11,7 +11,8 @@ import numpy as np
 
 from geb.analysis.grouping import Sorter
 from geb.analysis.history import History, brain_settings, snapshot_mark
-from geb.analysis.species import SpeciesCounts, sorted_into, species_name
+from geb.analysis.species import SpeciesCounts, species_name
+from geb.analysis.tracking import sorted_into
 from geb.engine import Census, WorldSpec
 from geb.plugins.choosing import recorded_prefixes
 from geb.recording.setting_up import world_spec

@@ -11,8 +11,8 @@ import pytest
 
 import geb
 from commands import call
-from geb.analysis.species import Tracker
 from geb.analysis.tournament import verdict_on
+from geb.analysis.tracking import Tracker
 from geb.analysis.variants import code_of, text_of
 from geb.engine import Census
 from geb.report.run_page import run_report
