@@ -43,6 +43,10 @@ _FEWEST_CLEAR_SQUARES = 4
 """Clearances are measured at least this far, which is past the reach of the paper's actions."""
 
 
+def _row_starts(length: int, radius: int) -> np.ndarray:
+    return (np.arange(-radius, length + radius) % length * PLANES * (length + 2 * radius)).astype(np.int32)
+
+
 def _neighbourhood(settings: WorldSettings, has_walls: bool) -> Neighbourhood:
     radius = min(settings.sensing_radius, (settings.length - 1) // 2)
     side = 2 * radius + 1
@@ -53,14 +57,13 @@ def _neighbourhood(settings: WorldSettings, has_walls: bool) -> Neighbourhood:
     dy = np.repeat(rows - radius, _RUN)
     counted = (dx <= radius) & ((dx != 0) | (dy != 0)) & (np.arange(len(dx)) < _RUN * real)
     masks = np.packbits(counted, bitorder="little").view(np.uint16)
-    row_starts = (np.arange(settings.length)[:, None] + rows - radius) % settings.length
     return Neighbourhood(
         patches=len(rows) // 2,
         radius=radius,
         wraps=int(side == settings.length),
         strength=settings.sensing_gain * SQUARE * 2**WEIGHT_BITS,
         nearest_squared=round(settings.nearest_distance * SQUARE) ** 2,
-        runs=(row_starts * PLANES * (settings.length + 2 * radius) + columns).astype(np.int32),
+        runs=_row_starts(settings.length, radius)[np.arange(settings.length)[:, None] + rows] + columns,
         corners=(np.column_stack([dx, dy]) * SQUARE).astype(np.int16).ravel(),
         counted=np.tile(masks, settings.length**2 if has_walls else 1),
         masks_in_a_square=len(masks) * has_walls,
@@ -159,9 +162,7 @@ def make_world(spec: WorldSpec, pool: Pool) -> WorldState:
         pool=pool,
         planes=planes,
         plane_stride=stride,
-        row_starts=(np.arange(-neighbourhood.radius, length + neighbourhood.radius) % length * PLANES * stride).astype(
-            np.int32
-        ),
+        row_starts=_row_starts(length, neighbourhood.radius),
         order=np.zeros(squares + 1, np.int32),
         ranks=np.full(squares, squares, np.int32),
         thresholds=np.array(thresholds, np.int32),

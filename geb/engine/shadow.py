@@ -29,13 +29,18 @@ def _parents_places(count: int, parents: int, key: int) -> tuple[int, int]:
 
 
 @inline
+def _dead_place(count: int, key: int) -> int:
+    return below(draw(key, -2), count)
+
+
+@inline
 def prefetch_parents(shadow: Shadow, count: int, kind: int, parents: int, key: int) -> int:
     """For an event that will find the bag with this count. Gives the count after it."""
     if count > 0:
         first, second = _parents_places(count, parents, key)
         prefetch_row(shadow.pool, shadow.rows[first])
         prefetch_row(shadow.pool, shadow.rows[second])
-        prefetch_row(shadow.pool, shadow.rows[below(draw(key, -2), count)])  # The dead's will be a child's.
+        prefetch_row(shadow.pool, shadow.rows[_dead_place(count, key)])  # The dead's will be a child's.
     return count + (kind == BIRTH) - (parents == 0)
 
 
@@ -49,6 +54,6 @@ def mirror(shadow: Shadow, kind: int, parents: int, key: int) -> None:
         shadow.longest = max(shadow.longest, shadow.pool.sizes[rows[count]])
     # The dead is swapped with the last member, or in a replacement with the child that lies just after that.
     last = count - (parents == 0)
-    dead = last if kind == BIRTH else below(draw(key, -2), count)
+    dead = last if kind == BIRTH else _dead_place(count, key)
     rows[dead], rows[last] = rows[last], rows[dead]
     shadow.count = last + (kind == BIRTH)

@@ -34,12 +34,16 @@ def status(program: Program, folder: Path, as_json: bool) -> None:
     print(json.dumps(figures, indent=1) if as_json else "\n".join(lines))
 
 
+def _given(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
 def export(program: Program, folder: Path, what: str, out: Path, at: int | None, **options: Any) -> None:
     exports, what = program.load("exports"), what.lower()
     if what not in exports:
         raise InputError(f"there is no export called {what}.{suggestion(what, exports)}")
     format_of(writable_path(out), exports[what].formats)
-    given = {name: value for name, value in options.items() if value is not None}
+    given = _given(options)
     if unused := given.keys() - set(exports[what].options):
         raise InputError(f"--{min(unused)} means nothing for the export {what}")
     exports[what].write(program.load("open_run")(folder).at(at), out, **given)
@@ -47,7 +51,7 @@ def export(program: Program, folder: Path, what: str, out: Path, at: int | None,
 
 
 def report(program: Program, folder: Path, out: Path | None, **flags: Any) -> None:
-    given = {name: value for name, value in flags.items() if value is not None}
+    given = _given(flags)
     out = out or folder / "report.html"
     format_of(out, (".html", ".htm"))
     if (folder / MANIFEST_NAME).exists():

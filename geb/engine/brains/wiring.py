@@ -53,7 +53,7 @@ def _wire_label(growth: GrowthSettings, wiring: LabelWiring, symbols: int, count
     for length in range(CHANNEL_SYMBOLS + 1, min(count, _FILTERED_SYMBOLS) + 1):
         long_labels |= _filter_bit(symbols, length)
         needs |= (length < count) * _filter_bit(symbols >> 1, length)
-    wiring.feeds, wiring.long_labels, wiring.needs, wiring.side = feeds, long_labels, needs, symbols & (count > 0)
+    wiring.feeds, wiring.long_labels, wiring.needs, wiring.side = feeds, long_labels, needs, symbols & 1
     wiring.channel = label_number(symbols >> 1, max(count - 1, 0)) if count <= CHANNEL_SYMBOLS + 1 else LONG
     for index in range(growth.first_sense, growth.plugin_count):
         if _has_prefix(symbols, count, growth.plugins[index]):
