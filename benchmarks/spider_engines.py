@@ -13,6 +13,7 @@ from spider.body import HEXAPOD
 from spider.engines import has_pybullet
 from spider.engines.urdf import urdf
 from spider.evolution.generations import Evolution
+from spider.evolution.rescoring import Rescorer
 from spider.simulator import SIMULATOR
 
 SEED = 25
@@ -88,7 +89,7 @@ def evolved(generations, workers=1):
 
 
 def generation_seconds(evolution, clock=time.process_time):
-    """Over one whole period of scoring again in PyBullet."""
+    """Over 20, with their champions. None of them is scored again in PyBullet."""
     return timed(lambda: [evolution.advance(evolution.clock + 1) for _ in range(20)], clock) / 20
 
 
@@ -103,9 +104,9 @@ def measure(options):
         plain = plain_pybullet_rate(options.scratch)
         yield Row("PyBullet engine", f"{bullet:,.0f} spider-steps/s, {bullet / plain:.1f} x a plain loop", "5 x")
         yield Row("Batched against the PyBullet engine", f"{batched / bullet:.0f} x", "100 x")
-        yield Row(
-            "Scoring champions again in PyBullet", f"{2000 / bullet / (20 * seconds):.1%} of the time", "under 10%"
-        )
+        rescorer, champion = Rescorer(evolution.evaluator), evolution.champion
+        share = timed(lambda: rescorer.score(evolution.clock, champion)) / (rescorer.period * seconds)
+        yield Row("Scoring champions again in PyBullet", f"{share:.1%} of the time", "under 10%")
     if importlib.util.find_spec("mujoco"):
         yield Row("Batched against MuJoCo", f"{batched / mujoco_rate():.0f} x", "10 x")
     pair.advance(pair.clock + 1)
