@@ -3,7 +3,7 @@
 import numpy as np
 
 from neurogeny.compiled.kernels import inline, kernel, routine
-from neurogeny.compiled.structs import aligned_zeros
+from neurogeny.compiled.structs import aligned_zeros, tuple_of
 from spider.body import CONTROL_RATE, ORIENTATION, POSE_ROWS, POSITION, VELOCITY, Capsule
 from spider.engines.contacts import begin_contacts, keep_impulses, solve_contacts
 from spider.engines.dynamics import back_substitute_head, back_substitute_leg, prepare
@@ -29,6 +29,7 @@ from spider.engines.state import CONTACT, HEAD, LEG, LEG_JOINTS, STATE, Batch, L
 
 _GROUPS = 32 // LANE_COUNT
 """That are stepped together. The working space of more would not fit in the fastest cache."""
+_Batches = tuple_of(Batch, _GROUPS)
 
 
 @inline
@@ -107,7 +108,7 @@ class BatchedArena:
         self.pose[:], self._supports = pose, impulses[: 3 * legs : 3]
         self._torques, self._strengths = (aligned_zeros((joints, lanes), np.float32) for _ in range(2))
         self._strengths[:] = 1
-        self._batches = tuple(
+        self._batches = _Batches(
             Batch(
                 lanes=lanes,
                 substeps=physics.rate // CONTROL_RATE,

@@ -146,6 +146,14 @@ class Struct(metaclass=_StructClass):
             setattr(self, name, value)
 
 
+def tuple_of(kind: type[Struct], count: int) -> type[tuple[Any, ...]]:
+    """A class of tuple to pass to compiled code. numba would work out a plain one's type in Python at every call."""
+    made = type(f"{kind.__name__}Tuple", (tuple,), {})
+    internals.set_instance_type(made, types.UniTuple(kind._type, count))
+    typeof_impl.register(made)(lambda *_: internals.instance_type(made))  # Else the rule for tuples would apply.
+    return made
+
+
 class Element(np.void if TYPE_CHECKING else object, metaclass=_StructClass):  # type: ignore[misc]
     """A structured dtype, with fields such as `Int32`. Python reads its arrays by column: `points["x"]`."""
 
