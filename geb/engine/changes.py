@@ -121,10 +121,12 @@ class Changes:
         """Raise unless this many more can be added."""
         if bits > host.world.pool.capacity:
             check_memory(host.scenario, bits)
-        if self._rank_and_slot(host, self._added + count - 1)[1] < max(1, len(host.spec.in_turns)):
+        plugins = len(host.spec.in_turns)
+        most = host.world.squares * ((MAX_ACTIONS + 1 - self._stream - max(1, plugins)) // 2)
+        if self._added + count > most:
             raise InputError(
-                f"no id is left for another organism after step {host.world.step:,}, since this world's "
-                f"{len(host.spec.in_turns)} actions and processes take too many: use fewer"
+                f"no id is left for another organism after step {host.world.step:,}: with {plugins} actions and "
+                f"processes, {most:,} can be added between two steps. {'Take a step first' if most else 'Use fewer'}."
             )
 
     def _rank_and_slot(self, host: Host, number: int) -> tuple[int, int]:

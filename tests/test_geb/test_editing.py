@@ -188,3 +188,16 @@ def test_worlds_keep_their_own_plugins_of_one_name(caplog):
         geb.World(plugins=[geb.process(lambda turn: turn.rotate(np.random.random()))])  # noqa: NPY002
     with pytest.raises(InputError, match="not made with"):
         geb.World(plugins=[spinner])
+
+
+def test_ids_for_added_organisms_run_out_only_until_the_next_step():
+    world, ids = geb.World(rng=1, length=5), set()
+    world.remove_organism(world.agents[0])
+    with pytest.raises(InputError, match="125 can be added between two steps"):
+        for _ in range(126):
+            ids.add((added := world.add_organism("0")).unique_id)
+            added.remove()
+    assert len(ids) == 125
+    world.step()
+    world.remove_organism(world.agents[0])
+    assert world.add_organism("0").unique_id not in ids
