@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+ROOT = Path(__file__).parent.parent
 # A child's peak memory starts at its parent's, so commands are started from a small process.
 _LAUNCHER = """
 import os, sys, time

@@ -4,9 +4,8 @@ import shutil
 import statistics
 import subprocess
 import sys
-from pathlib import Path
 
-from harness import Row, run_command, status_of
+from harness import ROOT, Row, run_command, status_of
 
 import geb
 
@@ -16,7 +15,7 @@ SEED, PAIRS = 27, 3
 def installed(commit, scratch):
     """The folder that holds its packages. It shares this Python's libraries."""
     source, site = scratch / "source", scratch / "site"
-    subprocess.run(["git", "clone", "--quiet", Path(__file__).parent.parent, source], check=True)
+    subprocess.run(["git", "clone", "--quiet", ROOT, source], check=True)
     subprocess.run(["git", "-C", source, "checkout", "--quiet", commit], check=True)
     pip = sys.executable, "-m", "pip", "install", "--quiet", "--no-deps"
     subprocess.run([*pip, "--target", site, source], check=True, capture_output=True)
@@ -44,12 +43,14 @@ def measure(options):
 
     for program, *short in ("geb", "--steps", 1100), ("spider", "quick", "--generations", 0):
         earlier, now = (seconds(side, program, *short) for side in ("earlier", "now"))
-        yield Row(f"The first `{program} run`", f"{now:.1f} s, where {options.against} takes {earlier:.1f}", "half")
+        yield Row(
+            f"The first `{program} run`", f"{now:.1f} s, where {options.against} takes {earlier:.1f}", "half the time"
+        )
 
     yield compared("Geb, first 20,000 steps", "", "geb", "open-ended", "--steps", 20_000)
     populations = {"6 million": geb.World("evolved").history}
-    if options.run and (run := geb.open_run(options.run)).clock >= 10**6:
-        populations["a million"] = run.at(10**6)
+    if options.run:
+        populations["a million"] = geb.open_run(options.run).at(10**6)
     for age, run in populations.items():
         (founders := scratch / "founders.txt").write_text("\n".join(run.genotypes()))
         setting = "--set", f"world.founders_file={founders}"

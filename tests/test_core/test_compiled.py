@@ -5,7 +5,7 @@ import pytest
 from neurogeny.compiled import vectors
 from neurogeny.compiled.draws import draw
 from neurogeny.compiled.kernels import kernel
-from neurogeny.compiled.structs import Array, Constant, Rows, Struct
+from neurogeny.compiled.structs import Array, Constant, Rows, Struct, tuple_of
 
 POINT = np.dtype([("x", np.int32), ("weight", np.float32)], align=True)
 FLOATS = vectors.vector_type(np.float32, 16)
@@ -96,3 +96,13 @@ def test_masks_pairs_and_halves_match_numpy(monkeypatch, has_avx512):
 
 def test_draws_are_splitmix64():
     assert first_draw(0) % 2**64 == 0xE220A8397B1DCDAF
+
+
+def test_a_tuple_of_structs_is_passed_without_typing_each(monkeypatch):
+    pair = tuple_of(Inner, 2)([Inner(scale=2), Inner(scale=3)])
+    product = numba.njit(lambda both: both[0].scale * both[1].scale)
+    assert product(pair) == 6
+    monkeypatch.setattr(product, "typeof_pyval", None)
+    assert product(pair) == 6
+    with pytest.raises(TypeError):
+        product(tuple(pair))
