@@ -3,7 +3,7 @@ from .changes.editor import Editor
 from .engine import Quantity, Turn
 from .experiments import contest, knock_out
 from .model.organism import Organism
-from .model.runs import open_run
+from .model.runs import open_run, open_sweep
 from .model.world import World
 from .organisms.brains import encode
 from .organisms.population import Population
@@ -23,6 +23,7 @@ __all__ = [
     "knock_out",
     "measure",
     "open_run",
+    "open_sweep",
     "process",
     "sense",
     "sweep_brain_measures",

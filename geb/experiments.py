@@ -1,7 +1,7 @@
 """Experiments on copies of a world, with replicates and 95% intervals."""
 
 from collections.abc import Iterable, Sequence, Sized
-from typing import Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -18,11 +18,15 @@ from geb.scenario import GebScenario
 from neurogeny.errors import InputError
 from neurogeny.grammars.bitstring import Rule
 from neurogeny.grammars.bitstring.bits import is_bits
+from neurogeny.runs.progress import with_progress
 from neurogeny.runs.protocol import Resources
 from neurogeny.runs.replay import continued
 from neurogeny.runs.scenarios import scenario_from
 from neurogeny.statistics import mean_interval
 from neurogeny.values import as_seed, whole
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _COUNTS = ("births", "kills")
 _LEVELS = ("population", "mating_only", "fighting", "spinning", "neurons")
@@ -74,7 +78,7 @@ def knock_out(
         raise InputError(f"no organism at step {run.clock:,} has {target}")
     simulator = cast(GebSimulator, run.simulator)
     saved, outcomes = continued(run.timeline, run.clock, Resources()).simulation.save(), []
-    for new_seed in rng.integers(2**62, size=replicates).tolist():
+    for new_seed in with_progress(rng.integers(2**62, size=replicates).tolist(), replicates, "Running replicates"):
         control = {"seed": new_seed, "shadow": False}
         treated = control | {setting: [*getattr(run.scenario_now.brain, setting), *targets]}
         scenarios = [scenario_from(simulator, run.scenario_now, one, continuing=True) for one in (control, treated)]
@@ -93,6 +97,28 @@ class Contest(NamedTuple):
     high: float
     history: pd.DataFrame
     """That share at some 20 steps, with a column for each replicate."""
+
+    def __repr__(self) -> str:
+        return f"Contest(share={self.share:.3f}, low={self.low:.3f}, high={self.high:.3f})"
+
+    def figure(self) -> "Figure":
+        """The first side's share through time, in each replicate and on average."""
+        from geb.report.evidence_charts import contest_figure
+
+        return contest_figure(self.history)
+
+    def _repr_html_(self) -> str:
+        from neurogeny.reports.notebooks import as_html
+
+        counted = int(self.history.iloc[-1].count())
+        words = (
+            f"The first side ended with {self.share:.0%} of the rules, from a half. Its 95% interval over {counted} "
+            f"replicates is {self.low:.0%} to {self.high:.0%}."
+            if counted > 1
+            else "Too few replicates survived for a result."
+        )
+        died = f" {len(self.history.T) - counted} died out, and are left out." * (1 < counted < len(self.history.T))
+        return as_html(repr(self), [words + died, self.figure()])
 
 
 def _share(engine: Engine, descents: dict[int, int], without_rules: float | None) -> float:
@@ -115,7 +141,7 @@ def _inherited_shares(simulation: GebSimulation, is_first: list[bool], moments: 
     # To have no rules is itself inherited, from the side whose founders had none.
     bare = [is_first[place] for place, spans in enumerate(engine.rule_spans()) if not spans]
     without_rules = float(np.mean(bare)) if bare else None
-    for step in range(1, moments[-1] + 1):
+    for step in with_progress(range(1, moments[-1] + 1), moments[-1], "Following descent"):
         heredity = Heredity(engine)
         simulation.advance_to(step)
         if not engine.population:
@@ -156,7 +182,7 @@ def contest(
     if any(not isinstance(genotype, str) or not is_bits(genotype) for genotype in (*first, *second)):
         raise InputError("each genotype in a contest is a string of 0s and 1s")
     simulator, moments = GebSimulator(plugins), np.unique(np.linspace(0, steps, 21).round().astype(int)).tolist()
-    for _ in range(replicates):
+    for _ in with_progress(range(replicates), replicates, "Running contests"):
         changes = {"seed": int(rng.integers(2**62)), "shadow": False, "founders_file": "", "events": []}
         settings = scenario_from(simulator, scenario, changes)
         is_first = _halves(world_spec(simulator.available, settings))

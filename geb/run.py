@@ -3,21 +3,18 @@
 import bisect
 import functools
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 
-from geb.analysis.history import History
 from geb.analysis.species import species_name
 from geb.analysis.species_run import Species, SpeciesRun
 from geb.engine import Census
 from geb.recording.snapshots import Snapshot
 from neurogeny.errors import InputError
-from neurogeny.runs.progress import with_progress
-from neurogeny.runs.protocol import Resources, Simulator
-from neurogeny.runs.store import Store
+from neurogeny.runs.progress import each_with_progress
+from neurogeny.runs.protocol import Resources
 from neurogeny.values import as_seed, whole
 
 if TYPE_CHECKING:
@@ -26,32 +23,11 @@ if TYPE_CHECKING:
 
     from geb.recording.simulation import GebSimulation
     from neurogeny.grammars.bitstring import Rule
+    from neurogeny.graphs.brains import BrainGraph
 
 
 class GebRun(SpeciesRun):
     """Whatever is about one moment is about the run's last step. For an earlier one, use `run.at(step)`."""
-
-    def __init__(
-        self,
-        simulator: Simulator,
-        store: Store,
-        folder: Path | None = None,
-        make_world: Callable[..., Any] | None = None,
-        history: History | None = None,
-    ) -> None:
-        """The Mesa model lies above runs, and gives them `make_world`."""
-        super().__init__(simulator, store, folder, history)
-        self.make_world = make_world
-
-    def reopened(self) -> Self:
-        run = super().reopened()
-        run.make_world = self.make_world
-        return run
-
-    def world(self, **settings: Any) -> Any:
-        """A live copy, as a `geb.World`, with any changed settings."""
-        assert self.make_world, "open the run with geb.open_run"
-        return self.make_world(self, **settings)
 
     @functools.cached_property
     def series(self) -> "pd.DataFrame":
@@ -83,7 +59,7 @@ class GebRun(SpeciesRun):
         _, members, place, _ = self._typical(species)
         return members.rules(place)
 
-    def brain(self, species: Species | None = None, age: int | None = None) -> "nx.MultiDiGraph":
+    def brain(self, species: Species | None = None, age: int | None = None) -> "BrainGraph":
         """That member's brain, fully grown or at an age. `shared_by` is the share that is wired alike."""
         known, (then, members, place, share) = self.species_id(species), self._typical(species)
         builder = then.as_made().brain_builder
@@ -123,7 +99,7 @@ class GebRun(SpeciesRun):
         members = then.census()[1][rule_sets]
         return [genotype for genotype, member in zip(genotypes, members, strict=True) if member == known]
 
-    def circuit(self, species: Species | None = None, action: str = "fight", seed: int = 0) -> "nx.MultiDiGraph":
+    def circuit(self, species: Species | None = None, action: str = "fight", seed: int = 0) -> "BrainGraph":
         """The smallest part of a typical member's brain that still produces an action.
 
         If that member grows no output for it but a tenth of the species do, one of those is taken: see `shared_by`.
@@ -187,10 +163,9 @@ class GebRun(SpeciesRun):
         import pandas as pd
 
         ids = [one for one in self.lives.index.tolist() if self.prime(one).step >= self.timeline.known_from]
-        rows = [
-            {"name": species_name(one), **self._habits(one, None)}
-            for one in with_progress(ids, len(ids), "Watching each species")
-        ]
+        rows = each_with_progress(
+            lambda one: {"name": species_name(one), **self._habits(one, None)}, ids, "Watching each species"
+        )
         return pd.DataFrame(rows, pd.Index(ids, name="species"), ["name", "strategy", "description", "source", "step"])
 
     def ethograms(self, sample: int | None = 400, seed: int = 0) -> "pd.DataFrame":

@@ -3,7 +3,7 @@ from .engines.scenery import Scenery
 from .grammars import Grammar, Robot, grammar
 from .grammars.vectors import VectorGrammar
 from .learning.evaluation import Evaluation, evaluate
-from .run import evolve, open_run
+from .report.runs import evolve, open_run, open_sweep
 from .selections import Child, Elite, Generation, selection
 from .tasks import task
 from .tasks.trajectories import Effects, Trajectory
@@ -24,6 +24,7 @@ __all__ = [
     "evolve",
     "grammar",
     "open_run",
+    "open_sweep",
     "selection",
     "task",
 ]

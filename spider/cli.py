@@ -15,7 +15,7 @@ SPIDER = Program(
     parts={
         "simulator": "spider.simulator:SIMULATOR",
         "plugins": "spider.simulator:GROUPS",
-        "open_run": "spider.run:open_run",
+        "open_run": "spider.report.runs:open_run",
         "exports": "spider.report.exports:EXPORTS",
         "report": "spider.report.pages:run_report",
         "sweep_report": "spider.report.pages:sweep_report",

@@ -5,32 +5,29 @@ import functools
 import logging
 import math
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 
 from neurogeny.errors import DamageError, InputError
-from neurogeny.runs import opening, packing
-from neurogeny.runs.protocol import Resources
+from neurogeny.runs import packing
 from neurogeny.runs.reader import Run
 from neurogeny.runs.replay import require_same_plugins
-from neurogeny.runs.scenarios import scenario_from, seeded
+from neurogeny.runs.scenarios import scenario_from
 from neurogeny.runs.tables import Row
-from neurogeny.values import as_path, whole
+from neurogeny.values import whole
 from spider.grammars import Grammar
 from spider.grammars.loading import grammar_for
 from spider.recording.arrays import individuals_from_arrays
-from spider.scenario import SpiderScenario
 from spider.simulator import SIMULATOR
 from spider.tasks.trajectories import Trajectory
 from spider.trials.individuals import Champion, Individual, draw_chance
 from spider.trials.streams import random_stream
 
 if TYPE_CHECKING:
-    import networkx as nx
     import pandas as pd
 
+    from spider.analysis.neurons import SpiderBrainGraph
     from spider.evolution.generations import Evolution
     from spider.trials.evaluator import Evaluator
 
@@ -169,9 +166,11 @@ class SpiderRun(Run):
         made = self.as_made()
         return grammar_for(made.scenario, made.facts["notes"]["senses"])
 
-    def brain(self) -> "nx.MultiDiGraph":
+    def brain(self) -> "SpiderBrainGraph":
         """The champion's whole brain."""
-        return self.grammar.graph(self.champion.genotype, self.champion.seed)
+        from spider.analysis.neurons import SpiderBrainGraph
+
+        return SpiderBrainGraph(self.grammar.graph(self.champion.genotype, self.champion.seed))
 
     def evaluator(self, **settings: Any) -> "Evaluator":
         """An evaluator for the run's scenario that tries each spider alone. Keywords change settings."""
@@ -252,21 +251,3 @@ class SpiderRun(Run):
 
         with self._evolution() as evolution:
             return population(evolution, self.as_made().scenario, whole(deme, "deme"))
-
-
-def open_run(folder: str | Path) -> SpiderRun:
-    """Open a run, finished or still being written."""
-    return SpiderRun.open(SIMULATOR, folder)
-
-
-def evolve(scenario: str | Path | SpiderScenario, out: str | Path, *, workers: int = 1, **settings: Any) -> SpiderRun:
-    """Record a run, as `spider run` does. Keywords change settings, such as `generations=50` or `seed=1`.
-
-    A `KeyboardInterrupt` saves the run, which `spider resume` goes on with.
-    """
-    chosen = seeded(scenario_from(SIMULATOR, scenario, settings))
-    resources = Resources(whole(workers, "workers", 1))
-    with opening.start(SIMULATOR, chosen, as_path(out), chosen.generations, resources) as recorder:
-        for _ in recorder.slices():
-            pass
-    return open_run(out)

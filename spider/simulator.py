@@ -69,7 +69,7 @@ class SpiderSimulator:
 
     def notes(self, scenario: SpiderScenario) -> dict[str, Any]:
         task = LoadedTask(scenario)
-        return {"senses": task.senses, "engine": task.engine}
+        return {"senses": task.senses, "engine": task.engine, "has_pybullet": has_pybullet()}
 
     def scenario_at(self, scenario: SpiderScenario, clock: int) -> SpiderScenario:
         """Its settings never change."""

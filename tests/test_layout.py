@@ -12,9 +12,9 @@ MAY_IMPORT = {"neurogeny": set(), "geb": {"neurogeny"}, "spider": {"neurogeny"},
 # From the bottom up. A part may import only from itself and from lower layers.
 LAYERS = {
     "geb": "scenario < engine < plugins inputs < actions organisms < changes < recording < analysis < run"
-    " < experiments model < view < report < __init__ cli",
+    " < view < report < experiments model < __init__ cli",
     "spider": "body < engines < scenario < grammars tasks < trials < selections < recording < evolution < simulator"
-    " < analysis < run learning < report view < __init__ cli",
+    " < analysis < run learning < view < report < __init__ cli",
 }
 FILES = {
     ".".join((package, *path.relative_to(ROOT / folder).with_suffix("").parts)).removesuffix(".__init__"): path

@@ -20,6 +20,7 @@ from geb.analysis.species_run import SpeciesRun
 from geb.analysis.staging import bits_of_rules, everyone_in, surroundings, tags_in
 from geb.analysis.typical import actions_of
 from geb.engine import PluginSpec
+from geb.organisms.graphs import GebBrainGraph
 from geb.scenario import GebScenario
 from neurogeny.errors import InputError, suggestion
 from neurogeny.grammars.bitstring import Rule
@@ -118,9 +119,7 @@ def circuit(run: SpeciesRun, species: int, rules: Sequence[Rule], action: str, s
     grown_age = max(1, builder.grow(rules).passes)
     able = [age for age in range(1, grown_age + 1) if action in actions_of(builder, builder.grow(rules, age))]
     if not able:
-        return nx.MultiDiGraph(
-            **facts, produced=False, note=f"Its typical member has no output for {action} at any age."
-        )
+        return GebBrainGraph(**facts, produced=False, note=f"Its typical member has no output for {action} at any age.")
 
     seen, fresh = (_record(run, species, rules, list(actions).index(action), grown_age, rng) for _ in range(2))
     ages = [age for age in able if min(len(seen.at(age).ages), len(fresh.at(age).ages)) >= _FEWEST_TURNS]
@@ -139,7 +138,7 @@ def circuit(run: SpeciesRun, species: int, rules: Sequence[Rule], action: str, s
             found.graph.update(facts, produced=True, age=age, grown=age == grown_age, live=live)
             return found
     note = f"Its drive for {action} is at the level of noise." if ages else f"Few live to have an output for {action}."
-    return nx.MultiDiGraph(**facts, produced=False, note=note)
+    return GebBrainGraph(**facts, produced=False, note=note)
 
 
 def _record(
@@ -222,7 +221,7 @@ def _pruned(items: list[_Item], suffice: Callable[[list[_Item]], bool], rng: np.
 def _checked(brain: nx.MultiDiGraph, part: _Part, check: _Trial) -> nx.MultiDiGraph:
     """A part as a graph, with the results of a trial that played no role in finding it."""
     effects = check.effects(part)
-    graph = nx.MultiDiGraph(
+    graph = GebBrainGraph(
         whole_neurons=len(brain),
         whole_links=brain.number_of_edges(),
         whole=check.level,

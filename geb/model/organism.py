@@ -38,6 +38,22 @@ class Organism(mesa.Agent):
     def __repr__(self) -> str:
         return f"<Organism {self.unique_id}>"
 
+    def _repr_html_(self) -> str:
+        from neurogeny.reports.notebooks import as_html
+        from neurogeny.reports.page import Code
+
+        (x, y), parents = self.position, " and ".join(map(str, self.parents))
+        origin = f"It is a child of {parents}" if parents else "It has no parents"
+        amounts = ", ".join(f"{name} {amount:.2f}" for name, amount in (self.drives | self.quantities).items())
+        facts = (
+            f"{'It is' if self.alive else 'It has died. When last seen it was'} of age {self.age:,}, at ({x:.1f}, "
+            f"{y:.1f}), heading {self.heading:.0f}°. {origin}. "
+            f"Its drives{' and quantities' * bool(self.quantities)}: {amounts}."
+        )
+        genes = f"Of its {len(self.genotype):,} bits come these rules, and so far this brain:"
+        rules = Code("\n".join(map(str, self.rules)) or "no rules")
+        return as_html(repr(self), [facts, genes, rules, self.brain.to_networkx().figure()])
+
     def remove(self) -> None:
         """End its life, if it still has one."""
         if self.alive:

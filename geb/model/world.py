@@ -6,9 +6,9 @@ import gc
 import inspect
 import json
 import weakref
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Self, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 import mesa
 import numpy as np
@@ -17,31 +17,69 @@ from mesa.agent import AgentSet
 from geb.analysis.history import History
 from geb.changes.editor import amounts_by_square
 from geb.engine import TOTALS, Position
+from geb.model import mesa_versions
+from geb.model.agent_sets import LiveAgents
 from geb.model.collecting import FigureLog, picklable
 from geb.model.organism import Organism
+from geb.model.space import WorldSpace
 from geb.organisms.population import Population
+from geb.plugins.finding import Plugins
 from geb.plugins.interface import Plugin
 from geb.recording.simulation import GebSimulation
 from geb.recording.startup import GebSimulator
-from geb.run import GebRun
+from geb.report import runs
 from geb.scenario import GebScenario
 from neurogeny.errors import InputError
 from neurogeny.runs import opening
 from neurogeny.runs.memo import Memo
+from neurogeny.runs.progress import Pace, progress_display
 from neurogeny.runs.protocol import Resources
 from neurogeny.runs.reader import Run
 from neurogeny.runs.recorder import Recorder
-from neurogeny.runs.scenarios import scenario_from, seeded
+from neurogeny.runs.scenarios import is_setting, scenario_from, seeded
 from neurogeny.runs.writer import Writer
 from neurogeny.values import as_path, as_seed, plain, whole
 
-_ABOUT_NOW = "organisms", "history", "member_species", "_figures", "_agents_now"
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_ABOUT_NOW = "organisms", "history", "member_species", "_figures", "_living"
 _ABOUT_THIS_STEP = *_ABOUT_NOW, "copies"
 _FEW_EDITED = 20
 
 
 def _threads(workers: int) -> Resources:
     return Resources(whole(workers, "workers", 1))
+
+
+def _start(scenario: Any, rng: Any, workers: int, plugins: Iterable[Plugin], settings: dict[str, Any]) -> Recorder:
+    if mesa_versions.is_scenario(scenario):
+        settings = dict(scenario) | settings
+        scenario, own_rng = settings.pop("extends", "paper"), settings.pop("rng")
+        rng = own_rng if rng is None else rng
+    if rng is not None:
+        seed = as_seed(rng)
+        if settings.get("seed") is not None and as_seed(settings["seed"]) != seed:
+            raise InputError("give the seed as rng or as seed, not as both")
+        settings["seed"] = seed
+    simulator = GebSimulator(plugins)
+    chosen = seeded(scenario_from(simulator, scenario, settings))
+    simulator.warn_of_unused_plugins(chosen)
+    return opening.start(simulator, chosen, None, None, _threads(workers))
+
+
+def _simulator(plugins: Iterable[Plugin], more: Iterable[Plugin]) -> GebSimulator:
+    """With both lots. Of two with one name, the first is kept."""
+    given = (one for lot in (more, plugins) for one in Plugins(lot).given)
+    return GebSimulator({(one.noun, one.function.__name__): one for one in given}.values())
+
+
+def _fork(run: Run, workers: int, new_code: bool, settings: dict[str, Any]) -> Recorder:
+    run.require_started()
+    scenario = run.scenario_now
+    if settings:
+        scenario = scenario_from(run.simulator, scenario, settings, continuing=True)
+    return opening.fork(run.timeline, run.clock, scenario, None, None, _threads(workers), new_code)
 
 
 class World(mesa.Model):
@@ -61,6 +99,8 @@ class World(mesa.Model):
 
     _made: ClassVar[weakref.WeakSet["World"]] = weakref.WeakSet()
     _collect_at: ClassVar[int] = 4
+    _open_run: Callable[[Iterable[Plugin]], Recorder] | None = None
+    """It is set only while `__init__` makes a world from a run."""
 
     def __init__(
         self,
@@ -71,18 +111,23 @@ class World(mesa.Model):
         agent_reporters: Mapping[str, Any] | None = None,
         workers: int = 1,
         plugins: Iterable[Plugin] = (),
-        **settings: Any,
+        **kwargs: Any,  # SolaraViz allows further parameters only under this name.
     ) -> None:
-        if rng is not None:
-            seed = as_seed(rng)
-            if settings.get("seed") is not None and as_seed(settings["seed"]) != seed:
-                raise InputError("give the seed as rng or as seed, not as both")
-            settings["seed"] = seed
-        simulator = GebSimulator(plugins)
-        chosen = seeded(scenario_from(simulator, scenario, settings))
-        simulator.warn_of_unused_plugins(chosen)
         self._free_finished_worlds()
-        self._adopt(opening.start(simulator, chosen, None, None, _threads(workers)))
+        self.loaded = self._open_run is not None
+        """Whether it came from a run, and not from a scenario."""
+        recorder = self._open_run(plugins) if self._open_run else _start(scenario, rng, workers, plugins, kwargs)
+        self._record_with(recorder)
+        self.settings = cast(GebScenario, recorder.scenario)
+        super().__init__(rng=self.settings.seed)
+        mesa_versions.set_scenario(self, scenario)
+        self.space = WorldSpace(self)
+        self._views: dict[int, Organism] = {}
+        self._own_collector: mesa.DataCollector | None = None
+        self._reports, self._log, self._others_made = False, FigureLog(), 0
+        self.steps, self.running = self._simulation.clock, self.state != "extinct"
+        mesa_versions.skip_time(self, self.steps)
+        self._log.add(self.steps, self._figures)
         if model_reporters or agent_reporters:
             self.datacollector = mesa.DataCollector(model_reporters, picklable(agent_reporters or {}))
             self._reports = True
@@ -95,16 +140,6 @@ class World(mesa.Model):
             gc.collect()
             World._collect_at = 4 + 2 * len(World._made)
 
-    def _adopt(self, recorder: Recorder) -> None:
-        self._record_with(recorder)
-        self.settings, self._first_step = cast(GebScenario, recorder.scenario), recorder.simulation.clock
-        super().__init__(rng=self.settings.seed)
-        self._views: dict[int, Organism] = {}
-        self._own_collector: mesa.DataCollector | None = None
-        self._reports, self._log = False, FigureLog()
-        self._catch_up()
-        self._log.add(self.steps, self._figures)
-
     def _record_with(self, recorder: Recorder) -> None:
         self._recorder, self._simulation = recorder, cast(GebSimulation, recorder.simulation)
         self.__dict__.pop("history", None)
@@ -113,22 +148,34 @@ class World(mesa.Model):
             weakref.finalize(self, recorder.close)  # If it is never closed, it is still saved when Python ends.
 
     def __getstate__(self) -> dict[str, Any]:
-        state = {name: value for name, value in vars(self).items() if name not in (*_ABOUT_THIS_STEP, "_simulation")}
+        state = super().__getstate__()
+        state = {name: value for name, value in state.items() if name not in (*_ABOUT_THIS_STEP, "_simulation")}
         recorder = opening.copy_of(self._recorder, None)
         return state | {"_recorder": (recorder.simulator, recorder.store, recorder.resources)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         simulator, store, resources = state["_recorder"]
-        self.__dict__.update(state)
+        getattr(super(), "__setstate__", self.__dict__.update)(state)
         self._record_with(opening.take_up(simulator, Writer(store), resources))
 
     def __copy__(self) -> Self:
         return copy.deepcopy(self)
 
     @classmethod
-    def _around(cls, recorder: Recorder) -> Self:
+    def _from(cls, open_run: Callable[[Iterable[Plugin], dict[str, Any]], Recorder], keywords: dict[str, Any]) -> Self:
+        """Run a subclass's own `__init__`, with the keywords that it names. The others are changed settings."""
+        named = {*inspect.signature(cls.__init__).parameters, "model_reporters", "agent_reporters"}
+        own = {name: value for name, value in keywords.items() if name in named - {"scenario", "rng"}}
+        settings = {name: one for name, one in keywords.items() if name not in own or is_setting(GebScenario, name)}
         world = cls.__new__(cls)
-        world._adopt(recorder)
+        world._open_run = lambda plugins: open_run(plugins, settings)
+        try:
+            cls.__init__(world, **own)
+        except BaseException:
+            if "_recorder" in vars(world):
+                world._recorder.close()
+            raise
+        del world._open_run
         return world
 
     @classmethod
@@ -138,29 +185,41 @@ class World(mesa.Model):
         at: int | None = None,
         workers: int = 1,
         plugins: Iterable[Plugin] = (),
-        **settings: Any,
+        new_code: bool = False,
+        **keywords: Any,
     ) -> Self:
         """A run's world at its latest step, or at an earlier one, with any changed settings. The run is not touched.
 
         With `new_code=True` it goes on from a checkpoint although a plugin now acts differently.
         """
-        return cls.from_run(Run.open(GebSimulator(plugins), folder).at(at), workers, **settings)
+
+        def open_run(more: Iterable[Plugin], settings: dict[str, Any]) -> Recorder:
+            return _fork(Run.open(_simulator(plugins, more), folder).at(at), workers, new_code, settings)
+
+        return cls._from(open_run, keywords)
 
     @classmethod
-    def from_run(cls, run: Run, workers: int = 1, new_code: bool = False, **settings: Any) -> Self:
-        run.require_started()
-        cls._free_finished_worlds()
-        scenario = run.scenario_now
-        if settings:
-            scenario = scenario_from(run.simulator, scenario, settings, continuing=True)
-        return cls._around(opening.fork(run.timeline, run.clock, scenario, None, None, _threads(workers), new_code))
+    def from_run(cls, run: Run, workers: int = 1, new_code: bool = False, **keywords: Any) -> Self:
+        def open_run(more: Iterable[Plugin], settings: dict[str, Any]) -> Recorder:
+            simulator = _simulator(more, cast(GebSimulator, run.simulator).available.given)
+            return _fork(
+                Run(simulator, run.store, run.folder).at(run.clock) if more else run, workers, new_code, settings
+            )
+
+        return cls._from(open_run, keywords)
 
     @classmethod
-    def resume(cls, folder: str | Path, workers: int = 1, plugins: Iterable[Plugin] = ()) -> Self:
+    def resume(cls, folder: str | Path, workers: int = 1, plugins: Iterable[Plugin] = (), **keywords: Any) -> Self:
         """Go on recording a run, as `geb resume` does. Close the world, or use it in a `with`, to save the end."""
-        recorder = opening.resume(GebSimulator(plugins), as_path(folder).absolute(), _threads(workers))
-        recorder.aim_at(None)
-        return cls._around(recorder)
+
+        def open_run(more: Iterable[Plugin], settings: dict[str, Any]) -> Recorder:
+            if settings:
+                raise InputError(f"{min(settings)}: a resumed run keeps its settings. To change one, use World.load")
+            recorder = opening.resume(_simulator(plugins, more), as_path(folder).absolute(), _threads(workers))
+            recorder.aim_at(None)
+            return recorder
+
+        return cls._from(open_run, keywords)
 
     def save(self, folder: str | Path) -> None:
         """Write a new run folder that holds this world and its whole history."""
@@ -197,44 +256,53 @@ class World(mesa.Model):
             self._log.add(self.steps, self._figures)
 
     def advance(self, steps: int) -> None:
-        """Take many steps, or as many as come before extinction. The world is the same as after single steps."""
-        target = self._simulation.clock + whole(steps, "steps")
-        # Reporters, a subclass's `step` and Mesa's scheduled events all have to see every step.
-        if self._reports or type(self).step is not World.step or len(getattr(self, "_event_list", ())) > 1:
-            while self.state != "extinct" and self._simulation.clock < target:
-                self.step()
-        else:
-            try:
-                self._run_to(target)
-            finally:
-                self._catch_up()
+        """Take many steps, or as many as come before extinction. The world is the same as after single steps.
 
-    def _run_to(self, step: int) -> None:
-        simulation = self._simulation
+        A subclass's `step` stops it by setting `running` to false.
+        """
+        first, steps = self._simulation.clock, whole(steps, "steps")
+        with progress_display() as show:
+            pace = Pace(self._recorder.simulator, self._simulation, first + steps)
+            if self._reports or type(self).step is not World.step or mesa_versions.is_watched(self):
+                for _ in range(steps):
+                    was_running = self.running
+                    if self.state == "extinct":
+                        break
+                    self.step()
+                    if was_running and not self.running and self.steps != self.settings.steps:
+                        break
+                    show(pace)
+            else:
+                try:
+                    self._run_to(first + steps, lambda: show(pace))
+                finally:
+                    mesa_versions.skip_time(self, self.steps - first)
+
+    def _require_loaded(self) -> None:
+        if self._open_run:
+            raise InputError(
+                f"{type(self).__name__}.__init__ steps or changes the world, which it would do again to a loaded one: "
+                "do that only `if not self.loaded`"
+            )
+
+    def _run_to(self, step: int, after_slice: Callable[[], object] = bool) -> None:
+        self._require_loaded()
+        simulation, first, end = self._simulation, self._simulation.clock, self.settings.steps
         try:
             while simulation.clock < step and simulation.state != "extinct":
                 self._recorder.advance(step)
+                after_slice()
         finally:
-            self._read_clock()
-            for name in _ABOUT_THIS_STEP:
-                self.__dict__.pop(name, None)
+            self.steps = simulation.clock
+            # `run_model` and `batch_run` stop where `running` turns false.
+            if simulation.state == "extinct" or (end is not None and first < end <= self.steps):
+                self.running = False
+            self._forget(_ABOUT_THIS_STEP)
 
-    def _read_clock(self) -> None:
-        """`run_model` and `batch_run` stop where `running` turns false: at extinction, or at the scenario's `steps`."""
-        self.steps, end = self._simulation.clock, self.settings.steps
-        self.running = self.state != "extinct" and not (end is not None and self._first_step < end <= self.steps)
-
-    def _catch_up(self) -> None:
-        """Bring Mesa's clock to the engine's. From 3.5 on it steps by an event, which has to move too."""
-        self._read_clock()
-        mesa_model: Any = self
-        if hasattr(self, "_default_schedule") and mesa_model.time != self.steps:
-            from mesa.time import Priority, Schedule
-
-            mesa_model._default_schedule.cancel()
-            mesa_model.time = float(self.steps)
-            schedule = Schedule(interval=1.0, start=self.steps + 1.0)
-            mesa_model._default_schedule = mesa_model.schedule_recurring(mesa_model._do_step, schedule, Priority.HIGH)
+    def _forget(self, names: Iterable[str]) -> None:
+        self.space.forget()
+        for name in names:
+            self.__dict__.pop(name, None)
 
     def add_organism(self, genotype: str, position: Position | None = None, heading: float | None = None) -> Organism:
         """A newborn with no parents, by default in any free square and facing any way.
@@ -282,18 +350,36 @@ class World(mesa.Model):
         return [self._plain(one, attribute) for one in organisms] if is_several else organisms
 
     def _edit(self, *change: Any) -> Any:
+        self._require_loaded()
         try:
             as_stored = json.loads(json.dumps(plain(change)))
         except TypeError:
             names = ", ".join(inspect.signature(getattr(self, change[0])).parameters)
             raise InputError(f"{change[0]} takes {names}, and cannot use {change[1:]!r:.80}") from None
         result, editor = self._recorder.edit(as_stored), self._simulation.editor
-        for name in _ABOUT_NOW if len(editor.touched) <= _FEW_EDITED else _ABOUT_THIS_STEP:
-            self.__dict__.pop(name, None)
+        self._forget(_ABOUT_NOW if len(editor.touched) <= _FEW_EDITED else _ABOUT_THIS_STEP)
         if "copies" in self.__dict__:
             self.copies[1].update({identity: editor.organism(identity) for identity in editor.touched})
         editor.touched.clear()
         return result
+
+    def __repr__(self) -> str:
+        side = self.settings.world.length
+        return f"<{type(self).__name__} {side}x{side}, at step {self.steps:,}: {self.population:,} organisms>"
+
+    def figure(self) -> "Figure":
+        """The world as the viewer draws it, with each organism coloured by what it last did."""
+        from geb.report.world_chart import world_figure
+
+        return world_figure(self._simulation.engine, self.organisms)
+
+    def _repr_html_(self) -> str:
+        from neurogeny.reports.notebooks import as_html
+
+        facts = (
+            f"Seed {self.settings.seed}; {self.state}. There have been {self.births:,} births and {self.kills:,} kills."
+        )
+        return as_html(repr(self), [facts, self.figure()])
 
     @functools.cached_property
     def copies(self) -> tuple[Population, dict[int, Population]]:
@@ -329,10 +415,10 @@ class World(mesa.Model):
         return Population(self._simulation.engine, self._simulation.brain_builder)
 
     @functools.cached_property
-    def history(self) -> GebRun:
+    def history(self) -> runs.Run:
         """All that `geb.open_run` would give, for this world up to now."""
         self._recorder.checkpoint()
-        return GebRun(
+        return runs.Run(
             self._recorder.simulator, self._recorder.store, self._recorder.folder, World.from_run, self._species_history
         )
 
@@ -350,7 +436,7 @@ class World(mesa.Model):
         return run.census()[1][rule_sets]
 
     @functools.cached_property
-    def _agents_now(self) -> AgentSet:
+    def _living(self) -> AgentSet:
         population, known = self.organisms, self._views
         self._views = {
             identity: known.get(identity) or Organism(self, population, place, identity)
@@ -359,21 +445,28 @@ class World(mesa.Model):
         return AgentSet(self._views.values(), random=self.random)
 
     @property
-    def agents(self) -> AgentSet:
-        """The living, row by row of the world, and then any other agents that were added."""
+    def _everyone(self) -> AgentSet:
         others = super().agents
-        return AgentSet([*self._agents_now, *others], random=self.random) if len(others) else self._agents_now
+        return AgentSet([*self._living, *others], random=self.random) if len(others) else self._living
+
+    @property
+    def agents(self) -> AgentSet:
+        """The living, row by row of the world, and then any other agents that were added. It follows the world."""
+        return LiveAgents(self, "_everyone")
 
     @property
     def agents_by_type(self) -> dict[type, AgentSet]:
-        return {Organism: self._agents_now, **super().agents_by_type}
+        return {Organism: LiveAgents(self, "_living"), **super().agents_by_type}
 
     @property
     def agent_types(self) -> list[type]:
         return [Organism, *super().agent_types]
 
     def register_agent(self, agent: mesa.Agent) -> None:
+        """Other agents' ids count down from -1, so that none is an organism's."""
         if not isinstance(agent, Organism):
+            self._others_made += 1
+            agent.unique_id = self.agent_id_counter = -self._others_made
             super().register_agent(agent)
 
     def deregister_agent(self, agent: mesa.Agent) -> None:
@@ -385,8 +478,7 @@ class World(mesa.Model):
     def remove_all_agents(self) -> None:
         if self.population:
             self.remove_organism(self.organisms.ids)
-        for agent in list(super().agents):
-            agent.remove()
+        super().remove_all_agents()
 
     @property
     def datacollector(self) -> mesa.DataCollector:

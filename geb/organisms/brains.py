@@ -8,7 +8,7 @@ from neurogeny.grammars.bitstring import Brain, Rule, kept_rules
 from neurogeny.grammars.bitstring import encode as encode
 
 if TYPE_CHECKING:
-    import networkx as nx
+    from neurogeny.graphs.brains import BrainGraph
 
 
 class GebBrain(Brain):
@@ -18,10 +18,14 @@ class GebBrain(Brain):
         idle = [rule for rule in rules if str(rule) in settings.knocked_out_rules] if settings.knocked_out_rules else []
         super().__init__(rules, settings.max_neurons, settings.noise, settings.veto_threshold, idle_rules=idle)
 
-    def to_networkx(self) -> "nx.MultiDiGraph":
+    def _empty_graph(self) -> "BrainGraph":
+        from geb.organisms.graphs import GebBrainGraph
+
+        return GebBrainGraph()
+
+    def to_networkx(self) -> "BrainGraph":
         """Neurons that the scenario knocks out are left out."""
         graph = super().to_networkx()
-        del graph.graph["wired"]
         for number, neuron in list(graph.nodes(data=True)):
             label, role = neuron["label"], neuron["role"]
             if role[0] + label in self._builder.scenario.brain.knocked_out_neurons:
@@ -60,10 +64,3 @@ class BrainBuilder:
         brain = GebBrain(rules, self)
         brain.develop(self.scenario.brain.max_passes if passes is None else passes)
         return brain
-
-
-def sensed_outputs(brain: "nx.MultiDiGraph", listeners: Iterable["nx.MultiDiGraph"]) -> set[int]:
-    """The output neurons of a brain that some input of these brains would match."""
-    inputs = [neuron for other in listeners for neuron in other.nodes.values() if neuron["role"] == "input"]
-    starts = tuple({neuron["label"][1:] for neuron in inputs if "plugin" not in neuron})
-    return {n for n, neuron in brain.nodes.items() if neuron["role"] == "output" and neuron["label"].startswith(starts)}

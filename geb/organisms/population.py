@@ -30,6 +30,14 @@ class Population:
             if isinstance(values, np.ndarray):
                 values.flags.writeable = False  # Changing a copy would not change the world.
 
+    def __repr__(self) -> str:
+        return f"<Population of {len(self):,}, at step {self.step:,}>"
+
+    def _repr_html_(self) -> str:
+        from neurogeny.reports.notebooks import as_html
+
+        return as_html(repr(self), [self.to_frame()])
+
     def __len__(self) -> int:
         return len(self.ids)
 

@@ -28,6 +28,9 @@ class Plugin:
     def __post_init__(self) -> None:
         object.__setattr__(self, "__module__", getattr(self.function, "__module__", __name__))
 
+    def _repr_pretty_(self, printer: Any, _: bool) -> None:
+        printer.text(f"<Geb {self.noun} {getattr(self.function, '__name__', '')}>")
+
     def __reduce__(self) -> str:
         """It is pickled as a function is, by its name in its module."""
         return self.function.__qualname__

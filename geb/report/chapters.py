@@ -1,6 +1,5 @@
 """A report's chapter on one species: what it does, its brain and circuits, and the innovations that brought it."""
 
-import base64
 from math import inf
 from typing import Any
 
@@ -9,8 +8,8 @@ import pandas as pd
 
 from geb.analysis.behaviour import UNCLASSIFIED
 from geb.analysis.habits import REPLAY, scene_of, source_for
-from geb.analysis.typical import telling_age
-from geb.report import charts, evidence_charts, sentences
+from geb.report import sentences
+from geb.report.figures import Figures, shown_age
 from geb.run import GebRun
 from geb.view.clips import SIDE, clip_of
 from neurogeny.reports.page import Card, Code, Key, Picture, Prose, Row, as_json, from_json, picture
@@ -21,12 +20,9 @@ _RULES_SHOWN, _INNOVATIONS_TOLD = 24, 3
 def _habits(run: GebRun, species: int) -> list[Any]:
     table, scene = run.behaviour(species), scene_of(run, species, source_for(run, species))
     where = "the world as it was" if scene.source == REPLAY else "a world staged from the census"
-    film, keys = clip_of(scene, species, run.at(scene.step).as_made().brain_builder)
-    uri = "data:image/gif;base64," + base64.b64encode(film).decode()
-    clip = Picture(uri, f"Steps of {where} at step {scene.step:,}. A cross is a death, and a disc a birth.", SIDE)
-    ages = picture(
-        evidence_charts.behaviour_figure(table), "Shares of turns, and mean drives to turn and to move, by age."
-    )
+    film, keys = clip_of(run, scene, species)
+    clip = Picture(film.uri, f"Steps of {where} at step {scene.step:,}. A cross is a death, and a disc a birth.", SIDE)
+    ages = picture(Figures(run).behaviour(species), "Shares of turns, and mean drives to turn and to move, by age.")
     return [Prose(f"At step {scene.step:,}.", table.attrs["description"]), Row([clip, ages]), Key(keys)]
 
 
@@ -35,19 +31,17 @@ def _circuits(run: GebRun, species: int) -> list[Picture]:
     actions, found = run.at(run.prime(species).step).as_made().scenario_now.world.actions, list[Picture]()
     for action in sorted(actions, key=lambda name: (name != "fight", name != "reproduce")):
         if len(found) < 2 and (circuit := run.circuit(species, action)).graph.get("passed"):
-            found.append(picture(charts.brain_figure(circuit), sentences.of_circuit(circuit)))
+            found.append(picture(circuit.figure(), sentences.of_circuit(circuit)))
     return found
 
 
 def _brain(run: GebRun, species: int) -> list[Any]:
     rules = run.rules(species)
-    age = telling_age(run.at(run.prime(species).step).as_made().brain_builder, rules)
+    age = shown_age(run, species)
     brain = run.brain(species, age)
     lines = [str(rule) if len(str(rule)) < 70 else f"{str(rule)[:69]}…" for rule in rules[:_RULES_SHOWN]]
     lines += [f"and {len(rules) - len(lines)} more"] * (len(rules) > len(lines))
-    return [
-        Row([picture(charts.brain_figure(brain), sentences.of_brain(brain, age)), Code("\n".join(lines) or "no rules")])
-    ]
+    return [Row([picture(brain.figure(), sentences.of_brain(brain, age)), Code("\n".join(lines) or "no rules")])]
 
 
 def _portrait(run: GebRun, species: int, can_simulate: bool) -> list[Any]:

@@ -3,17 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 
-from geb.organisms.brains import sensed_outputs
 from neurogeny import palette
-from neurogeny.graphs import functional_core
-from neurogeny.graphs.drawing import draw_brain
 from neurogeny.reports.curves import binned
 from neurogeny.reports.figures import count_ticks, plot
 
@@ -31,11 +27,6 @@ _STRATEGY_COLOURS = {
     "unclassified": "#c9cfd6",
     "undeveloped": "#edf0f3",
 }
-
-
-def brain_figure(brain: nx.MultiDiGraph, title: str = "") -> Figure:
-    """Like neurons are merged. What can affect no action, and no signal that its own kind hears, is faint."""
-    return draw_brain(brain, title, functional_core(brain, sensed_outputs(brain, [brain])), merge=True)
 
 
 def lines_figure(table: pd.DataFrame, panels: Mapping[str, Mapping[str, str]], points: int = 200) -> Figure:

@@ -68,3 +68,16 @@ def tournament_figure(graph: nx.DiGraph) -> Figure:
         axes.spines[:].set_visible(False)
         figure.colorbar(image, shrink=0.6, format=PercentFormatter(1))
     return figure
+
+
+def contest_figure(history: pd.DataFrame) -> Figure:
+    with plot(width=6.4, height=2.9) as (figure, axes):
+        axes.plot(history.index, history.to_numpy(), color=palette.SKY, lw=0.7)
+        axes.plot([], [], color=palette.SKY, lw=0.7, label="each replicate")
+        axes.plot(history.mean(axis=1), color=palette.BLUE, label="mean")
+        axes.axhline(0.5, color=INK, lw=0.7)
+        axes.set(title="The first side's share of the rules", xlabel="step", ylim=(0, 1.02))
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        count_ticks(axes.xaxis)
+        figure.legend(loc="outside right center")
+    return figure

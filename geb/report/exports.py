@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from geb.run import GebRun
+from geb.report.runs import Run
 from neurogeny.commands.exporting import GRAPHS_AND_PICTURES, graph_or_picture, table_export
 from neurogeny.commands.program import Export
 from neurogeny.errors import InputError
@@ -16,55 +16,58 @@ if TYPE_CHECKING:
 _NEWICK = (".nwk", ".newick", ".tre")
 
 
-def _genotypes(run: GebRun, path: Path, species: str | None = None) -> None:
+def _genotypes(run: Run, path: Path, species: str | None = None) -> None:
     if not (genotypes := run.genotypes(species)):
         raise InputError(f"{run.name} is extinct at step {run.clock:,}: choose an earlier step with --at")
     write_text("".join(f"{genotype}\n" for genotype in genotypes), path)
 
 
-def _brain(run: GebRun, path: Path, species: str | None = None) -> None:
+def _brain(run: Run, path: Path, species: str | None = None) -> None:
     brain = run.brain(species)
-    graph_or_picture(brain, path, "geb.report.charts:brain_figure", f"{brain.name}, step {brain.graph['step']:,}")
+    graph_or_picture(path, lambda: brain, lambda: brain.figure(f"{brain.name}, step {brain.graph['step']:,}"))
 
 
-def _circuit(run: GebRun, path: Path, species: str | None = None, action: str = "fight") -> None:
+def _circuit(run: Run, path: Path, species: str | None = None, action: str = "fight") -> None:
     circuit = run.circuit(species, action)
     if not circuit.graph["produced"]:
-        raise InputError(f"{circuit.name} has no circuit for {action}. {circuit.graph['note']}")
-    graph_or_picture(circuit, path, "geb.report.charts:brain_figure", f"{circuit.name}, {circuit.graph['action']}")
+        others = ", ".join(name for name in run.scenario_now.world.actions if name != action)
+        raise InputError(
+            f"{circuit.name} has no circuit for {action}. {circuit.graph['note']} Try --action with {others}."
+        )
+    graph_or_picture(path, lambda: circuit, lambda: circuit.figure(f"{circuit.name}, {circuit.graph['action']}"))
 
 
-def _tournament(run: GebRun, path: Path) -> None:
+def _tournament(run: Run, path: Path) -> None:
     if len(run.leading_species()) < 2:
         raise InputError(f"{run.name} has had only one species, and a tournament takes two")
-    graph_or_picture(run.tournament(), path, "geb.report.evidence_charts:tournament_figure")
+    graph_or_picture(path, run.tournament, lambda: run.figures.tournament())
 
 
-def _brains(run: GebRun, path: Path, species: str | None = None) -> None:
+def _brains(run: Run, path: Path, species: str | None = None) -> None:
     write_table(run.brain_measures(species=species), path)
 
 
-def _behaviour(run: GebRun, path: Path, species: str | None = None) -> None:
+def _behaviour(run: Run, path: Path, species: str | None = None) -> None:
     write_table(run.behaviour(species), path)
 
 
-def _origin(run: GebRun, path: Path, rule: str | None = None) -> None:
+def _origin(run: Run, path: Path, rule: str | None = None) -> None:
     if rule is None:
         raise InputError('name the rule, as the export innovations writes it: --rule "01 -> 100, none, 001100"')
     origin = run.origin(rule).map(lambda value: "; ".join(map(str, value)) if isinstance(value, list) else value)
     write_table(origin.to_frame().T, path)
 
 
-def _ecology(run: GebRun, path: Path, window: int | None = None) -> None:
-    graph_or_picture(run.ecology(window), path, "geb.report.species_graphs:ecology_figure")
+def _ecology(run: Run, path: Path, window: int | None = None) -> None:
+    graph_or_picture(path, lambda: run.ecology(window), lambda: run.figures.ecology(window))
 
 
-def _descent(run: GebRun, path: Path) -> None:
-    graph_or_picture(run.descent(), path, "geb.report.species_graphs:descent_figure", run.clock)
+def _descent(run: Run, path: Path) -> None:
+    graph_or_picture(path, run.descent, lambda: run.figures.descent())
 
 
 def _ancestry(make: "Callable[..., pd.DataFrame]") -> Callable[..., None]:
-    def write(run: GebRun, path: Path, **options: Any) -> None:
+    def write(run: Run, path: Path, **options: Any) -> None:
         from geb.analysis.ancestry import ancestry_graph, newick
         from neurogeny.graphs import write_graph
 
@@ -87,20 +90,20 @@ EXPORTS = {
     "lives": table_export(lambda run: run.lives.reset_index()),
     "descriptions": table_export(lambda run: run.descriptions().reset_index()),
     "behaviour": Export((".csv",), _behaviour, ("species",)),
-    "innovations": table_export(GebRun.innovations),
-    "rules": table_export(GebRun.rule_shares),
+    "innovations": table_export(Run.innovations),
+    "rules": table_export(Run.rule_shares),
     "origin": Export((".csv",), _origin, ("rule",)),
     "tournament": Export(GRAPHS_AND_PICTURES, _tournament),
     "circuit": Export(GRAPHS_AND_PICTURES, _circuit, ("species", "action")),
     "brains": Export((".csv",), _brains, ("species",)),
-    "activity": table_export(GebRun.activity),
-    "complexity": table_export(GebRun.complexity),
-    "modes": table_export(GebRun.modes),
+    "activity": table_export(Run.activity),
+    "complexity": table_export(Run.complexity),
+    "modes": table_export(Run.modes),
     "ethogram": table_export(lambda run: run.ethogram().reset_index()),
     "brain": Export(GRAPHS_AND_PICTURES, _brain, ("species",)),
     "ecology": Export(GRAPHS_AND_PICTURES, _ecology, ("window",)),
     "descent": Export(GRAPHS_AND_PICTURES, _descent),
-    "phylogeny": Export((".csv", *_NEWICK), _ancestry(GebRun.phylogeny)),
-    "newick": Export(_NEWICK, _ancestry(GebRun.phylogeny)),
-    "pedigree": Export((".csv", *_NEWICK, ".graphml", ".gexf", ".json"), _ancestry(GebRun.pedigree), ("window",)),
+    "phylogeny": Export((".csv", *_NEWICK), _ancestry(Run.phylogeny)),
+    "newick": Export(_NEWICK, _ancestry(Run.phylogeny)),
+    "pedigree": Export((".csv", *_NEWICK, ".graphml", ".gexf", ".json"), _ancestry(Run.pedigree), ("window",)),
 }

@@ -5,17 +5,17 @@ from typing import Any
 
 import networkx as nx
 import pandas as pd
-from matplotlib.figure import Figure
 
 from geb.analysis.behaviour import PAPER_STRATEGIES
 from geb.recording.measuring import COLUMNS
-from geb.report import charts, evidence_charts, sentences, species_graphs
+from geb.report import sentences
 from geb.report.chapters import chapter
+from geb.report.figures import ACTS, CAUSES, Figures
 from geb.run import GebRun
 from neurogeny.errors import DamageError, InputError
 from neurogeny.reports import page
-from neurogeny.reports.page import Picture, Section, picture
-from neurogeny.runs.progress import with_progress
+from neurogeny.reports.page import Section, picture
+from neurogeny.runs.progress import each_with_progress
 
 _LISTED_INNOVATIONS = 25
 _ENOUGH_SNAPSHOTS = 500
@@ -28,19 +28,11 @@ _NOTATION = page.Prose(
 )
 
 
-_CAUSES = {"event": "in events", "map": "under new walls", "python": "by removal from Python"}
-
-
-def _chart(run: GebRun, figure: Figure, caption: str) -> Picture:
-    """One that runs through time."""
-    return picture(charts.with_events(figure, run.events), caption)
-
-
 def _life_sentence(run: GebRun) -> str:
     first, last = run.series.iloc[0], run.series.iloc[-1]
     events = f"There were {last['births']:,.0f} births and {last['kills']:,.0f} kills."
     causes = {name.removeprefix("deaths_"): last[name] for name in last.index if name.startswith("deaths_")}
-    if deaths := [f"{count:,.0f} {_CAUSES.get(cause, f'of {cause}')}" for cause, count in causes.items() if count]:
+    if deaths := [f"{count:,.0f} {CAUSES.get(cause, f'of {cause}')}" for cause, count in causes.items() if count]:
         events += f" Others died: {', '.join(deaths)}."
     if last.get("added"):
         events += f" {last['added']:,.0f} came from outside."
@@ -53,7 +45,7 @@ def _life_sentence(run: GebRun) -> str:
     )
 
 
-def _species_sentence(run: GebRun) -> str:
+def species_sentence(run: GebRun) -> str:
     lives, counts = run.lives, run.species_counts[-1].counts
     seen = "Only one species has been seen." if len(lives) == 1 else f"{len(lives):,} species have been seen."
     if len(lives) == 1 or not counts:
@@ -119,51 +111,32 @@ def _events_section(run: GebRun) -> Section:
 
 
 def _series_section(run: GebRun) -> Section:
-    series = run.series
-    acts = {"mating_only": "mating only", "fighting": "fighting", "spinning": "spinning"}
-    sizes = {"Population": {"population": ""}, "Genotype, mean bits": {"genotype_bits": ""}}
-    sizes["Brain, means"] = {"neurons": "neurons", "rules": "rules"}
-    blocks = [_chart(run, charts.lines_figure(series, sizes), "Running averages over the living, grown or not.")]
-    if series[list(acts)].any(axis=None):
-        figure = charts.lines_figure(series, {"Organisms mating and fighting": acts}, 125)
+    series, figures = run.series, Figures(run)
+    blocks = [picture(figures.growth(), "Running averages over the living, grown or not.")]
+    if series[list(ACTS)].any(axis=None):
         caption = (
             "Running averages, as in the paper's Figure 5. Spinning is mating, fighting and turning sharply at once."
         )
-        blocks.insert(0, _chart(run, figure, caption))
+        blocks.insert(0, picture(figures.actions(), caption))
     added = [column for column in series if column not in ("step", *COLUMNS) and series[column].any()]
     for first in range(0, len(added), 3):
         columns = added[first : first + 3]
-        figure = charts.lines_figure(series, {_title(column): {column: ""} for column in columns})
-        blocks.append(_chart(run, figure, f"From plugins and events: {', '.join(columns)}."))
+        blocks.append(picture(figures.series(*columns), f"From plugins and events: {', '.join(columns)}."))
     return Section("Mating, fighting and growth", blocks)
-
-
-def _title(column: str) -> str:
-    kind, _, name = column.partition("_")
-    titles = {"fired": f"Organisms that {name}", "mean": f"Mean {name}", "added": "Added from outside, in all"}
-    return (titles | {"deaths": f"Deaths {_CAUSES.get(name, f'of {name}')}, in all"}).get(kind, column)
 
 
 def _activity_section(run: GebRun) -> Section:
     activity = run.activity()
     blocks: list[Any] = [_activity_sentence(activity)]
     if len(activity) > 2:
-        medians = {"median_activity": "plain", "median_normalised": "less the shadow's"}
-        panels = {"Median activity": medians, "Diversity": {"diversity": ""}}
-        measures = activity.merge(run.complexity()).assign(adapted=(activity["new_activity"] * activity["diversity"]))
-        measures["adapted"] = (measures["adapted"] / activity.attrs["threshold"]).cumsum()
         blocks += [
-            _chart(
-                run,
-                charts.lines_figure(activity, panels),
+            picture(
+                Figures(run).activity(),
                 "A component, a rule's predecessor and link bits, gains activity while it persists. The shadow breeds "
                 "with no selection, so what is left after subtracting it is due to adaptation.",
             ),
-            _chart(
-                run,
-                charts.lines_figure(
-                    measures, {"New activity, summed": {"adapted": ""}, "Complexity": {"complexity": ""}}
-                ),
+            picture(
+                Figures(run).complexity(),
                 f"Left: components whose normalised activity has reached {activity.attrs['threshold']}. "
                 "Right: the most rules that one organism used in its development.",
             ),
@@ -174,11 +147,11 @@ def _activity_section(run: GebRun) -> Section:
 def _descent_section(run: GebRun) -> Section:
     strategies = run.strategies()
     caption = "Samples of 60, grown in full and held still among their own kind. Most of the living are far younger."
-    blocks: list[Any] = [_strategy_sentence(strategies), _chart(run, charts.strategies_figure(strategies), caption)]
+    blocks: list[Any] = [_strategy_sentence(strategies), picture(Figures(run).strategies(), caption)]
     if len(run.lives) > 1:
         blocks.append(
             picture(
-                species_graphs.descent_figure(run.descent(), run.clock),
+                Figures(run).descent(),
                 "A bar is thin until its species is counted, and then thicker the more members it ever had.",
             )
         )
@@ -192,7 +165,7 @@ def _ecology_section(run: GebRun) -> Section:
     )
     if max(len(seen.species) for seen in run.species_counts) < 2:
         return Section("Ecology", ["No two species were ever counted together, so each met only its own kind."])
-    return Section("Ecology", [picture(species_graphs.ecology_figure(run.ecology()), caption)])
+    return Section("Ecology", [picture(Figures(run).ecology(), caption)])
 
 
 def _innovations_section(run: GebRun, innovations: pd.DataFrame) -> Section:
@@ -203,7 +176,7 @@ def _innovations_section(run: GebRun, innovations: pd.DataFrame) -> Section:
             "A rule is tested as it stood at its majority, so rules that rose together may owe their advantage to "
             "each other."
         )
-        blocks.append(_chart(run, evidence_charts.innovations_figure(innovations, run.clock), caption))
+        blocks.append(picture(Figures(run).innovations(), caption))
     strongest = innovations[innovations["adaptive"]].nlargest(_LISTED_INNOVATIONS, "low").sort_index()
     rows = [
         {"step": one.majority_step, "rule": one.rule, "share": f"{one.advantage:.0%}", "a carrier": one.behaviour}
@@ -213,14 +186,12 @@ def _innovations_section(run: GebRun, innovations: pd.DataFrame) -> Section:
     return Section("The innovations", blocks + [part, page.table(rows)] * bool(rows))
 
 
-def _tournament_section(graph: nx.DiGraph) -> Section:
+def _tournament_section(run: GebRun, graph: nx.DiGraph) -> Section:
     caption = (
         f"A CIAO plot. Each match is {graph.graph['contests']} contests of up to {graph.graph['steps']} steps, in "
         "which a child takes one parent's whole rule set. Bold results are beyond chance."
     )
-    return Section(
-        "Is it progress?", [sentences.of_tournament(graph), picture(evidence_charts.tournament_figure(graph), caption)]
-    )
+    return Section("Is it progress?", [sentences.of_tournament(graph), picture(Figures(run).tournament(), caption)])
 
 
 def _others_section(run: GebRun, species: list[int]) -> Section:
@@ -257,18 +228,15 @@ def _story(run: GebRun) -> tuple[list[str], list[Section]]:
     can_simulate, living = _can_simulate(run), run.species_counts[-1].species
     innovations, told = run.innovations() if can_simulate else run.innovations(tests=0), run.leading_species()
     tournament = run.tournament() if can_simulate else None
-    cards = [
-        chapter(run, one, told, innovations, tournament)
-        for one in with_progress(told, len(told), "Writing the chapters")
-    ]
-    muller = _chart(
-        run, charts.muller_figure(run.species, run.lives, told), "A Muller plot. Those that have chapters are named."
+    cards = each_with_progress(
+        lambda one: chapter(run, one, told, innovations, tournament), told, "Writing the chapters"
     )
+    muller = picture(Figures(run).species(), "A Muller plot. Those that have chapters are named.")
     sections = [Section("The story", [muller, _NOTATION, *cards]), _innovations_section(run, innovations)]
-    sections += [_tournament_section(tournament)] if tournament and len(tournament) > 1 else []
+    sections += [_tournament_section(run, tournament)] if tournament and len(tournament) > 1 else []
     if can_simulate and (others := [one for one in living if one not in told]):
         sections.append(_others_section(run, others))
-    lead = [_species_sentence(run), sentences.of_innovations(innovations)]
+    lead = [species_sentence(run), sentences.of_innovations(innovations)]
     lead.append(
         "Its plugins are not at hand, so nothing was watched or tested."
         if tournament is None
@@ -277,11 +245,16 @@ def _story(run: GebRun) -> tuple[list[str], list[Section]]:
     return lead, [*sections, _kept(run, _descent_section), _kept(run, _ecology_section)]
 
 
+def opening(run: GebRun) -> str:
+    side = run.scenario.world.length
+    return f"{page.opening(run, f'This {side} by {side} world')} {_life_sentence(run)}"
+
+
 def run_report(run: GebRun) -> str:
     run.require_started()
-    side, activity = run.scenario.world.length, _kept(run, _activity_section)
+    activity = _kept(run, _activity_section)
     said, sections = _story(run) if len(run.lives) else ([], [])
-    lead = [f"{page.opening(run, f'This {side} by {side} world')} {_life_sentence(run)}", " ".join(said)]
+    lead = [opening(run), " ".join(said)]
     if run.timeline.known_from:
         lead.append("Its parent cannot be found, so brains and strategies from before the fork are left out.")
     events = [_events_section(run)] if len(run.events) else []

@@ -1,11 +1,14 @@
 """The report on a sweep."""
 
+from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 import pandas as pd
 
 from geb.run import GebRun
 from neurogeny.reports import curves
+from neurogeny.reports.sweeps import Comparison, SweepResults
 from neurogeny.runs.sweeps import Sweep
 
 _MEASURES = {
@@ -23,8 +26,10 @@ def _measures(run: GebRun) -> pd.DataFrame:
     return curves.binned(pd.concat(tables, axis=1).sort_index()[list(_MEASURES)], 200)
 
 
-def sweep_report(sweep: Sweep) -> str:
+def results_of(sweep: Sweep, open_run: Callable[[Path], GebRun]) -> SweepResults:
     listed = ["step", "population", "births", "kills", "genotype_bits"]
-    return curves.sweep_page(
-        sweep, partial(GebRun.open, sweep.simulator), _measures, _MEASURES, "complexity", 0.5, listed
-    )
+    return SweepResults(sweep, open_run, Comparison(_measures, _MEASURES, "complexity", 0.5, listed))
+
+
+def sweep_report(sweep: Sweep) -> str:
+    return results_of(sweep, partial(GebRun.open, sweep.simulator)).page()

@@ -1,25 +1,22 @@
 """A few seconds of a species, as a GIF for a report."""
 
-import tempfile
-from pathlib import Path
-
 import numpy as np
 from pygame import Surface
 
 from geb.analysis.habits import Scene
-from geb.organisms.brains import BrainBuilder
 from geb.organisms.population import Population
+from geb.run import GebRun
 from geb.view.colours import Colouring, by_action
 from geb.view.torus import Torus
-from neurogeny.view.films import Film
+from neurogeny.view.films import Clip
 
 SIDE, _SQUARES, _SECONDS, _RATE = 320, 20, 4, 6
 _OTHERS = "#d3d9df", "other species"
 
 
-def clip_of(scene: Scene, species: int, builder: BrainBuilder) -> tuple[bytes, list[tuple[str, str]]]:
+def clip_of(run: GebRun, scene: Scene, species: int) -> tuple[Clip, list[tuple[str, str]]]:
     """Its members are coloured by what they do, and the rest are pale. Also gives each colour with its meaning."""
-    steps = scene.steps(_SECONDS * _RATE)
+    steps, builder = scene.steps(_SECONDS * _RATE), run.at(scene.step).as_made().brain_builder
     engine = next(steps)
     torus, keys = Torus(length := engine.spec.scenario.world.length), list[tuple[str, str]]()
     if length > _SQUARES:
@@ -44,6 +41,4 @@ def clip_of(scene: Scene, species: int, builder: BrainBuilder) -> tuple[bytes, l
         )
 
     move_on()
-    with tempfile.TemporaryDirectory() as folder:
-        Film(path := Path(folder, "clip.gif"), _SECONDS, (SIDE, SIDE)).shoot(_RATE, draw, move_on)
-        return path.read_bytes(), keys
+    return Clip.shot(_SECONDS, (SIDE, SIDE), lambda film: film.shoot(_RATE, draw, move_on)), keys

@@ -117,6 +117,11 @@ class Torus:
             self._stamp(surface, itertools.repeat(_mark(size, colour)), deaths, size)
         surface.set_clip(None)
 
+    def picture(self, pixels: int, engine: Engine, population: Population, colouring: Colouring) -> np.ndarray:
+        """Red, green and blue, by row and column."""
+        self.draw(surface := Surface((pixels, pixels)), surface.get_rect(), engine, population, colouring)
+        return pygame.surfarray.array3d(surface).swapaxes(0, 1)
+
     def _draw_ground(self, surface: Surface, engine: Engine) -> None:
         """The grid, over the walls and the first quantity that a plugin keeps for squares."""
         pixels = self._pixels

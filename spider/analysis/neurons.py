@@ -1,9 +1,17 @@
 """The neurons that can be watched or silenced, and the names that tables and pictures give them."""
 
+from typing import TYPE_CHECKING
+
 import networkx as nx
 
 from neurogeny.graphs import functional_core
+from neurogeny.graphs.brains import BrainGraph
 from neurogeny.graphs.layout import neuron_meaning, neuron_name
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_MOST_ROWS = 64
 
 
 def core_slots(brain: nx.MultiDiGraph) -> dict[int, int]:
@@ -27,3 +35,17 @@ def caption(brain: nx.MultiDiGraph, number: int) -> str:
 
 def full_name(brain: nx.MultiDiGraph, number: int) -> str:
     return f"{caption(brain, number)} {neuron_meaning(brain.nodes[number])}".strip()
+
+
+def has_weights(brain: nx.MultiDiGraph) -> bool:
+    return any(abs(weight) != 1 for *_, weight in brain.edges(data="weight", default=1))
+
+
+class SpiderBrainGraph(BrainGraph):
+    def figure(self, title: str = "") -> "Figure":
+        """The functional core: the neurons that can move a joint, with their periods, delays and weights."""
+        from neurogeny.graphs.drawing import draw_brain
+
+        core = self.core()
+        nx.set_node_attributes(core, {number: caption(core, number) for number in core}, "caption")
+        return draw_brain(core, title, weights=has_weights(core), max_rows=_MOST_ROWS)

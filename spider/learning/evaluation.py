@@ -1,5 +1,6 @@
 """Scoring a batch of genotypes or controllers, outside any run."""
 
+import contextlib
 import functools
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -10,6 +11,7 @@ import numpy as np
 
 from neurogeny.errors import InputError, suggestion
 from neurogeny.machine import require_memory
+from neurogeny.runs.progress import each_with_progress
 from neurogeny.runs.scenarios import scenario_from
 from neurogeny.values import as_path, whole
 from spider.grammars import Grammar, Robot, check_genotypes
@@ -44,6 +46,19 @@ class Evaluation(NamedTuple):
     """A row for each spider: the task's, or else `duty` and `height`, as means over its trials."""
     traces: dict[str, np.ndarray]
     """Of the first trial, as a `Trajectory` has them."""
+
+    def _repr_html_(self) -> str:
+        from neurogeny.reports.notebooks import as_html
+
+        (spiders, trials), exploded = self.trial_scores.shape, np.isnan(self.scores).sum()
+        words = "The best are first." + f" {exploded:,} exploded." * bool(exploded)
+        words += f" It has traces of {', '.join(self.traces)}." * bool(self.traces)
+        table = self.descriptors.copy().rename_axis("spider")
+        table.insert(0, "score", self.scores, allow_duplicates=True)
+        best_first = table.iloc[np.argsort(-self.scores, kind="stable")]
+        return as_html(
+            f"Evaluation of {spiders:,} spiders, in {trials} trial{'s' * (trials > 1)} each", [words, best_first]
+        )
 
 
 def scenario_alone(
@@ -146,9 +161,12 @@ def evaluate(
     # Compiled code lets other threads run, and PyBullet and plain functions do not.
     is_compiled = loaded.engine == "batched" and not isinstance(evaluator.grammar, FunctionGrammar)
     jobs = job_slices(evaluator, len(spiders), workers)
-    results = joblib.Parallel(min(workers, len(jobs)), prefer="threads" if is_compiled else "processes")(
-        joblib.delayed(_job)(make_evaluator, [one[job] for one in trials], traces) for job in jobs
+    pool = joblib.Parallel(
+        min(workers, len(jobs)), prefer="threads" if is_compiled else "processes", return_as="generator"
     )
+    finished = pool(joblib.delayed(_job)(make_evaluator, [one[job] for one in trials], traces) for job in jobs)
+    with contextlib.closing(finished):
+        results = each_with_progress(lambda _: next(finished), jobs, "Trying batches of spiders")
     tables = np.concatenate([table for table, _ in results], axis=-1)
     mean, names = Outcome.of(tables.mean(axis=0)), [name for name, *_ in loaded.descriptors]
     kept = {name: np.concatenate([job[name] for _, job in results], axis=-1) for name in traces}

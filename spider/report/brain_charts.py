@@ -19,11 +19,9 @@ from PIL import Image
 from neurogeny import palette
 from neurogeny.errors import InputError
 from neurogeny.graphs import functional_core
-from neurogeny.graphs.drawing import draw_brain
 from neurogeny.outputs import written_whole
 from neurogeny.reports.figures import MUTED, RULE, plot
 from spider.analysis.gait import SETTLING, gait
-from spider.analysis.neurons import caption
 from spider.body import CONTROL_RATE
 
 _KIND_COLOURS = {
@@ -37,26 +35,15 @@ _KIND_COLOURS = {
 _STAGES = "The first cells", *(f"Division {n}, along {axis}" for n, axis in enumerate("XXXYYYZ", 1)), "Neurons"
 _HALF_BOX = 4.5, 4.0, 3.0
 _TURN, _TILT = 0.5, 0.28
-_MOMENTS, _FRAME_STEPS, _MOST_ROWS = 4, 3, 64
+_MOMENTS, _FRAME_STEPS = 4, 3
 
 
 def kind_colour(neuron: Mapping[str, Any]) -> str:
     return _KIND_COLOURS.get(neuron.get("kind", ""), palette.ROLE_COLOURS[neuron["role"]])
 
 
-def has_weights(brain: nx.MultiDiGraph) -> bool:
-    return any(abs(weight) != 1 for *_, weight in brain.edges(data="weight", default=1))
-
-
 def is_in_space(brain: nx.MultiDiGraph) -> bool:
     return bool(brain) and all({"x", "y", "z"} <= neuron.keys() for neuron in brain.nodes.values())
-
-
-def core_figure(brain: nx.MultiDiGraph, title: str = "") -> Figure:
-    """The functional core: the neurons that can move a joint, with their periods, delays and weights."""
-    core = functional_core(brain)
-    nx.set_node_attributes(core, {number: caption(core, number) for number in core}, "caption")
-    return draw_brain(core, title, weights=has_weights(core), max_rows=_MOST_ROWS)
 
 
 def _seen(places: Any) -> np.ndarray:
@@ -155,10 +142,12 @@ def _moments_figure(core: nx.MultiDiGraph, traces: pd.DataFrame, steps: list[int
 
 
 def _core_and_stride(brain: nx.MultiDiGraph, traces: pd.DataFrame) -> tuple[nx.MultiDiGraph, float]:
-    """A second stands in for a stride if there is none."""
+    """If there is no stride, the quickest oscillator's period stands in for it, or else a second."""
     if not is_in_space(brain):
         raise InputError("only an L-brain lies in space: export its neurons instead")
-    return functional_core(brain), np.nan_to_num(gait(traces["contact"])["period"].iloc[0], nan=CONTROL_RATE)
+    core = functional_core(brain)
+    quickest = min(nx.get_node_attributes(core, "period").values(), default=CONTROL_RATE)
+    return core, np.nan_to_num(gait(traces["contact"])["period"].iloc[0], nan=quickest)
 
 
 def activity_figure(brain: nx.MultiDiGraph, traces: pd.DataFrame) -> Figure:

@@ -1,27 +1,28 @@
 """What `spider export` writes."""
 
-import pkgutil
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-from neurogeny.commands.exporting import GRAPHS_AND_PICTURES, graph_or_picture, table_export
+from neurogeny.commands.exporting import GRAPHS_AND_PICTURES, graph_or_picture, is_picture, save_picture, table_export
 from neurogeny.commands.program import Export
 from neurogeny.outputs import PICTURE_FORMATS, write_table, write_text
 from neurogeny.runs.progress import figure_text
-from spider.body import Body
 from spider.engines.urdf import urdf
 from spider.grammars.files import genotype_text
-from spider.run import SpiderRun
+from spider.report.runs import Run
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _TABLE_OR_PICTURE = ".csv", *PICTURE_FORMATS
 
 
-def _of_champion(formats: tuple[str, ...], write: Callable[[SpiderRun, Path], None]) -> Export:
+def _of_champion(formats: tuple[str, ...], write: Callable[[Run, Path], None]) -> Export:
     return Export(formats, lambda run, path, best=False: write(run.best() if best else run, path), ("best",))
 
 
-def _champion(run: SpiderRun, path: Path) -> None:
+def _champion(run: Run, path: Path) -> None:
     champion, score, low, high = run.retried_champion
     made = run.as_made().scenario
     about = [f"The champion of generation {run.clock} of {run.name}, at {made.task.name}, under {made.brain.grammar}."]
@@ -30,82 +31,57 @@ def _champion(run: SpiderRun, path: Path) -> None:
     write_text(genotype_text(run.grammar, champion.genotype, champion.seed, about), path)
 
 
-def _brain(run: SpiderRun, path: Path) -> None:
-    graph_or_picture(
-        run.brain(), path, "spider.report.brain_charts:core_figure", f"Champion of generation {run.clock:,}"
+def _brain(run: Run, path: Path) -> None:
+    graph_or_picture(path, run.brain, lambda: run.brain().figure(f"Champion of generation {run.clock:,}"))
+
+
+def _or_picture(figure: str, write: Callable[[Run, Path], None]) -> Callable[[Run, Path], None]:
+    """`figure` names one of `run.figures`."""
+    return lambda run, path: (
+        save_picture(getattr(run.figures, figure)(), path) if is_picture(path) else write(run, path)
     )
 
 
-def _drawn(path: Path, drawer: str, arguments: Callable[[], tuple[Any, ...]]) -> bool:
-    """Save the figure if the path is a picture's. Only then is its module, and with it matplotlib, imported."""
-    if is_picture := path.suffix.lower() in PICTURE_FORMATS:
-        from neurogeny.reports.figures import save_figure
-
-        save_figure(pkgutil.resolve_name(f"spider.report.{drawer}")(*arguments()), path)
-    return is_picture
+def _table_or_picture(figure: str, table: "Callable[[Run], pd.DataFrame]") -> Export:
+    return _of_champion(_TABLE_OR_PICTURE, _or_picture(figure, lambda run, path: write_table(table(run), path)))
 
 
-def _traces(groups: tuple[str, ...], drawer: str, subject: Callable[[SpiderRun], Any]) -> Export:
-    def write(run: SpiderRun, path: Path) -> None:
-        traces = run.traces()
-        if not _drawn(path, f"trial_charts:{drawer}", lambda: (traces, subject(run))):
-            table = traces[[column for column in traces.columns if column[0] in groups]]
-            write_table(table.set_axis([f"{kind}_{name}" for kind, name in table.columns], axis=1).reset_index(), path)
-
-    return _of_champion(_TABLE_OR_PICTURE, write)
+def _traces(run: Run, *groups: str) -> "pd.DataFrame":
+    traces = run.traces()
+    table = traces[[column for column in traces.columns if column[0] in groups]]
+    return table.set_axis([f"{kind}_{name}" for kind, name in table.columns], axis=1).reset_index()
 
 
-def _body(run: SpiderRun) -> Body:
-    return run.as_made().scenario.body.shape
-
-
-def _gait(run: SpiderRun, path: Path) -> None:
-    if not _drawn(path, "trial_charts:footfall_figure", lambda: (run.footfalls(), _body(run).legs)):
-        write_table(run.gait().reset_index(), path)
-
-
-def _development(run: SpiderRun, path: Path) -> None:
-    cells = run.development()
-    if not _drawn(path, "brain_charts:development_figure", lambda: (cells,)):
-        write_table(cells, path)
-
-
-def _activity(run: SpiderRun, path: Path) -> None:
+def _activity_film(run: Run, path: Path) -> None:
     from spider.report.brain_charts import save_activity_film
 
-    brain, traces = run.brain(), run.traces()
-    if not _drawn(path, "brain_charts:activity_figure", lambda: (brain, traces)):
-        save_activity_film(brain, traces, path)
+    save_activity_film(run.brain(), run.traces(), path)
 
 
-def _population(run: SpiderRun, path: Path) -> None:
-    deme = run.population()
-    if not _drawn(path, "charts:population_figure", lambda: (deme, _body(run))):
-        write_table(deme.reset_index(), path)
-
-
-def _archive(run: SpiderRun, path: Path) -> None:
-    if _drawn(path, "charts:archive_figure", lambda: (run.archive_grid(),)):
-        return
+def _archive(run: Run, path: Path) -> None:
     table = run.archive()
     table["genotype"] = [genotype_text(run.grammar, one.genotype, one.seed) for one in table.pop("individual")]
     write_table(table, path)
 
 
+def _body(run: Run, path: Path) -> None:
+    write_text(urdf(run.as_made().scenario.body.shape, portable=True), path)
+
+
 EXPORTS = {
     "series": table_export(lambda run: run.series),
-    "demes": table_export(SpiderRun.demes),
+    "demes": table_export(Run.demes),
     "champion": _of_champion((".txt",), _champion),
     "brain": _of_champion(GRAPHS_AND_PICTURES, _brain),
     "descent": _of_champion((".csv",), lambda run, path: write_table(run.descent(), path)),
-    "neurons": _traces(("neuron",), "neurons_figure", SpiderRun.brain),
-    "joints": _traces(("target", "angle", "contact"), "joints_figure", _body),
-    "gait": _of_champion(_TABLE_OR_PICTURE, _gait),
+    "neurons": _table_or_picture("neurons", lambda run: _traces(run, "neuron")),
+    "joints": _table_or_picture("joints", lambda run: _traces(run, "target", "angle", "contact")),
+    "gait": _table_or_picture("footfalls", lambda run: run.gait().reset_index()),
     "lesions": _of_champion((".csv",), lambda run, path: write_table(run.lesions().reset_index(), path)),
     "robustness": _of_champion((".csv",), lambda run, path: write_table(run.robustness(), path)),
-    "development": _of_champion(_TABLE_OR_PICTURE, _development),
-    "activity": _of_champion((".gif", *PICTURE_FORMATS), _activity),
-    "population": _of_champion(_TABLE_OR_PICTURE, _population),
-    "archive": Export(_TABLE_OR_PICTURE, _archive),
-    "body": Export((".urdf",), lambda run, path: write_text(urdf(_body(run), portable=True), path)),
+    "development": _table_or_picture("development", Run.development),
+    "activity": _of_champion((".gif", *PICTURE_FORMATS), _or_picture("activity", _activity_film)),
+    "population": _table_or_picture("population", lambda run: run.population().reset_index()),
+    "archive": Export(_TABLE_OR_PICTURE, _or_picture("archive", _archive)),
+    "body": Export((".urdf",), _body),
 }

@@ -1,17 +1,22 @@
 """The reports on one run and on a sweep."""
 
 import contextlib
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from neurogeny.errors import InputError
-from neurogeny.reports import curves, page
+from neurogeny.reports import page
 from neurogeny.reports.page import Section, picture
+from neurogeny.reports.sweeps import Comparison, SweepResults
 from neurogeny.runs.sweeps import Sweep
 from spider.report import charts, sentences
+from spider.report.figures import Figures
 from spider.report.sections import ChampionSections
-from spider.run import SpiderRun, open_run
+from spider.run import SpiderRun
 
 _MEASURES = {
     "champion_score": "Champion's score in fresh trials",
@@ -33,7 +38,7 @@ def _scores(run: SpiderRun) -> page.Picture:
             len(champions)
         )
         words += " Where no champion was recorded, that in PyBullet is the best trial's." * bool(is_old)
-    return picture(charts.scores_figure(run.series, run.demes()), words)
+    return picture(Figures(run).scores(), words)
 
 
 def _descent(run: SpiderRun) -> list[Any]:
@@ -42,7 +47,7 @@ def _descent(run: SpiderRun) -> list[Any]:
     if has_scores and 0 < run.clock * run.as_made().scenario.evolution.population <= _MOST_BRED:
         with contextlib.suppress(InputError):
             words = "Each ancestor's own recorded score. Those that became parents tend to have been lucky."
-            return [picture(charts.descent_figure(run.descent(), run.series), words)]
+            return [picture(Figures(run).descent(), words)]
     return []
 
 
@@ -90,20 +95,24 @@ def _champion(run: SpiderRun) -> tuple[list[str], list[Section]]:
     return [sentences.champion(run), " ".join(filter(None, described.findings))], sections
 
 
+def opening(run: SpiderRun) -> str:
+    settings = run.as_made().scenario
+    subject = f"This population of {settings.evolution.population:,} spiders, scored on {settings.task.name},"
+    return f"{page.opening(run, subject)} {sentences.progress(run.series)} {sentences.task(run)}".strip()
+
+
 def run_report(run: SpiderRun, best: bool = False) -> str:
     run.require_started()
-    settings, shown = run.as_made().scenario, run.best() if best else run
-    subject = f"This population of {settings.evolution.population:,} spiders, scored on {settings.task.name},"
+    shown = run.best() if best else run
     findings, champion = _champion(shown)
     # An archive's spiders have no parents in the generation before.
     history = [_scores(run), *(_archive(run) or _descent(shown)), *_population(run)]
-    opening = f"{page.opening(run, subject)} {sentences.progress(run.series)} {sentences.task(run)}".strip()
-    lead = [opening, *findings, sentences.best_champion(run, best)]
+    lead = [opening(run), *findings, sentences.best_champion(run, best), sentences.without_pybullet(run)]
     sections = [Section("Evolution", history), *champion, page.about(run)]
     return page.render(f"Spiders: {run.name}", list(filter(None, lead)), sections)
 
 
-def sweep_report(sweep: Sweep) -> str:
+def results_of(sweep: Sweep, open_run: Callable[[Path], SpiderRun]) -> SweepResults:
     has_champions = any(row.get("champion_score") is not None for row in sweep.summary())
     titles = {name: title for name, title in _MEASURES.items() if has_champions or name != "champion_score"}
 
@@ -113,4 +122,8 @@ def sweep_report(sweep: Sweep) -> str:
     scores = ["mean_score", *["champion_score"] * has_champions, "best_score", "pybullet_score"]
     columns = ["generation", *scores, "mean_distance", "exploded"]
     headline = "champion_score" if has_champions else "mean_distance"
-    return curves.sweep_page(sweep, open_run, measures, titles, headline, 0.1, columns)
+    return SweepResults(sweep, open_run, Comparison(measures, titles, headline, 0.1, columns))
+
+
+def sweep_report(sweep: Sweep) -> str:
+    return results_of(sweep, partial(SpiderRun.open, sweep.simulator)).page()

@@ -14,9 +14,10 @@ from neurogeny.reports import page
 from neurogeny.reports.page import Section, picture
 from neurogeny.runs.progress import figure_text
 from spider.analysis.gait import STEADY, gait
-from spider.analysis.neurons import core_slots
+from spider.analysis.neurons import core_slots, has_weights
 from spider.engines import INSTALL_PYBULLET, has_pybullet
 from spider.report import brain_charts, sentences, trial_charts
+from spider.report.figures import Figures
 from spider.run import SpiderRun
 from spider.scenario import DYNAMICS_VERSION
 
@@ -36,7 +37,7 @@ class ChampionSections:
     def __init__(self, run: SpiderRun) -> None:
         self._run, self._brain, self.findings = run, run.brain(), list[str]()
         self._scenario, self._engine = run.as_made().scenario, run.as_made().facts["notes"]["engine"]
-        self._count = _HEADINGS[self._engine]
+        self._count, self._figures = _HEADINGS[self._engine], Figures(run)
         self._interval = (
             f"95% intervals are over {self._count} headings of this one brain, with and without the change. They "
             "are not widened for the number of comparisons."
@@ -99,13 +100,13 @@ class ChampionSections:
             ),
             stride,
             picture(
-                trial_charts.footfall_figure(contacts[:480].to_numpy(), paths.body.legs),
+                self._figures.footfalls(),
                 "The first 8 s of that trial. A bar is a foot on the ground. Legs are numbered from the front.",
             ),
             page.table(pd.DataFrame(columns).to_dict("records")),
             meanings,
             picture(
-                trial_charts.joints_figure(self._traces, paths.body),
+                self._figures.joints(),
                 "Each joint's angle in blue, and its target in grey. A row spans the range in the title, in radians. "
                 "Upward is thigh down, leg to the left, or shin in.",
             ),
@@ -120,32 +121,30 @@ class ChampionSections:
             f"Neurons between its senses and joints: {hidden[0]}, of which {hidden[1]} can reach a joint."
         ]
         if brain_charts.is_in_space(brain):
-            blocks.append(
-                picture(brain_charts.space_figure(brain), "Faint neurons reach no joint. Dashed links are negative.")
-            )
+            blocks.append(picture(self._figures.space(), "Faint neurons reach no joint. Dashed links are negative."))
         words = "The functional core."
         if any({"period", "delay"} & neuron.keys() for neuron in core.nodes.values()):
             words += " Periods and delays are in steps, 60 to a second."
-        if brain_charts.has_weights(core):
+        if has_weights(core):
             words += " A thicker link has a greater weight. If there is room, weights other than ±1 are written."
-        return [*blocks, picture(brain_charts.core_figure(brain), words)]
+        return [*blocks, picture(self._figures.brain(), words)]
 
     def _growth(self) -> list[Any]:
         words = "Each stage, with its number of cells. At the last, a cell becomes a neuron or is lost."
-        return [picture(brain_charts.development_figure(self._run.development()), words)]
+        return [picture(self._figures.development(), words)]
 
     def _activity(self) -> list[Any]:
         if not (count := len(trial_charts.traced_neurons(self._traces, self._brain))):
             return ["No sense or hidden neuron reaches a joint."]
         words = "Each neuron that can reach a joint, in the trial above. A row spans -1 to 1."
         words += f" These are the first {trial_charts.MOST_ROWS} of {count}." * (count > trial_charts.MOST_ROWS)
-        blocks = [picture(trial_charts.neurons_figure(self._traces, self._brain), words)]
+        blocks = [picture(self._figures.neurons(), words)]
         if brain_charts.is_in_space(self._brain):
             words = (
-                "Four moments of a stride, or of a second if it has none. A neuron is large at 1 and small at -1. "
+                "Four moments of a stride, or else of an oscillation. A neuron is large at 1 and small at -1. "
                 "For a film: spider export RUN activity --out activity.gif"
             )
-            blocks.append(picture(brain_charts.activity_figure(self._brain, self._traces), words))
+            blocks.append(picture(self._figures.activity(), words))
         return blocks
 
     def _senses(self) -> list[Any]:
@@ -173,17 +172,15 @@ class ChampionSections:
         if not slots:
             return ["No neuron drives a joint."]
         # If not all can be tried, those that reach the most others are.
-        chosen = sorted(slots, key=lambda number: -len(nx.descendants(core, number)))[: _MOST_LESIONS[self._engine]]
+        widest = sorted(slots, key=lambda number: -len(nx.descendants(core, number)))[: _MOST_LESIONS[self._engine]]
+        chosen = [number for number in slots if number in widest]
         losses = self._run.lesions(self._count, chosen)
         text, shown = sentences.lesions(losses), losses[: trial_charts.MOST_ROWS]
         if len(chosen) < len(slots):
             text += f" Those tried reach the most others. For all {len(slots)}: spider export RUN lesions"
-        figure = trial_charts.losses_figure(
-            shown, list(shown["name"]), "With one neuron silent", shown["intact"].iloc[0]
-        )
         words = f"The {len(shown)} greatest losses. " * (len(shown) < len(losses))
         words += "A joint that nothing drives is held toward the middle of its range. Losses do not add up. "
-        return [text, picture(figure, words + self._interval)]
+        return [text, picture(self._figures.lesions(losses), words + self._interval)]
 
     def _robustness(self) -> list[Any]:
         self._require_short_trials("robustness")
@@ -202,11 +199,5 @@ class ChampionSections:
             )
         if not has_pybullet():
             text += f" It was not tried in PyBullet, which is missing: {INSTALL_PYBULLET}"
-        tried, names = changes.dropna(subset="rate"), sentences.change_names(changes)
-        labels = [
-            name if pd.isna(score) else f"{name}: {figure_text(score)}"
-            for name, score in zip(names[tried.index], tried["score"], strict=True)
-        ]
-        figure = trial_charts.losses_figure(tried, labels, "With one setting changed", changes["score"].iloc[0])
         words = "Each has its mean score. A setting that would be unstable is tried at a higher rate. "
-        return [text, picture(figure, words + self._interval)]
+        return [text, picture(self._figures.robustness(changes), words + self._interval)]

@@ -10,6 +10,7 @@ from neurogeny.errors import InputError
 from neurogeny.runs.progress import figure_text
 from spider.analysis.gait import REGULAR, SETTLING, is_stepping
 from spider.body import CONTROL_RATE
+from spider.engines import has_pybullet
 from spider.report.charts import CHAMPION
 from spider.run import SpiderRun
 
@@ -181,3 +182,13 @@ def other_engine(changes: pd.DataFrame, count: int) -> str:
         f"in the batched engine and {figure_text(row['score'])} in PyBullet, a change of "
         f"{with_interval(-row['loss'], -row['high'], -row['low'])}."
     )
+
+
+def without_pybullet(run: SpiderRun) -> str:
+    """Empty if it was there when the run began, and is here now."""
+    notes, is_rescored = run.as_made().facts["notes"], run.series.reindex(columns=["pybullet_score"]).count().any()
+    parts = ["PyBullet was absent when this run began."] * (notes.get("has_pybullet") is False)
+    parts += ["PyBullet is absent here, so this report tries nothing in it."] * (not has_pybullet())
+    if parts and not is_rescored and notes["engine"] == "batched":
+        parts.append("No champion has been scored in it, so a gait may owe its score to the batched engine.")
+    return " ".join(parts)

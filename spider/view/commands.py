@@ -11,7 +11,7 @@ from neurogeny.runs.stopping import signals_caught
 from neurogeny.view.films import Film
 from neurogeny.view.window import run_window
 from spider.body import CONTROL_RATE
-from spider.run import SpiderRun, open_run
+from spider.run import SpiderRun
 from spider.view.controls import SpiderControls
 from spider.view.painter import SpiderPainter
 from spider.view.playback import SPIDERS, SpiderPlayback
@@ -31,7 +31,7 @@ def watch(recorder: Recorder, seconds: float | None) -> None:
     with ThreadPoolExecutor(1) as background:
         evolving = background.submit(lambda: sum(1 for _ in slices))
         try:
-            _show(open_run(recorder.folder), None, evolving.done)
+            _show(SpiderRun.open(recorder.simulator, recorder.folder), None, evolving.done)
         finally:
             closed.set()
         evolving.result()

@@ -47,7 +47,7 @@ class SpiderPainter:
         self.scene.draw(pen, arena, playback)
         north, east = now.x[playback.chosen], now.z[playback.chosen]
         figures = [f"{playback.trial.step_count / CONTROL_RATE:.1f} s", f"{math.hypot(north, east):.1f} m out"]
-        figures += [f"{north:.1f} m north", *["senses cut"] * playback.senses_cut]
+        figures += [f"{north:z.1f} m north", *["senses cut"] * playback.senses_cut]
         pen.text("    ".join(figures), 12, topleft=(arena.left + gap, arena.top + gap))
 
         chart = Rect(arena.right + gap, room.top, room.right - arena.right - gap, pen.px(125))

@@ -56,6 +56,20 @@ def test_the_wheel_and_a_copy_of_the_template_run_everywhere(wheel, paper_run, t
     assert mesa.startswith("3.3" if version == "3.11" else "3.5")
 
 
+@pytest.mark.parametrize(
+    ("version", "mesa"), [("3.11", "3.3.*"), ("3.13", "3.4.0"), ("3.13", "3.4.*"), ("3.13", "3.5.*")]
+)
+def test_each_mesa_keeps_its_contract_and_draws_a_world_in_a_browser(wheel, tmp_path, version, mesa):
+    if not shutil.which("chromium"):
+        pytest.skip("there is no chromium on the PATH")
+    # With its assets, solara's page fetches nothing from the internet.
+    tools = "solara[assets]==1.58.2", "playwright", "pytest"
+    programs = environment(tmp_path, version, f"{wheel}[solara]", f"mesa=={mesa}", *tools)
+    sh(programs / "pytest", "-q", shutil.copy(ROOT / "tests/test_geb/test_mesa.py", tmp_path), cwd=tmp_path)
+    page = ROOT / "docs/examples/mesa_page.py"
+    sh(programs / "python", ROOT / "tests/samples/mesa_browser.py", page, "page.png", cwd=tmp_path)
+
+
 @pytest.mark.parametrize("version", ["3.11", "3.13"])
 def test_it_installs_from_a_git_address(tmp_path, version):
     programs = environment(tmp_path, version, f"git+{ROOT.as_uri()}")

@@ -1,4 +1,6 @@
+import copy
 import gc
+import pickle
 import subprocess
 import sys
 import weakref
@@ -6,6 +8,7 @@ import weakref
 import mesa
 import numpy as np
 import pytest
+from mesa.experimental.continuous_space import ContinuousSpace, ContinuousSpaceAgent
 
 import geb
 from neurogeny.errors import InputError
@@ -113,3 +116,161 @@ def test_a_headless_run_imports_no_graphics_or_mesa(tmp_path):
     modules = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
     assert "numba" in modules
     assert not {"pygame", "matplotlib", "mesa", "pandas"} & set(modules)
+
+
+needs_3_5 = pytest.mark.skipif(not hasattr(mesa.Model, "run_for"), reason="it came with Mesa 3.5")
+
+
+@geb.process(interpreted=True)
+def rest(turn: geb.Turn) -> None:
+    """Nothing happens."""
+
+
+class Counting(geb.World):
+    def __init__(self, limit=5, length=8, **kwargs):
+        super().__init__(length=length, plugins=[rest], processes=["rest"], **kwargs)
+        self.limit, self.seen, self.side = limit, [], self.settings.world.length
+
+    def step(self):
+        super().step()
+        self.seen.append(self.steps)
+        if len(self.seen) >= self.limit:
+            self.running = False
+
+
+class StopsFirst(geb.World):
+    def step(self):
+        self.running = self.running and self.steps < 3
+        super().step()
+
+
+def test_a_subclass_stops_the_model():
+    by_run_model, by_advance, early = Counting(rng=1), Counting(rng=1), StopsFirst(rng=1, length=6)
+    by_run_model.run_model(), by_advance.advance(100), early.run_model()
+    assert by_run_model.seen == by_advance.seen == [1, 2, 3, 4, 5]
+    assert (early.steps, early.running) == (3, False)
+    plain = geb.World(rng=1, length=6)
+    plain.running = False
+    plain.step(), plain.advance(3)
+    assert (plain.steps, plain.running) == (4, False)
+
+
+def test_advance_goes_past_the_scenarios_end():
+    for world in geb.World(rng=1, length=6, steps=3), Counting(rng=1, limit=99, steps=3):
+        world.advance(6)
+        assert (world.steps, world.running) == (6, False)
+
+
+def test_a_subclass_is_loaded_with_its_own_attributes_and_plugins(tmp_path):
+    world = Counting(rng=1, limit=9, length=7)
+    world.advance(4)
+    world.save(tmp_path / "run")
+    world.advance(2)
+    for way in Counting.load, Counting.resume:
+        with way(tmp_path / "run", limit=2) as loaded:
+            assert (type(loaded), loaded.loaded, loaded.side, loaded.steps) == (Counting, True, 7, 4)
+            loaded.run_model()
+            assert (loaded.seen, loaded.digest(), getattr(loaded, "time", 6)) == ([5, 6], world.digest(), 6)
+    assert Counting.load(tmp_path / "run", noise=0.25).settings.brain.noise == 0.25
+    with pytest.raises(InputError, match="keeps its settings"):
+        Counting.resume(tmp_path / "run", noise=0.25)
+
+
+def test_a_subclass_never_repeats_its_start_on_a_loaded_world(tmp_path):
+    class Warmed(geb.World):
+        def __init__(self, careful=False):
+            super().__init__(rng=1, length=6)
+            if not (careful and self.loaded):
+                self.advance(10)
+
+    Warmed().save(tmp_path / "run")
+    with pytest.raises(InputError, match=r"if not self\.loaded"):
+        Warmed.resume(tmp_path / "run")
+    with Warmed.resume(tmp_path / "run", careful=True) as resumed:
+        assert resumed.steps == 10
+
+
+def test_other_agents_never_share_an_organisms_id():
+    world = geb.World(rng=1, length=6, agent_reporters={"age": "age"})
+    others = [mesa.Agent(world) for _ in range(40)]
+    world.advance(3)
+    assert [one.unique_id for one in others] == list(range(-1, -41, -1))
+    assert len(world.agents) == world.population + 40
+    assert world.datacollector.get_agent_vars_dataframe().index.is_unique
+
+
+def test_agent_sets_follow_the_world_and_their_copies_do_not():
+    world = geb.World(rng=1, length=8)
+    everyone, organisms, then = world.agents, world.agents_by_type[geb.Organism], copy.copy(world.agents)
+    founders = list(everyone)
+    world.advance(30)
+    other = mesa.Agent(world)
+    assert organisms.get("unique_id") == world.organisms.ids.tolist() != then.get("unique_id")
+    assert list(everyone) == [*organisms, other]
+    assert list(everyone - organisms) == [other]
+    assert list(then) == founders
+    organisms.do("remove")
+    assert list(everyone) == [other]
+
+
+def test_the_space_is_a_torus_that_follows_the_world():
+    world = geb.World(rng=1, length=8)
+    space = world.space
+    assert isinstance(space, ContinuousSpace)
+    hunter = ContinuousSpaceAgent(space, world)
+    hunter.position = [8.25, 0.25]
+    world.advance(200)
+    world.move_organism(mover := next(iter(world.agents)), np.floor(next(iter(world.agents)).position) + 0.125)
+    for one in world, pickle.loads(pickle.dumps(world)):
+        offsets = abs(np.column_stack([world.organisms.x, world.organisms.y]) - 0.25)
+        near = world.organisms.ids[np.hypot(*np.minimum(offsets, 8 - offsets).T) <= 2]
+        found, _ = one.space.get_agents_in_radius([0.25, 0.25], 2)
+        assert sorted(agent.unique_id for agent in found) == [-1, *sorted(near)]
+        assert len(near) > 4
+    assert space.calculate_distances(mover.position, [mover])[0].tolist() == [0]
+    assert hunter.position.tolist() == [0.25, 0.25]
+    hunter.remove()
+    world.step()
+    assert list(space.agents) == list(world.agents)
+
+
+@needs_3_5
+def test_time_and_events_keep_in_step_with_advance():
+    world, calls = geb.World(rng=1, length=6), []
+    world.advance(7), world.run_for(2.5), world.advance(3)
+    assert (world.time, world.steps) == (12.5, 12)
+
+    def note():
+        calls.append(world.steps)
+
+    world.schedule_event(note, at=15)
+    world.advance(5)
+    assert (calls, world.time, world.steps) == ([15], 17.5, 17)
+
+
+@needs_3_5
+def test_a_data_recorder_sees_every_step_and_every_organism():
+    from mesa.experimental.data_collection import DataRecorder
+
+    world, twin = geb.World(rng=1, length=6), geb.World(rng=1, length=6)
+    world.recorder = DataRecorder(world)
+    world.data_registry.track_agents(world.agents, "ages", "age").record(world.recorder)
+    world.advance(10)
+    world = copy.deepcopy(world)
+    world.advance(10)
+    table = world.recorder.get_table_dataframe("ages")
+    for step in range(20):
+        assert table[table["time"] == step]["unique_id"].tolist() == twin.organisms.ids.tolist()
+        twin.step()
+    world.remove_all_agents()
+    with pytest.raises(RuntimeError, match="closed"):
+        world.data_registry["ages"].data  # noqa: B018
+
+
+@needs_3_5
+def test_a_mesa_scenario_gives_settings():
+    from mesa.experimental.scenarios import Scenario
+
+    world = geb.World(scenario=(given := Scenario(extends="open-ended", length=9, rng=4)))
+    assert world.scenario is given
+    assert world.digest() == geb.World("open-ended", length=9, rng=4).digest()

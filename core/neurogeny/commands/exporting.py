@@ -1,6 +1,5 @@
 """The kinds of export that both simulators have."""
 
-import pkgutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -15,13 +14,21 @@ def table_export(make: Callable[[Any], Any]) -> Export:
     return Export((".csv",), lambda run, path: write_table(make(run), path))
 
 
-def graph_or_picture(graph: Any, path: Path, drawer: str, *arguments: Any) -> None:
-    """`drawer` names the function that makes its figure, which is imported only for a picture."""
-    if path.suffix.lower() in PICTURE_FORMATS:
-        from neurogeny.reports.figures import save_figure
+def is_picture(path: Path) -> bool:
+    return path.suffix.lower() in PICTURE_FORMATS
 
-        save_figure(pkgutil.resolve_name(drawer)(graph, *arguments), path)
+
+def save_picture(figure: Any, path: Path) -> None:
+    """Only a picture needs matplotlib, which is slow to import."""
+    from neurogeny.reports.figures import save_figure
+
+    save_figure(figure, path)
+
+
+def graph_or_picture(path: Path, graph: Callable[[], Any], figure: Callable[[], Any]) -> None:
+    if is_picture(path):
+        save_picture(figure(), path)
     else:
         from neurogeny.graphs import write_graph
 
-        write_graph(graph, path)
+        write_graph(graph(), path)

@@ -83,9 +83,8 @@ def view(program: Program, folder: Path, at: int | None) -> None:
 def film(program: Program, folder: Path, out: Path, at: int | None, seconds: float, size: str, **flags: Any) -> None:
     from neurogeny.view.films import Film
 
-    sides = re.fullmatch(r"(\d{3,4})x(\d{3,4})", size.lower())
-    if not sides or not (320 <= int(sides[1]) <= 3840 and 200 <= int(sides[2]) <= 2160):
-        raise InputError(f"--size {size}: write width and height, from 320x200 to 3840x2160")
+    if not (sides := re.fullmatch(r"(\d{1,6})x(\d{1,6})", size.lower())):
+        raise InputError(f"--size {size}: write width and height, as in 960x600")
     planned = Film(out, seconds, (int(sides[1]), int(sides[2])))
     run = _run_to_show(program, folder, at)
     program.load("film")(run, planned, at, **flags)

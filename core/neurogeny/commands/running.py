@@ -65,8 +65,8 @@ class _Runner:
             if self.view:
                 self.program.load("watch")(recorder, self.seconds)
             else:
-                pace = Pace(recorder, self.seconds)
-                with progress_display() as show:
+                pace = Pace(recorder.simulator, simulation, recorder.until, self.seconds)
+                with progress_display(quiet_seconds=0) as show:
                     for _ in recorder.slices(seconds=self.seconds):
                         show(pace)
             figures = figures_line(simulation.summary(), recorder.simulator.progress)

@@ -44,7 +44,7 @@ def sweep(
         remaining = f", {in_words((time.monotonic() - started) * (1 - share) / gained)} left" if gained > 0 else ""
         return share, f"{share:.0%} done, {left} of {len(chosen)} runs to finish{remaining}"
 
-    with signals_caught(), progress_display() as show:
+    with signals_caught(), progress_display(quiet_seconds=0) as show:
 
         def report(share: float, left: int) -> None:
             nonlocal first_share

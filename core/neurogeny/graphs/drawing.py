@@ -12,7 +12,7 @@ from matplotlib.textpath import text_to_path
 from neurogeny.graphs.layout import Caption, Layout, lay_out, link_shapes
 from neurogeny.graphs.merging import merged
 from neurogeny.palette import BLUE, ROLE_COLOURS, VERMILION
-from neurogeny.reports.figures import INK, MUTED, RULE, plot_style
+from neurogeny.reports.figures import INK, MUTED, RULE, ShownFigure, plot_style
 
 # Lengths are in points.
 _FONT, _TITLE_FONT, _SMALL_FONT = 9, 11, 7.5
@@ -59,7 +59,7 @@ def draw_brain(
     points = layout.points * (half, tall)
     strong = np.array([core is None or neuron in core for neuron in layout.neurons], bool)
     with plot_style():
-        figure = Figure(figsize=((left + right) / 72, (top + bottom) / 72))
+        figure = ShownFigure(figsize=((left + right) / 72, (top + bottom) / 72))
         figure.set_layout_engine("none")
         axes = figure.add_axes((0, 0, 1, 1), xlim=(-left, right), ylim=(bottom, -top))
         axes.set_axis_off()

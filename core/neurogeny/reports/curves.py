@@ -1,7 +1,6 @@
 """Curves over a run's clock: thinned to what a plot can show, and compared over the replicates of a sweep."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,6 @@ from neurogeny.palette import category_colour
 from neurogeny.reports import page
 from neurogeny.reports.figures import count_ticks, plot
 from neurogeny.runs.progress import figure_text
-from neurogeny.runs.sweeps import Sweep
 
 POINTS = 400
 _MOST_CURVES = 11
@@ -84,31 +82,3 @@ def dot_figure(groups: Groups, column: str, title: str, share: float) -> Figure:
         axes.set_yticks(range(len(means)), [name[:50] for name, _ in means])
         axes.set(title=title, ylim=(len(means) - 0.4, -0.6), xmargin=0.05)
     return figure
-
-
-def sweep_page(
-    sweep: Sweep,
-    open_run: Callable[[Any], Any],
-    read: Callable[[Any], pd.DataFrame],
-    titles: Mapping[str, str],
-    headline: str,
-    share: float,
-    listed: list[str],
-) -> str:
-    """Compare the columns that `read` gives and `titles` names, over time and in the last `share` of each run."""
-    rows, groups, sections = sweep.summary(), defaultdict(list), []
-    for cell, run in sweep.runs():
-        groups[group_name(cell)].append(read(open_run(run.folder)))
-    if groups:
-        means = f"Means over the last {share:.0%} of each run: the median of the replicates, and their range."
-        dots = page.picture(dot_figure(groups, headline, titles[headline], share), "A dot is a replicate.")
-        band, unit = "The median, and the range of the replicates.", sweep.simulator.unit
-        lines = [page.picture(spread_figure(groups, column, title, unit), band) for column, title in titles.items()]
-        sections.append(page.Section("The cells compared", [means, spread_table(groups, list(titles), share), dots]))
-        sections.append(page.Section("Through time", lines))
-    failures = [f"{row['run']} failed: {row['failure']}" for row in rows if row.get("failure")]
-    table = page.table([{name: row.get(name) for name in ("run", "seed", "state", *listed)} for row in rows])
-    sections.append(page.Section("Every run", [*failures[:20], table]))
-    states = sorted(Counter(row["state"] for row in rows).items())
-    lead = f"This sweep has {len(rows):,} runs: {', '.join(f'{count} {state}' for state, count in states)}."
-    return page.render(f"Sweep: {sweep.folder.resolve().name}", [lead], sections)

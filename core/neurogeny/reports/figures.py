@@ -1,7 +1,6 @@
 """The style of every plot, and plots as files or as parts of a page.
 
-Figures are plain `matplotlib.figure.Figure` objects. pyplot is never used, so no display is needed and a user's own
-settings are left alone.
+pyplot is never used, so no display is needed and a user's own settings are left alone.
 """
 
 import base64
@@ -51,6 +50,13 @@ _STYLE = {
 }
 
 
+class ShownFigure(Figure):
+    """A notebook shows a plain `Figure` only once pyplot has been used."""
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        return _as_png(self), {"width": shown_width(self)}
+
+
 @contextlib.contextmanager
 def plot_style() -> Iterator[None]:
     """Whatever is drawn inside this block has the project's style, and its text is never read as a formula."""
@@ -67,7 +73,7 @@ def plot(width: float = 9.0, height: float = 3.2, **grid: Any) -> Iterator[tuple
     ...     lines = upper.plot([0, 1], [3, 4])
     """
     with plot_style():
-        figure = Figure(figsize=(width, height))
+        figure = ShownFigure(figsize=(width, height))
         yield figure, figure.subplots(**grid)
 
 
@@ -86,9 +92,17 @@ def save_figure(figure: Figure, path: str | Path) -> None:
 
 def figure_uri(figure: Figure) -> str:
     """The figure as a PNG `data:` address. Unlike SVG, its size does not grow with the number of points plotted."""
-    picture = io.BytesIO()
-    _render(figure, picture, "png")
-    return "data:image/png;base64," + base64.b64encode(picture.getvalue()).decode()
+    return "data:image/png;base64," + base64.b64encode(_as_png(figure)).decode()
+
+
+def shown_width(figure: Figure) -> int:
+    """In a page's pixels."""
+    return round(figure.get_figwidth() * 108)
+
+
+def _as_png(figure: Figure) -> bytes:
+    _render(figure, picture := io.BytesIO(), "png")
+    return picture.getvalue()
 
 
 def _render(figure: Figure, target: Path | IO[bytes], kind: str) -> None:

@@ -10,7 +10,7 @@ import jinja2
 from matplotlib.figure import Figure
 
 from neurogeny import __version__
-from neurogeny.reports.figures import figure_uri
+from neurogeny.reports.figures import figure_uri, shown_width
 from neurogeny.runs.progress import figure_text, in_words
 from neurogeny.runs.protocol import EDITS
 from neurogeny.runs.provenance import unpackaged
@@ -89,7 +89,7 @@ def from_json(block: Any) -> Any:
 
 
 def picture(figure: Figure, caption: str) -> Picture:
-    return Picture(figure_uri(figure), caption, round(figure.get_figwidth() * 108))
+    return Picture(figure_uri(figure), caption, shown_width(figure))
 
 
 def table(rows: Sequence[dict[str, Any]]) -> Table:

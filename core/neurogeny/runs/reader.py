@@ -42,6 +42,9 @@ class Run:
     def open(cls, simulator: Simulator, folder: str | Path) -> Self:
         return cls(simulator, open_store(as_path(folder)), as_path(folder).absolute())
 
+    def __repr__(self) -> str:
+        return f"<{self.simulator.name.title()} run {self.name}, at {self.simulator.unit} {self.clock:,}>"
+
     def reopened(self) -> Self:
         return self.open(self.simulator, self.folder) if self.folder else type(self)(self.simulator, self.store)
 

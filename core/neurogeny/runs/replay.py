@@ -14,6 +14,7 @@ from typing import Any, cast
 
 from neurogeny.errors import DamageError, InputError
 from neurogeny.runs import packing
+from neurogeny.runs.progress import progress_display
 from neurogeny.runs.protocol import EDITS, Arrays, Editable, Record, Resources, Simulation, never
 from neurogeny.runs.provenance import Changes, is_bundled, plugin_title, present_code, unpackaged
 from neurogeny.runs.tables import LAST
@@ -130,8 +131,11 @@ class _Rerun:
         """Called before it advances from a clock."""
 
     def advance_to(self, clock: int) -> Simulation:
-        while self.simulation.clock < clock and self.simulation.state != "extinct":
-            self.advance(clock)
+        first, unit = self.simulation.clock, self.segment.timeline.simulator.unit
+        with progress_display() as show:
+            while self.simulation.clock < clock and self.simulation.state != "extinct":
+                self.advance(clock)
+                show(lambda: ((self.simulation.clock - first) / (clock - first), f"Replaying to {unit} {clock:,}"))
         return self.simulation
 
     def _check(self) -> list[Record]:

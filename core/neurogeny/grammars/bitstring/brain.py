@@ -20,7 +20,7 @@ from neurogeny.neurons.levels import NOISE, THRESHOLD
 from neurogeny.values import SEEDS, as_seed, whole
 
 if TYPE_CHECKING:
-    import networkx as nx
+    from neurogeny.graphs.brains import BrainGraph
 
 _MOST_NEURONS = 2**15 - 1
 """Compiled code numbers them in 16 bits."""
@@ -206,11 +206,22 @@ class Brain:
         names = np.array(["excitatory", "inhibitory"])[kinds].tolist()
         return sorted(zip(sources.tolist(), (32 * target_blocks + targets).tolist(), names, strict=True))
 
-    def to_networkx(self) -> "nx.MultiDiGraph":
-        """Nodes are neuron numbers. No output has an action and no input a sense until a simulator wires them."""
-        import networkx as nx
+    def __repr__(self) -> str:
+        return f"<Brain: {len(self.neurons):,} neurons, from {len(self.rules):,} rules in {self.passes} passes>"
 
-        graph = nx.MultiDiGraph(wired=False)
+    def _repr_html_(self) -> str:
+        from neurogeny.reports.notebooks import as_html
+
+        return as_html(repr(self), [self.to_networkx().figure()])
+
+    def _empty_graph(self) -> "BrainGraph":
+        from neurogeny.graphs.brains import BrainGraph
+
+        return BrainGraph(wired=False)
+
+    def to_networkx(self) -> "BrainGraph":
+        """Nodes are neuron numbers. No output has an action and no input a sense until a simulator wires them."""
+        graph = self._empty_graph()
         for number, label, role, rule in self.neurons:
             graph.add_node(number, label=label, role=role, action="", sense="", rule=rule)
         graph.add_edges_from((source, target, {"kind": kind, "weight": 1.0}) for source, target, kind in self.links)
