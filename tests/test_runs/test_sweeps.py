@@ -8,7 +8,7 @@ import pandas as pd
 import psutil
 import pytest
 
-from commands import call, command_line, saved_clock, start, status, wait_for
+from commands import ROOT, call, command_line, python, saved_clock, start, status, wait_for
 
 SWEEP = """
 [world]
@@ -88,6 +88,24 @@ def test_no_worker_outlives_its_sweep(scenario, tmp_path, number):
 
     assert len(workers) >= 2
     wait_for(lambda: all(map(is_gone, workers)), 20)
+
+
+def test_a_stopped_sweep_lets_its_workers_save_where_a_signal_would_kill_them(scenario, tmp_path):
+    program = f"""
+        import pathlib, signal, sys, threading, geb.cli, psutil
+        from commands import saved_clock, wait_for
+
+        def stop():
+            wait_for(lambda: sum(saved_clock(run) >= 0 for run in pathlib.Path().iterdir()) == 2)
+            signal.raise_signal(signal.SIGINT)
+
+        psutil.Process.send_signal = lambda process, number: process.kill()  # As on Windows.
+        threading.Thread(target=stop).start()
+        sys.argv[1:] = "sweep", {str(scenario)!r}, "--steps", "1000000000", "--workers", "2", "--out", "."
+        geb.cli.main()
+    """
+    assert "Saved and stopped" in python(program, cwd=tmp_path, env={"PYTHONPATH": str(ROOT / "tests")}).stderr
+    assert pd.read_csv(tmp_path / "summary.csv")["state"].tolist() == ["stopped", "stopped", "waiting", "waiting"]
 
 
 @pytest.fixture

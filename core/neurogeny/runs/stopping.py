@@ -70,6 +70,11 @@ def _request_stop(number: int, frame: object = None) -> None:
             raise _abandoned()
 
 
+def interrupt() -> None:
+    """From any thread, have the effect of a signal that `catch_signals` has caught."""
+    _thread.interrupt_main(signal.SIGTERM)
+
+
 def _abandoned() -> Exception:
     return TimeoutError("it had not returned after two requests to stop")
 

@@ -4,12 +4,12 @@ import contextlib
 import logging
 import multiprocessing
 import os
-import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, ProcessPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
+from multiprocessing.connection import Connection
 from typing import Any, NamedTuple, Protocol
 
 import psutil
@@ -58,50 +58,57 @@ class _ThisProcess:
         """It holds nothing."""
 
 
-def _die_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent
-    parent.join()
+def _obey(orders: Connection) -> None:
+    """Each message is a request to stop, since on Windows a signal would kill. The pipe closes if the parent dies."""
+    with contextlib.suppress(EOFError, OSError):
+        while True:
+            orders.recv()
+            stopping.interrupt()
     os._exit(1)
 
 
-def _begin_worker() -> None:
+def _begin_worker(orders: Connection) -> None:
     stopping.catch_signals()
     outlast_readers()
-    threading.Thread(target=_die_with_parent, daemon=True).start()
+    threading.Thread(target=_obey, args=[orders], daemon=True).start()
+
+
+class _Process:
+    def __init__(self) -> None:
+        # Both ends stay open here, so that writing to a dead worker is no error.
+        self._theirs, self.orders = multiprocessing.Pipe(duplex=False)
+        self.pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _begin_worker, (self._theirs,))
+        self.pid = self.pool.submit(os.getpid)
 
 
 class _Processes:
     """Each is a pool of its own, so that a dead worker fails only its own job."""
 
     def __init__(self, count: int) -> None:
-        self._count, self._pools = count, dict[int, tuple[Executor, Future[int]]]()
+        self._count, self._slots = count, dict[int, _Process]()
 
     def count(self) -> int:
         return self._count
 
     def submit(self, slot: int, function: Callable[..., Any], job: Job) -> Future[Any]:
         with contextlib.suppress(KeyError, BrokenProcessPool):
-            return self._pools[slot][0].submit(function, *job)
-        pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _begin_worker)
-        self._pools[slot] = pool, pool.submit(os.getpid)
-        return pool.submit(function, *job)
+            return self._slots[slot].pool.submit(function, *job)
+        self._slots[slot] = _Process()
+        return self._slots[slot].pool.submit(function, *job)
 
-    def _signal(self, send: Callable[[psutil.Process], None]) -> None:
-        started = {pid.result() for _, pid in self._pools.values() if not pid.exception()}
+    def ask_to_stop(self) -> None:
+        for process in self._slots.values():
+            process.orders.send(None)
+
+    def close(self) -> None:
+        started = {process.pid.result() for process in self._slots.values() if not process.pid.exception()}
         for child in psutil.Process().children(recursive=True):
             if child.pid in started:
                 with contextlib.suppress(psutil.NoSuchProcess):
-                    send(child)
-
-    def ask_to_stop(self) -> None:
-        self._signal(lambda process: process.send_signal(signal.SIGTERM))
-
-    def close(self) -> None:
-        self._signal(psutil.Process.kill)
-        for pool, _ in self._pools.values():
-            pool.shutdown()
-        self._pools.clear()
+                    child.kill()
+        for process in self._slots.values():
+            process.pool.shutdown()
+        self._slots.clear()
 
 
 class _Cluster:
