@@ -6,12 +6,14 @@ so every read is short.
 
 import contextlib
 import json
+import os
 import sqlite3
 import tempfile
 import threading
+import urllib.parse
 import zlib
 from collections.abc import Iterable, Iterator
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from neurogeny.errors import DamageError, InputError, NeurogenyError
@@ -22,6 +24,11 @@ PATIENCE = 60.0
 
 class BusyError(NeurogenyError):
     """Another program has the file."""
+
+
+def address(path: PurePath, mode: str) -> str:
+    """SQLite's URI. `Path.as_uri` would make a host of the server in a Windows network path, which SQLite refuses."""
+    return f"file:{urllib.parse.quote(os.fsencode(path), safe='')}?mode={mode}"
 
 
 def quoted(name: str) -> str:
@@ -39,11 +46,9 @@ class Database:
     def __init__(self, path: Path | None, create: bool = False) -> None:
         self.path, self._in_use = path, threading.RLock()
         # Readers ask for write access too, as that is needed to roll back the journal that a kill leaves.
-        address = f"{path.absolute().as_uri()}?mode={'rwc' if create else 'rw'}" if path else ""
+        name = address(path, "rwc" if create else "rw") if path else ""
         with self._explained():
-            self._db = sqlite3.connect(
-                address, timeout=PATIENCE, isolation_level=None, check_same_thread=False, uri=True
-            )
+            self._db = sqlite3.connect(name, timeout=PATIENCE, isolation_level=None, check_same_thread=False, uri=True)
             self._db.execute("PRAGMA trusted_schema = OFF")
             self._db.execute("PRAGMA cell_size_check = ON")
 

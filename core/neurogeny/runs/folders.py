@@ -9,6 +9,7 @@ from pathlib import Path
 
 from neurogeny.errors import InputError, NeurogenyError
 from neurogeny.runs import locks
+from neurogeny.runs.database import address
 from neurogeny.runs.filenames import LOCK_NAME, MANIFEST_NAME, SCENARIO_NAME, STORE_NAME
 from neurogeny.runs.store import Store
 from neurogeny.runs.writer import Writer, current_store
@@ -22,9 +23,8 @@ def is_being_written(folder: Path, format_version: int) -> bool:
 
 def has_old_writer(folder: Path) -> bool:
     """The release that writes format 1 holds SQLite's own lock on the lock file."""
-    address = f"{(folder / LOCK_NAME).absolute().as_uri()}?mode=ro"
     try:
-        with contextlib.closing(sqlite3.connect(address, timeout=0, uri=True)) as db:
+        with contextlib.closing(sqlite3.connect(address(folder / LOCK_NAME, "ro"), timeout=0, uri=True)) as db:
             db.execute("PRAGMA user_version")
     except sqlite3.DatabaseError as error:
         return error.sqlite_errorname.startswith("SQLITE_BUSY")

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from neurogeny.runs.database import address
 from neurogeny.runs.filenames import MEMO_NAME
 
 
@@ -22,7 +23,7 @@ class Memo:
     @contextlib.contextmanager
     def _opened(self, mode: str) -> Iterator[sqlite3.Connection]:
         assert self._path
-        with contextlib.closing(sqlite3.connect(f"{self._path.as_uri()}?mode={mode}", timeout=2, uri=True)) as db, db:
+        with contextlib.closing(sqlite3.connect(address(self._path, mode), timeout=2, uri=True)) as db, db:
             db.execute("PRAGMA trusted_schema = OFF")
             yield db
 
