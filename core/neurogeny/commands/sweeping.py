@@ -54,7 +54,8 @@ def sweep(
         try:
             failures = prepared.work(chosen, until, Resources(workers or usable_cores(), scheduler), report)
         except NeurogenyError:
-            say(f"Stopped. Repeat the command to go on. The summary is {out / SUMMARY_NAME}")
+            if not prepared.has_moved:
+                say(f"Stopped. Repeat the command to go on. The summary is {out / SUMMARY_NAME}")
             raise
         ending = "Saved and stopped. Repeat the command to go on" if stop_requested() else "Finished"
     for name, cause in failures.items():

@@ -26,6 +26,10 @@ class BusyError(NeurogenyError):
     """Another program has the file."""
 
 
+def moved(path: Path | None) -> NeurogenyError:
+    return NeurogenyError(f"{path} has been moved or deleted while it was in use. If moved, use it from its new place")
+
+
 def address(path: PurePath, mode: str) -> str:
     """SQLite's URI. `Path.as_uri` would make a host of the server in a Windows network path, which SQLite refuses."""
     return f"file:{urllib.parse.quote(os.fsencode(path), safe='')}?mode={mode}"
@@ -45,10 +49,14 @@ class Database:
 
     def __init__(self, path: Path | None, create: bool = False) -> None:
         self.path, self._in_use = path, threading.RLock()
+        # As SQLite has it, whatever becomes of the working folder or of a link on the way.
+        self._place = path and path.resolve()
+        self._identity: os.stat_result | None = None
         # Readers ask for write access too, as that is needed to roll back the journal that a kill leaves.
         name = address(path, "rwc" if create else "rw") if path else ""
         with self._explained():
             self._db = sqlite3.connect(name, timeout=PATIENCE, isolation_level=None, check_same_thread=False, uri=True)
+            self._identity = self._found_in_place()
             self._db.execute("PRAGMA trusted_schema = OFF")
             self._db.execute("PRAGMA cell_size_check = ON")
 
@@ -74,8 +82,21 @@ class Database:
     def damaged(self, detail: object) -> DamageError:
         return DamageError(f"{self.path or 'the run'} is damaged, cut short or not a neurogeny run ({detail})")
 
+    def _found_in_place(self) -> os.stat_result | None:
+        with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+            return self._place.stat() if self._place else None
+        return None
+
+    def require_unmoved(self) -> None:
+        found = self._found_in_place()
+        if self._place and not (found and os.path.samestat(found, self._identity or found)):
+            raise moved(self.path)
+
     @contextlib.contextmanager
     def _explained(self) -> Iterator[None]:
+        # SQLite finds a journal by its path. It would play that of a newcomer into this file, and spoil both.
+        if self._identity and Path(f"{self._place}-journal").exists():
+            self.require_unmoved()
         try:
             with self._in_use:
                 yield
@@ -86,8 +107,7 @@ class Database:
             if code.startswith("SQLITE_BUSY"):
                 raise BusyError(f"another program is holding {path}: close it, and try again") from error
             if self.path and code.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_IOERR")):
-                if not self.path.exists():
-                    raise NeurogenyError(f"{path} has been moved or deleted while it was in use") from error
+                self.require_unmoved()
                 if not code.startswith("SQLITE_IOERR"):
                     raise InputError(
                         f"{path} or its folder is read-only: copy the run to where you can write"

@@ -12,6 +12,7 @@ from typing import Any
 from neurogeny.errors import InputError, NeurogenyError
 from neurogeny.outputs import as_plain_text, replaced
 from neurogeny.runs import opening
+from neurogeny.runs.database import moved
 from neurogeny.runs.filenames import FAILURE_SUFFIX, MANIFEST_NAME, STORE_NAME, SUMMARY_NAME
 from neurogeny.runs.folders import holds_files, make_folder
 from neurogeny.runs.grids import Cell
@@ -57,8 +58,9 @@ class Sweep:
 
     def __init__(self, simulator: Simulator, folder: Path) -> None:
         self.simulator, self.folder = simulator, folder
+        self._manifest = folder.absolute() / MANIFEST_NAME
         try:
-            manifest = json.loads((folder / MANIFEST_NAME).read_bytes())
+            manifest = json.loads(self._manifest.read_bytes())
             kind, self.cells = manifest["simulator"], list(manifest["cells"])
             self.fixed_settings = with_implied_settings(manifest.get("fixed_settings", {}))
             """What later cells take from the first, so that an upgrade does not make them differ."""
@@ -101,6 +103,10 @@ class Sweep:
                 checked.update(run.facts["plugins"])
                 require_same_plugins(run.segment, run.clock)
 
+    @property
+    def has_moved(self) -> bool:
+        return not self._manifest.exists()
+
     def _failure_path(self, name: str) -> Path:
         return self.folder / f"{name}{FAILURE_SUFFIX}"
 
@@ -129,6 +135,8 @@ class Sweep:
                 for _, cell, *_ in waiting:
                     self._failure_path(cell.name).unlink(missing_ok=True)
                 for finished in pool.run(_work_on, waiting):
+                    if self.has_moved:  # The next job would begin its cell again, in a new folder at the old path.
+                        raise moved(self.folder)
                     for job, result, error in finished:
                         name = job[1].name
                         if error is None:
@@ -141,7 +149,8 @@ class Sweep:
                     shares = (1 if done else clock / max(1, targets[name]) for name, (clock, done) in reached.items())
                     show(sum(shares) / len(cells), sum(not done for _, done in reached.values()) - len(failures))
         finally:
-            self.write_summary()
+            if not self.has_moved:
+                self.write_summary()
         return failures
 
     def runs(self) -> Iterator[tuple[dict[str, Any], Run]]:

@@ -28,7 +28,7 @@ class Writer:
     def __init__(self, store: Store, folder: Path | None = None, lock: Lock | None = None) -> None:
         self.store, self.folder, self.lock = store, folder, lock
         self._process = os.getpid()
-        self._home = folder.absolute() / STORE_NAME if folder else None
+        self._home = folder.resolve() / STORE_NAME if folder else None
 
     def commit(self, write: Callable[[Store], None]) -> None:
         """Raises `BusyError` only if another program has locked out readers too."""
@@ -36,6 +36,7 @@ class Writer:
             raise NeurogenyError(f"{self.folder} has been closed, or is recorded by the process that forked this one")
         if self._process != os.getpid():  # A forked child shares its parent's temporary file.
             self.store, self._process = copy.deepcopy(self.store), os.getpid()
+        self.store.db.require_unmoved()  # Another run may have its place, which a spare must not be copied over.
         self._move_back()
         try:
             with self.store.writing(_PATIENCE):
