@@ -30,9 +30,9 @@ def suggestion(name: str, choices: Iterable[str]) -> str:
     return f" The choices are {', '.join(known.values())}." if known else ""
 
 
-def require(module: str, extra: str, purpose: str) -> Any:
-    """Import a module that comes with one of the extras."""
+def require(module: str, purpose: str, advice: str = "") -> Any:
+    """Import an optional module. `advice` says how to get it, if pip is not enough."""
     try:
         return importlib.import_module(module)
     except ImportError:
-        raise InputError(f"{purpose} needs {module}: pip install 'neurogeny[{extra}]'") from None
+        raise InputError(f"{purpose} needs {module}: {advice or f'pip install {module}'}") from None

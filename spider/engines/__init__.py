@@ -12,7 +12,7 @@ PADDING = 16
 """Arrays have a column for each spider, padded to a multiple of this."""
 LOCKED = -1.0
 """In place of a joint's strength: it holds its present angle."""
-INSTALL_PYBULLET = "pip install 'neurogeny[bullet]'"
+INSTALL_PYBULLET = "conda install -c conda-forge pybullet, or on Linux pip install pybullet (see docs/platforms.md)"
 
 
 def has_pybullet() -> bool:

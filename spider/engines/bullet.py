@@ -15,7 +15,7 @@ import numpy as np
 
 from neurogeny.errors import require
 from spider.body import AXES, CONTROL_RATE, ORIENTATION, VELOCITY
-from spider.engines import LOCKED
+from spider.engines import INSTALL_PYBULLET, LOCKED
 from spider.engines.scenery import Scenery
 from spider.engines.stability import Physics
 from spider.engines.urdf import LEG_ORDER, urdf
@@ -30,7 +30,7 @@ def load_pybullet() -> Any:
     try:
         with Path(os.devnull).open("w") as null:
             os.dup2(null.fileno(), 2)
-            return require("pybullet", "bullet", "the PyBullet arena")
+            return require("pybullet", "the PyBullet arena", INSTALL_PYBULLET)
     finally:
         os.dup2(saved, 2)
         os.close(saved)

@@ -20,7 +20,6 @@ from spider.tasks.loading import LoadedTask
 from spider.trials.individuals import Individual, Outcome
 
 SELECTIONS = PluginGroup("spider.selections", "selection", Selection)
-_EXTRAS = {"cma": "cma", "ribs": "map-elites"}
 
 
 class Memory(NamedTuple):
@@ -40,8 +39,7 @@ class LoadedSelection(ConfiguredPlugin):
         super().__init__(SELECTIONS, scenario.selection, scenario, "evolution.selection")
         self._scenario, self._task, self._grammar, self.describes = scenario, task, grammar, self.plugin.describes
         if (module := self.plugin.needs) and not importlib.util.find_spec(module):
-            package = f"'neurogeny[{_EXTRAS[module]}]'" if module in _EXTRAS else module
-            raise InputError(f"evolution.selection: the {self.title} needs {module}: pip install {package}")
+            raise InputError(f"evolution.selection: the {self.title} needs {module}: pip install {module}")
         if self.plugin.vectors and not isinstance(grammar, VectorGrammar):
             raise InputError(
                 f"evolution.selection: the {self.title} needs genotypes that are vectors, such as those of the "

@@ -9,7 +9,7 @@ from PIL import Image
 import spider
 from commands import call, records, saved_clock, start, status, wait_for
 from neurogeny.graphs import read_graph
-from spider.engines import has_pybullet
+from spider.engines import INSTALL_PYBULLET, has_pybullet
 from spider.scenario import EvolutionSettings
 from spider.selections.migration import migrate
 from spider.selections.parents import choose_parents
@@ -112,5 +112,5 @@ def test_exports_report_and_film(spider_run, tmp_path):
 def test_without_pybullet_evolution_runs_and_says_so_once(tmp_path):
     (tmp_path / "sitecustomize.py").write_text("import sys\nsys.modules['pybullet'] = None\n")
     env, small = {"PYTHONPATH": str(tmp_path)}, ["--set", "evolution.demes=1", "--generations", 2, "--workers", 1]
-    assert call("spider", "run", *small, "--out", tmp_path / "run", env=env).stderr.count("neurogeny[bullet]") == 1
-    assert "neurogeny[bullet]" in call("spider", "run", "paper", "--out", tmp_path / "paper", env=env, code=2).stderr
+    assert call("spider", "run", *small, "--out", tmp_path / "run", env=env).stderr.count(INSTALL_PYBULLET) == 1
+    assert INSTALL_PYBULLET in call("spider", "run", "paper", "--out", tmp_path / "paper", env=env, code=2).stderr

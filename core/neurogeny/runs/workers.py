@@ -113,7 +113,7 @@ class _Processes:
 
 class _Cluster:
     def __init__(self, address: str) -> None:
-        distributed, self._address = require("distributed", "cluster", "--scheduler"), address
+        distributed, self._address = require("distributed", "--scheduler"), address
         for name in ("distributed", "distributed.client"):  # They log a traceback for all that is explained here.
             logging.getLogger(name).setLevel(logging.CRITICAL)
         try:

@@ -29,7 +29,7 @@ class Film:
         self._path, self._seconds, self.format = path, seconds, format_of(path, (".gif", ".mp4", ".png"))
         self._size = (size[0] & ~1, size[1] & ~1) if self.format == ".mp4" else size
         if self.format == ".mp4":
-            require("imageio_ffmpeg", "video", "an MP4 film")
+            require("imageio_ffmpeg", "an MP4 film")
 
     def shoot(self, rate: int, draw: Callable[[Surface], None], move_on: Callable[[], object]) -> None:
         """`rate` is in frames a second."""
@@ -106,7 +106,7 @@ def _write_gif(path: Path, frames: Iterator[Image.Image], size: tuple[int, int],
 
 
 def _write_mp4(path: Path, frames: Iterator[Image.Image], size: tuple[int, int], rate: int) -> None:
-    ffmpeg = require("imageio_ffmpeg", "video", "an MP4 film")
+    ffmpeg = require("imageio_ffmpeg", "an MP4 film")
     writer = ffmpeg.write_frames(str(path.absolute()), size, fps=rate, quality=7, macro_block_size=2)
     writer.send(None)
     try:
