@@ -4,12 +4,13 @@ import contextlib
 import shutil
 import sqlite3
 import sys
-from pathlib import Path, PureWindowsPath
+from pathlib import Path, PurePosixPath, PureWindowsPath
 
 import pytest
 
 import geb
 from commands import contents, saved_clock, start, wait_for
+from neurogeny.commands.running import as_argument
 from neurogeny.errors import NeurogenyError
 from neurogeny.runs import writer
 from neurogeny.runs.database import address
@@ -29,6 +30,12 @@ def test_a_folders_name_may_hold_what_a_uri_gives_meaning_to(tmp_path):
         world.advance(10)
     geb.open_run(folder).brain()
     assert ([*tmp_path.iterdir()], (folder / "analysis.sqlite").exists()) == ([folder], True)
+
+
+def test_a_hint_quotes_a_folder_for_the_shell_of_its_system():
+    names = "runs/night-2", "C:/my runs/a", "R&D"
+    assert [as_argument(PureWindowsPath(name)) for name in names] == [r"runs\night-2", r'"C:\my runs\a"', '"R&D"']
+    assert [as_argument(PurePosixPath(name)) for name in names] == ["runs/night-2", "'C:/my runs/a'", "'R&D'"]
 
 
 def small_run(folder, seed=2):

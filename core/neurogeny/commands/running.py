@@ -3,7 +3,7 @@
 import re
 import shlex
 import sys
-from pathlib import Path
+from pathlib import Path, PurePath, PureWindowsPath
 
 from neurogeny.commands.program import Program, RunOptions
 from neurogeny.errors import InputError
@@ -25,6 +25,13 @@ _PART = r"(\d+\.?\d*|\.\d+) *(d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:
 
 def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
+
+
+def as_argument(path: PurePath) -> str:
+    """As it must be typed. The Windows command prompt has no single quotes, and its backslash needs none."""
+    if isinstance(path, PureWindowsPath):
+        return f'"{path}"' if re.search(r"[^\w.:\\-]", str(path)) else str(path)
+    return shlex.quote(str(path))
 
 
 def parse_duration(text: str) -> float:
@@ -54,7 +61,7 @@ class _Runner:
             require_display(program.name)
 
     def resume_command(self, folder: Path) -> str:
-        return f"{self.program.name} resume {shlex.quote(str(folder))}"
+        return f"{self.program.name} resume {as_argument(folder)}"
 
     def record(self, recorder: Recorder) -> None:
         simulation, unit, folder = recorder.simulation, self.program.unit, recorder.folder
@@ -74,7 +81,7 @@ class _Runner:
         frozen = " It is frozen: nothing has been born for a long time." * (simulation.state == "frozen")
         say(f"{ending} at {unit} {simulation.clock:,}: {figures}.{frozen}")
         if recorder.done:
-            say(f"To read about it: {self.program.name} report {shlex.quote(str(folder))}")
+            say(f"To read about it: {self.program.name} report {as_argument(folder)}")
         else:
             say(f"To go on: {self.resume_command(folder)}")
 
