@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import sqlite3
 import subprocess
 import sys
@@ -10,6 +11,8 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parent.parent
 SOURCES = {
     "neurogeny": "core/neurogeny",
@@ -17,6 +20,11 @@ SOURCES = {
     "spider": "spider",
     "neurogeny_plugins": "plugins/neurogeny_plugins",
 }
+WINDOWS = sys.platform == "win32"
+
+
+def not_on_windows(reason):
+    return pytest.mark.skipif(WINDOWS, reason=f"Windows {reason}")
 
 
 def command_line(program, *arguments):
@@ -42,7 +50,13 @@ def python(program, code=0, env=None, **options):
 
 def start(program, *arguments, env=None, **options):
     line = command_line(program, *arguments)
+    options["creationflags"] = subprocess.CREATE_NEW_PROCESS_GROUP if WINDOWS else 0
     return subprocess.Popen(line, stderr=subprocess.PIPE, text=True, env=os.environ | (env or {}), **options)
+
+
+def ask_to_stop(process, number=signal.SIGTERM):
+    """On Windows, Ctrl-Break is the only request that can be sent to one program."""
+    process.send_signal(signal.CTRL_BREAK_EVENT if WINDOWS else number)
 
 
 def status(program, folder, **options):

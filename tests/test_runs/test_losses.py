@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import pty
 import shutil
 import signal
 import sqlite3
@@ -14,12 +13,26 @@ import pytest
 
 import geb
 import spider
-from commands import call, command_line, contents, install_plugins, python, saved_clock, start, status, wait_for
+from commands import (
+    WINDOWS,
+    ask_to_stop,
+    call,
+    command_line,
+    contents,
+    install_plugins,
+    not_on_windows,
+    python,
+    saved_clock,
+    start,
+    status,
+    wait_for,
+)
 from neurogeny.errors import InputError, NeurogenyError
 from neurogeny.graphs import write_graph
 from neurogeny.runs import writer
 
 NIGHT = "geb", "run", "open-ended", "--seed", 5, "--set", "world.length=12"
+TERMINATED = 3 if WINDOWS else -signal.SIGTERM
 
 
 @contextlib.contextmanager
@@ -92,6 +105,7 @@ def test_an_interrupt_saves_every_generation_of_evolve(tmp_path, monkeypatch):
     assert [spider.open_run(tmp_path).status()[key] for key in ("state", "generation")] == ["stopped", 3]
 
 
+@not_on_windows("has none of these signals")
 @pytest.mark.parametrize("name", ["SIGHUP", "SIGUSR1", "SIGXCPU"])
 def test_the_signals_of_shells_and_clusters_save_a_run(tmp_path, name):
     process = start(*NIGHT, "--out", tmp_path)
@@ -102,16 +116,16 @@ def test_the_signals_of_shells_and_clusters_save_a_run(tmp_path, name):
     assert saved_clock(tmp_path) > 0
 
 
-@pytest.mark.parametrize(("ending", "code"), [("signal.raise_signal(signal.SIGTERM)", -signal.SIGTERM), ("pass", 0)])
+@pytest.mark.parametrize(("ending", "code"), [("signal.raise_signal(signal.SIGTERM)", TERMINATED), ("pass", 0)])
 def test_a_world_that_is_never_closed_is_saved_when_its_process_ends(tmp_path, ending, code):
     program = f"import geb, signal\nworld = geb.World(rng=1, length=6).record('.')\nworld.advance(77)\n{ending}"
     python(program, code=code, cwd=tmp_path)
     assert [geb.open_run(tmp_path).status()[key] for key in ("state", "step")] == ["stopped", 77]
 
 
-@pytest.mark.parametrize("channel", [os.pipe, pty.openpty])
+@pytest.mark.parametrize("channel", ["pipe", pytest.param("openpty", marks=not_on_windows("has no pty"))])
 def test_a_run_outlasts_its_pipe_or_terminal(tmp_path, channel):
-    ours, theirs = channel()
+    ours, theirs = getattr(os, channel)()
     process = subprocess.Popen(command_line(*NIGHT, "--for", "1s", "--out", tmp_path), stdout=theirs, stderr=theirs)
     os.close(theirs)
     os.read(ours, 1)
@@ -119,6 +133,7 @@ def test_a_run_outlasts_its_pipe_or_terminal(tmp_path, channel):
     assert (process.wait(), geb.open_run(tmp_path).state) == (0, "stopped")
 
 
+@not_on_windows("cannot fork")
 def test_a_writer_keeps_its_lock_when_it_copies_its_folder_and_its_forked_child_does_not(tmp_path):
     program = """
         import os, shutil, subprocess, sys, time, geb
@@ -183,7 +198,7 @@ def test_a_second_ctrl_c_abandons_a_plugin_that_never_returns(tmp_path, command,
         wait_for(lambda: "Recording" in process.stderr.readline())
         for _ in range(2):
             time.sleep(1)
-            process.send_signal(signal.SIGINT)
+            ask_to_stop(process, signal.SIGINT)
         assert (words in process.communicate(timeout=60)[1], process.returncode) == (True, 1)
     finally:
         process.kill()
@@ -202,6 +217,7 @@ def test_a_programs_own_handler_runs_between_steps(tmp_path):
     assert (geb.open_run(tmp_path).state, saved_clock(tmp_path) > 0) == ("stopped", True)
 
 
+@not_on_windows("cannot delete a folder that is in use")
 def test_a_world_whose_folder_has_gone_can_be_saved_elsewhere(tmp_path):
     world = geb.World(rng=1, length=6).record(tmp_path / "run")
     world.advance(250)
@@ -212,6 +228,7 @@ def test_a_world_whose_folder_has_gone_can_be_saved_elsewhere(tmp_path):
     assert geb.open_run(tmp_path / "saved").series.equals(world.history.series)
 
 
+@not_on_windows("cannot fork")
 def test_a_forked_child_cannot_write_in_its_parents_run(tmp_path):
     program = """
         import os, geb, pytest

@@ -3,23 +3,22 @@
 import contextlib
 import shutil
 import sqlite3
-import sys
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 import pytest
 
 import geb
-from commands import contents, saved_clock, start, wait_for
+from commands import contents, not_on_windows, saved_clock, start, wait_for
 from neurogeny.commands.running import as_argument
 from neurogeny.errors import NeurogenyError
 from neurogeny.runs import writer
 from neurogeny.runs.database import address
 
-moves_open_files = pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot move a folder that is in use")
+moves_open_files = not_on_windows("cannot move a folder that is in use")
 
 
 @pytest.mark.parametrize("path", [r"\\server\share\run.sqlite", r"\\?\UNC\server\share\run.sqlite"])
-@pytest.mark.skipif(sys.platform == "win32", reason="it would look for that server")
+@not_on_windows("would look for that server")
 def test_sqlite_takes_a_windows_network_path_for_a_file(path):
     with pytest.raises(sqlite3.OperationalError, match="unable to open database file"):
         sqlite3.connect(address(PureWindowsPath(path), "ro"), uri=True)

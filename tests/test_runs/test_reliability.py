@@ -1,6 +1,5 @@
 import os
 import random
-import resource
 import shutil
 import signal
 import time
@@ -10,7 +9,19 @@ import pytest
 
 import geb
 import spider
-from commands import ROOT, call, contents, query, records, saved_clock, start, status, wait_for
+from commands import (
+    ROOT,
+    ask_to_stop,
+    call,
+    contents,
+    not_on_windows,
+    query,
+    records,
+    saved_clock,
+    start,
+    status,
+    wait_for,
+)
 from neurogeny.runs.recorder import thinned_out
 
 GEB_TABLES = "series", "snapshots"
@@ -52,7 +63,7 @@ def test_a_run_can_be_read_while_written_and_a_signal_saves_it(tmp_path, number)
     seen = status("geb", run)
     call("geb", "export", run, "series", "--out", tmp_path / "series.csv")
     assert "another process is writing" in call("geb", "resume", run, code=2).stderr
-    process.send_signal(number)
+    ask_to_stop(process, number)
     assert f"geb resume {run}" in process.communicate()[1]
     assert (process.returncode, seen["state"], status("geb", run)["state"]) == (0, "running", "stopped")
     assert saved_clock(run) > seen["step"]
@@ -125,7 +136,10 @@ def test_an_existing_run_or_folder_is_never_overwritten(paper_run, tmp_path):
     assert (contents(paper_run), contents(tmp_path)) == (before, {"scenario.toml": b"mine"})
 
 
+@not_on_windows("has no limit on the size of a process's files")
 def test_a_full_disk_leaves_a_run_that_resumes(paper_run, tmp_path):
+    import resource
+
     run = shutil.copytree(paper_run, tmp_path / "copy")
     room = (run / "run.sqlite").stat().st_size + 4096
 
@@ -138,6 +152,7 @@ def test_a_full_disk_leaves_a_run_that_resumes(paper_run, tmp_path):
     assert status("geb", run)["state"] == "finished"
 
 
+@not_on_windows("has no POSIX permissions")
 def test_a_read_only_run_can_be_read_but_not_resumed(paper_run, tmp_path):
     run = shutil.copytree(paper_run, tmp_path / "copy")
     for path in [*run.iterdir(), run]:

@@ -1,6 +1,5 @@
 import contextlib
 import shutil
-import signal
 import socket
 import subprocess
 
@@ -8,7 +7,7 @@ import pandas as pd
 import psutil
 import pytest
 
-from commands import ROOT, call, command_line, python, saved_clock, start, status, wait_for
+from commands import ROOT, ask_to_stop, call, command_line, python, saved_clock, start, status, wait_for
 
 SWEEP = """
 [world]
@@ -74,12 +73,12 @@ def test_a_failed_cell_is_shown_and_the_others_finish(scenario, reference, tmp_p
     )
 
 
-@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
-def test_no_worker_outlives_its_sweep(scenario, tmp_path, number):
+@pytest.mark.parametrize("end", [subprocess.Popen.kill, ask_to_stop])
+def test_no_worker_outlives_its_sweep(scenario, tmp_path, end):
     process = start("geb", "sweep", scenario, "--steps", 10**8, "--workers", 2, "--out", tmp_path)
     wait_for(lambda: sum(saved_clock(run) >= 0 for run in tmp_path.iterdir()) == 2)
     workers = psutil.Process(process.pid).children(recursive=True)
-    process.send_signal(number), process.communicate()
+    end(process), process.communicate()
 
     def is_gone(worker):
         with contextlib.suppress(psutil.NoSuchProcess):
@@ -172,9 +171,9 @@ def test_a_lost_scheduler_is_named_and_leaves_a_summary_and_saved_runs(scenario,
 def test_a_dead_worker_fails_one_cell_in_plain_words(scenario, tmp_path):
     process = start("geb", "sweep", scenario, "--steps", 10**9, "--workers", 2, "--out", tmp_path)
     wait_for(lambda: sum(saved_clock(run) >= 0 for run in tmp_path.iterdir()) == 2)
-    max(psutil.Process(process.pid).children(), key=lambda child: child.memory_info().rss).kill()
+    max(psutil.Process(process.pid).children(recursive=True), key=lambda child: child.memory_info().rss).kill()
     wait_for(lambda: list(tmp_path.glob("*.failed.txt")))
-    process.terminate()
+    ask_to_stop(process)
     assert "a worker process died" in process.communicate()[1]
     assert pd.read_csv(tmp_path / "summary.csv")["state"].tolist().count("failed") == 1
 

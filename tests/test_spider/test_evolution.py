@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 import spider
-from commands import call, records, saved_clock, start, status, wait_for
+from commands import ask_to_stop, call, records, saved_clock, start, status, wait_for
 from neurogeny.graphs import read_graph
 from spider.engines import INSTALL_PYBULLET, has_pybullet
 from spider.scenario import EvolutionSettings
@@ -74,7 +74,7 @@ def test_a_signal_abandons_a_long_generation(spider_run, tmp_path):
     while "Forked" not in process.stderr.readline():
         assert process.poll() is None
     wait_for(lambda: len(psutil.Process(process.pid).children()) > 1)
-    process.terminate()
+    ask_to_stop(process)
     assert "Saved and stopped at generation 15" in process.communicate(timeout=30)[1]
 
 
