@@ -37,7 +37,7 @@ from neurogeny.runs.protocol import Resources
 from neurogeny.runs.reader import Run
 from neurogeny.runs.recorder import Recorder
 from neurogeny.runs.scenarios import is_setting, scenario_from, seeded
-from neurogeny.runs.writer import Writer
+from neurogeny.runs.writer import Writer, close_forgotten_stores
 from neurogeny.values import as_path, as_seed, plain, whole
 
 if TYPE_CHECKING:
@@ -144,12 +144,15 @@ class World(mesa.Model):
         self._recorder, self._simulation = recorder, cast(GebSimulation, recorder.simulation)
         self.__dict__.pop("history", None)
         World._made.add(self)
+        if earlier := self.__dict__.pop("_closer", None):
+            earlier.detach()  # It would keep the last store open, and Windows cannot move or delete an open file.
         if recorder.folder:
-            weakref.finalize(self, recorder.close)  # If it is never closed, it is still saved when Python ends.
+            # If it is never closed, it is still saved when Python ends.
+            self._closer = weakref.finalize(self, recorder.close)
 
     def __getstate__(self) -> dict[str, Any]:
-        state = super().__getstate__()
-        state = {name: value for name, value in state.items() if name not in (*_ABOUT_THIS_STEP, "_simulation")}
+        left_out, state = (*_ABOUT_THIS_STEP, "_simulation", "_closer"), super().__getstate__()
+        state = {name: value for name, value in state.items() if name not in left_out}
         recorder = opening.copy_of(self._recorder, None)
         return state | {"_recorder": (recorder.simulator, recorder.store, recorder.resources)}
 
@@ -240,6 +243,7 @@ class World(mesa.Model):
             finally:
                 if not self._simulation.broken:
                     self._record_with(opening.copy_of(self._recorder, None))
+                    close_forgotten_stores()
 
     def __enter__(self) -> Self:
         return self

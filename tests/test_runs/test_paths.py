@@ -1,14 +1,16 @@
 """Folders that lie on a network, have odd names, or move."""
 
 import contextlib
+import gc
 import shutil
 import sqlite3
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
+import psutil
 import pytest
 
 import geb
-from commands import contents, not_on_windows, saved_clock, start, wait_for
+from commands import WINDOWS, contents, not_on_windows, saved_clock, start, wait_for
 from neurogeny.commands.running import as_argument
 from neurogeny.errors import NeurogenyError
 from neurogeny.runs import writer
@@ -35,6 +37,18 @@ def test_a_hint_quotes_a_folder_for_the_shell_of_its_system():
     names = "runs/night-2", "C:/my runs/a", "R&D"
     assert [as_argument(PureWindowsPath(name)) for name in names] == [r"runs\night-2", r'"C:\my runs\a"', '"R&D"']
     assert [as_argument(PurePosixPath(name)) for name in names] == ["runs/night-2", "'C:/my runs/a'", "'R&D'"]
+
+
+def test_a_closed_world_leaves_no_file_open_in_its_folder(tmp_path):
+    def open_files():
+        return [file.path for file in psutil.Process().open_files() if tmp_path in Path(file.path).parents]
+
+    with geb.World(rng=1, length=6).record(tmp_path) as world:
+        world.advance(10)
+        assert open_files()
+    if not WINDOWS:  # Elsewhere an open file is in nobody's way, so it may wait for the collector.
+        gc.collect()
+    assert not open_files()
 
 
 def small_run(folder, seed=2):

@@ -6,8 +6,10 @@ its store, which readers prefer, and which is copied back when the store is free
 
 import contextlib
 import copy
+import gc
 import logging
 import os
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -75,11 +77,18 @@ class Writer:
                         pass
                     self.store.db.copy_into(home, _PATIENCE)
                 self.store = Store(self._home)
+                close_forgotten_stores()
                 try:
                     for spare in _spares(self._home.parent).values():
                         spare.unlink()
                 finally:
                     self.store = Store(current_store(self._home.parent))
+
+
+def close_forgotten_stores() -> None:
+    """Windows cannot move or delete an open file, and a timeline keeps its store open until it is collected."""
+    if sys.platform == "win32":
+        gc.collect()
 
 
 def _spares(folder: Path) -> dict[int, Path]:
