@@ -14,6 +14,7 @@ GEB = Program(
     parts={
         "simulator": "geb.recording.startup:SIMULATOR",
         "plugins": "geb.plugins.finding:GROUPS",
+        "read_plugins": "geb.plugins.files:read_plugins",
         "open_run": "geb.model.runs:open_run",
         "exports": "geb.report.exports:EXPORTS",
         "report": "geb.report.run_page:run_report",

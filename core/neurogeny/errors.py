@@ -5,6 +5,8 @@ import importlib
 from collections.abc import Iterable
 from typing import Any
 
+_MOST_LISTED = 40
+
 
 class NeurogenyError(Exception):
     """Something failed, and the message says why."""
@@ -22,12 +24,18 @@ class DamageError(InputError):
     """A run's file does not hold what was written to it."""
 
 
-def suggestion(name: str, choices: Iterable[str]) -> str:
-    """A sentence to end a message with: the valid name nearest to a wrong one, or else all of them."""
+def nearest(name: str, choices: Iterable[str], likeness: float = 0.7) -> str | None:
+    """The choice that a name is probably a slip for."""
     known = {choice.lower(): choice for choice in choices}
-    if near := difflib.get_close_matches(name.lower(), known, 1):
-        return f" Did you mean {known[near[0]]}?"
-    return f" The choices are {', '.join(known.values())}." if known else ""
+    return next((known[near] for near in difflib.get_close_matches(name.lower(), known, 1, likeness)), None)
+
+
+def suggestion(name: str, choices: Iterable[str]) -> str:
+    """A sentence to end a message with: the valid name nearest to a wrong one, or else the choices."""
+    if near := nearest(name, known := list(dict.fromkeys(choices))):
+        return f" Did you mean {near}?"
+    more = f" and {len(known) - _MOST_LISTED:,} more" * (len(known) > _MOST_LISTED)
+    return f" The choices are {', '.join(known[:_MOST_LISTED])}{more}." if known else ""
 
 
 def require(module: str, purpose: str, advice: str = "") -> Any:

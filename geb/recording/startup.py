@@ -50,11 +50,16 @@ class GebSimulator:
         return facts
 
     def warn_of_unused_plugins(self, scenario: GebScenario) -> None:
+        listings = {"action": "world.actions", "process": "world.processes", "sense": "world.senses"}
+        listings |= {"event": "an event's do", "measure": "record.measures"}
         for plugin in self.available.given:
             name, named = plain_name(plugin.function.__name__), setting_up.plugins_named(scenario)
             if not any((noun, plain_name(other)) == (plugin.noun, name) for _, noun, other in named):
                 logging.getLogger("neurogeny").warning(
-                    "The %s %s is not used, since the scenario does not name it.", plugin.noun, name
+                    "The %s %s is not used, since the scenario does not name it in %s.",
+                    plugin.noun,
+                    name,
+                    listings[plugin.noun],
                 )
 
     def notes(self, scenario: GebScenario) -> dict[str, Any]:

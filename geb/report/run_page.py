@@ -238,7 +238,7 @@ def _story(run: GebRun) -> tuple[list[str], list[Section]]:
         sections.append(_others_section(run, others))
     lead = [species_sentence(run), sentences.of_innovations(innovations)]
     lead.append(
-        "Its plugins are not at hand, so nothing was watched or tested."
+        "Its plugins are not at hand, so nothing was watched or tested. Install them, or give --plugins."
         if tournament is None
         else sentences.of_tournament(tournament)
     )

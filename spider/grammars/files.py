@@ -18,9 +18,11 @@ def genotype_text(grammar: Grammar, genotype: Genotype, seed: int, comments: Seq
 
 def read_genotype(grammar: Grammar, path: Path) -> tuple[Genotype, int | None]:
     """The genotype, and its seed if the file gives one."""
-    parts, seed = [], None
+    parts, seed, hint = [], None, ""
     for number, line in enumerate(read_lines(path, _MOST_CHARACTERS, _LONGEST_LINE), start=1):
         text = line.partition("#")[0].strip()
+        if exported := re.match(r"# The champion of .*, under (\S+)\.\s*$", line):
+            hint = f" (it was evolved with brain.grammar = {exported[1]})"
         try:
             if text.lower().startswith("seed"):
                 if seed is not None or not (given := re.fullmatch(r"seed\s*=\s*(\d{1,18})", text.lower())):
@@ -29,7 +31,7 @@ def read_genotype(grammar: Grammar, path: Path) -> tuple[Genotype, int | None]:
             elif text:
                 parts.append(grammar.read(text))
         except InputError as error:
-            raise InputError(f"{path}, line {number}: {error}") from None
+            raise InputError(f"{path}, line {number}: {error}{hint}") from None
     if not parts:
         raise InputError(f"{path} holds no genotype")
     try:

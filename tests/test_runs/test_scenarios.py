@@ -95,3 +95,22 @@ def test_a_sweep_crosses_replicates_grid_and_cases(tmp_path):
     assert len({cell.scenario.seed for cell in cells}) == 8
     assert not any(set(cell.name) & set("/=") for cell in cells)
     assert len(cells_of(read_scenario(SIMULATOR, "scaling"))) == 16
+
+
+@pytest.mark.parametrize(
+    ("simulator", "key", "hint"),
+    [
+        ("geb", "body.legs", "body: there is no such table. The choices are"),
+        ("geb", "world.size", "The choices are length, founders,"),
+        ("geb", "world.radius", "Did you mean world.sensing_radius?"),
+        ("spider", "body.speed", "Did you mean body.full_speed?"),
+        ("spider", "body.color", "The choices are legs,"),
+        ("spider", "evolution.mutation", "brain.mutation_rate"),
+    ],
+)
+def test_a_wrong_key_gets_no_far_fetched_guess(simulator, key, hint):
+    assert hint in call(simulator, "check", "paper", "--set", f"{key}=4", code=2).stderr
+
+
+def test_a_run_is_not_taken_for_a_misspelt_scenario(paper_run):
+    assert "is a run, not a scenario" in call("geb", "check", paper_run, code=2).stderr

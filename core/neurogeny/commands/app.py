@@ -1,6 +1,7 @@
 """The command line's verbs and options. Nothing heavy is imported here, so `--help` is quick."""
 
 import contextlib
+import functools
 import gc
 import inspect
 import logging
@@ -10,7 +11,7 @@ import sys
 from collections.abc import Callable
 from decimal import Decimal
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import typer
 from typer import Argument, Option
@@ -74,13 +75,29 @@ def make_app(program: Program) -> typer.Typer:
     scheduler_option: Any = Option(None, metavar="ADDRESS", help="A Dask scheduler, whose workers do the work.")
     run_scheduler: Any = Option(None, metavar="ADDRESS", help=scheduler_option.help, hidden=not program.distributes)
 
+    def command(verb: Any) -> Any:
+        """Add a verb, with `--plugins` if the program has that."""
+        if "read_plugins" not in program.parts:
+            return app.command()(verb)
+
+        @functools.wraps(verb)
+        def with_plugins(plugin_files: list[Path] | None, **options: Any) -> None:
+            nonlocal program
+            program = program._replace(plugin_files=tuple(map(as_path, plugin_files or ())))
+            verb(**options)
+
+        option = Option(None, "--plugins", metavar="FILE.py", help="Run this Python file, and use its plugins.")
+        added = inspect.Parameter("plugin_files", inspect.Parameter.KEYWORD_ONLY, default=option, annotation=list[Path])
+        cast(Any, with_plugins).__signature__ = inspect.Signature([*inspect.signature(verb).parameters.values(), added])
+        return app.command()(with_plugins)
+
     @app.callback(help=program.summary)
     def options(
         version: Annotated[bool, Option("--version", callback=_show_version, help="Show the version.")] = False,
     ) -> None:
         pass
 
-    @app.command()
+    @command
     def run(
         scenario: _OptionalScenario = None,
         out: Annotated[
@@ -99,7 +116,7 @@ def make_app(program: Program) -> typer.Typer:
             program, scenario, out, seed, assignments, RunOptions(until, duration, view, workers, scheduler)
         )
 
-    @app.command()
+    @command
     def resume(
         run: _Run,
         until: int | None = until_option,
@@ -111,7 +128,7 @@ def make_app(program: Program) -> typer.Typer:
         """Go on with a run, exactly as if it had never stopped."""
         _verb("running:resume")(program, run, RunOptions(until, duration, view, workers, scheduler))
 
-    @app.command()
+    @command
     def fork(
         run: _Run,
         out: Annotated[Path, Option(parser=as_path, metavar="RUN2", help="A new folder.")],
@@ -130,7 +147,7 @@ def make_app(program: Program) -> typer.Typer:
             program, run, out, at, seed, assignments, new_code, RunOptions(until, duration, view, workers, scheduler)
         )
 
-    @app.command()
+    @command
     def sweep(
         scenario: _Scenario,
         out: Annotated[Path, Option(parser=as_path, metavar="DIR", help="The folder for all of its runs.")],
@@ -146,12 +163,12 @@ def make_app(program: Program) -> typer.Typer:
         """Run replicates of a grid of settings. Repeat it to finish."""
         _verb("sweeping:sweep")(program, scenario, out, seed, assignments, until, workers, scheduler, index)
 
-    @app.command()
+    @command
     def status(run: _Run, as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False) -> None:
         """Say how a run or a sweep stands."""
         _verb("reading:status")(program, run, as_json)
 
-    @app.command()
+    @command
     @_with_flags(program.export_flags)
     def export(
         run: _Run,
@@ -163,7 +180,7 @@ def make_app(program: Program) -> typer.Typer:
         """Write a table, a graph, a picture or genotypes."""
         _verb("reading:export")(program, run, what, out, at, **flags)
 
-    @app.command()
+    @command
     @_with_flags(program.report_flags)
     def report(
         run: _Run,
@@ -175,12 +192,12 @@ def make_app(program: Program) -> typer.Typer:
         """Tell the story of a run or a sweep in one HTML file."""
         _verb("reading:report")(program, run, out, **flags)
 
-    @app.command()
+    @command
     def view(run: _Run, at: int | None = at_option) -> None:
         """Watch a saved run, or follow one that is being written."""
         _verb("reading:view")(program, run, at)
 
-    @app.command()
+    @command
     @_with_flags(program.film_flags)
     def film(
         run: _Run,
@@ -198,7 +215,7 @@ def make_app(program: Program) -> typer.Typer:
         """List the bundled scenarios, or print one to copy."""
         _verb("listing:scenarios")(program, name)
 
-    @app.command()
+    @command
     def check(scenario: _Scenario, assignments: _Assignments = None) -> None:
         """Check a scenario, and print all of its settings."""
         _verb("listing:check")(program, scenario, assignments)

@@ -2,6 +2,8 @@
 
 import pkgutil
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 
@@ -48,6 +50,12 @@ class Program(NamedTuple):
     export_flags: tuple[Flag, ...] = ()
     report_flags: tuple[Flag, ...] = ()
     film_flags: tuple[Flag, ...] = ()
+    plugin_files: tuple[Path, ...] = ()
+    """Those that `--plugins` named. It is offered if there is a part `read_plugins`, which gives their plugins."""
 
     def load(self, part: str) -> Any:
-        return pkgutil.resolve_name(self.parts[part])
+        found = pkgutil.resolve_name(self.parts[part])
+        if not self.plugin_files or part not in ("simulator", "open_run"):
+            return found
+        plugins = self.load("read_plugins")(self.plugin_files)
+        return type(found)(plugins) if part == "simulator" else partial(found, plugins=plugins)

@@ -60,8 +60,9 @@ class _Runner:
 
             require_display(program.name)
 
-    def resume_command(self, folder: Path) -> str:
-        return f"{self.program.name} resume {as_argument(folder)}"
+    def command(self, verb: str, folder: Path) -> str:
+        plugins = "".join(f" --plugins {as_argument(file)}" for file in self.program.plugin_files)
+        return f"{self.program.name} {verb} {as_argument(folder)}{plugins}"
 
     def record(self, recorder: Recorder) -> None:
         simulation, unit, folder = recorder.simulation, self.program.unit, recorder.folder
@@ -81,9 +82,9 @@ class _Runner:
         frozen = " It is frozen: nothing has been born for a long time." * (simulation.state == "frozen")
         say(f"{ending} at {unit} {simulation.clock:,}: {figures}.{frozen}")
         if recorder.done:
-            say(f"To read about it: {self.program.name} report {as_argument(folder)}")
+            say(f"To read about it: {self.command('report', folder)}")
         else:
-            say(f"To go on: {self.resume_command(folder)}")
+            say(f"To go on: {self.command('resume', folder)}")
 
 
 def run(
@@ -100,9 +101,11 @@ def run(
     if until is None:
         until = scenario.stop_at
     out = out or fresh_folder(Path(draft.source).stem)
+    if program.plugin_files:
+        simulator.warn_of_unused_plugins(scenario)
     if draft.sweep:
         say(f"This is one run of the base settings. `{program.name} sweep` runs the [sweep] table.")
-    with stopped_at_once(lambda: runner.resume_command(out) if (out / STORE_NAME).exists() else ""):
+    with stopped_at_once(lambda: runner.command("resume", out) if (out / STORE_NAME).exists() else ""):
         recorder = opening.start(simulator, scenario, out, until, runner.resources)
     say(f"Recording seed {scenario.seed} in {out}")
     runner.record(recorder)
@@ -116,7 +119,7 @@ def resume(program: Program, folder: Path, options: RunOptions) -> None:
             f"--{program.unit}s {until}: {folder} has already reached {program.unit} {clock:,}. "
             f"Give the {program.unit} to stop at, not a number to add"
         )
-    with stopped_at_once(lambda: runner.resume_command(folder)):
+    with stopped_at_once(lambda: runner.command("resume", folder)):
         recorder = opening.resume(simulator, folder, runner.resources)
     if until is not None or (recorder.done and (runner.seconds is not None or options.view)):
         recorder.aim_at(until)
@@ -143,6 +146,8 @@ def fork(
         changes_at(parent.segment, parent.clock, runner.resources)  # It says best what a run lacks.
     draft = overridden(draft_of(parent.simulator, parent.scenario_now, str(folder)), seed, assignments)
     scenario = draft.checked(continues=parent.scenario)
+    if program.plugin_files:
+        program.load("simulator").warn_of_unused_plugins(scenario)
     if until is None and draft.origins.get(f"{program.unit}s") == "--set":
         until = scenario.stop_at
     if until is not None and until < parent.clock:

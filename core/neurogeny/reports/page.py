@@ -148,7 +148,7 @@ def about(run: Run) -> Section:
     status, name, unit = run.status(), run.simulator.name, run.simulator.unit
     facts = f"Seed {status['seed']}; digest {status['digest']}; recorded by neurogeny {run.facts['version']}."
     if needs := unpackaged(run.simulator, run.facts):
-        facts += f" It needs {needs}."
+        facts += f" It needs {needs}, whose file each command below has to be given with --plugins."
     if EDITS in run.store.tables():
         facts += " It was also changed from Python, which the commands below do not repeat. Replay of its folder does."
     if run.facts["files"]:

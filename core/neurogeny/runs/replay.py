@@ -44,8 +44,9 @@ def changes_at(segment: Segment, clock: int, resources: Resources) -> Changes:
         needed = f"It was recorded with {', '.join(sorted(set(facts['plugins'].values())))}."
         if given := unpackaged(simulator, facts):
             needed = (
-                f"It needs {given}. Define the same again, and pass `plugins=[...]` to the Python call that opens, "
-                "loads or resumes the run; or install each under that name."
+                f"It needs {given}. Define the same again, and give the command their file with `--plugins`, or "
+                "pass `plugins=[...]` to the Python call that opens, loads or resumes the run; or install each under "
+                "that name."
             )
         raise InputError(f"{name} cannot be simulated, as {error} {needed}") from None
 

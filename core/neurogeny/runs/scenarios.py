@@ -241,6 +241,11 @@ def find_scenario(simulator: str, source: str | Path, folder: Path = Path()) -> 
         return names[source.strip().lower()]
     if path.is_file():
         return path
+    if (path / STORE_NAME).is_file():
+        raise InputError(
+            f"{source} is a run, not a scenario. To go on with it, use resume or fork. "
+            f"To start again with its settings, name {Path(source, SCENARIO_NAME)}"
+        )
     for other in Path(neurogeny_scenarios.__file__).parent.glob("*/*.toml"):
         if other.stem == str(source).lower():
             raise InputError(f"{source} is a scenario for the {other.parent.name} command, not for {simulator}")

@@ -1,13 +1,12 @@
 """The parts of a scenario that every simulator has, and plain words for what is wrong with one."""
 
-import difflib
 import re
 from collections.abc import Iterator
 from typing import Annotated, Any, ClassVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator, model_validator
 
-from neurogeny.errors import suggestion
+from neurogeny.errors import nearest, suggestion
 from neurogeny.inputs import InputFile as InputFile
 from neurogeny.values import SEEDS, as_seed, plain
 
@@ -88,22 +87,31 @@ def setting_keys(kind: type[BaseModel], prefix: str = "") -> Iterator[tuple[str,
             yield from setting_keys(field.annotation, f"{prefix}{name}.")
 
 
+def _hint(key: str, value: Any, kind: type[BaseModel]) -> str:
+    """A guess from another table has to be a closer one, since short names are often alike by chance."""
+    section, _, name = key.rpartition(".")
+    fields = {known: field.annotation for known, field in setting_keys(kind)}
+    if isinstance(value, dict):
+        fields = {known: one for known, one in fields.items() if one not in (str, int, float, bool, int | None)}
+    own = [known.rpartition(".")[2] for known in fields if known.rpartition(".")[0] == section]
+    others = {known.rpartition(".")[2]: known for known in fields if known.rpartition(".")[0] != section}
+    if name in others:
+        return f" Did you mean {others[name]}?"
+    if longer := [known for known in fields if len(name) > 3 and name in known.rpartition(".")[2]]:
+        return f" Did you mean {' or '.join(longer)}?"
+    if not nearest(name, own) and (near := nearest(name, others, 0.8)):
+        return f" Did you mean {others[near]}?"
+    return f" Did you mean {key.removesuffix(name)}{near}?" if (near := nearest(name, own)) else suggestion("", own)
+
+
 def first_problem(error: ValidationError, kind: type[BaseModel]) -> tuple[str, str]:
     """The key of the first wrong setting, and what is wrong with it."""
     # A misspelt key is also a missing one.
     problem = min(error.errors(), key=lambda problem: problem["type"] == "missing")
     key = ".".join(part for part in problem["loc"] if isinstance(part, str))
     if problem["type"] == "extra_forbidden":
-        keys = [known for known, _ in setting_keys(kind)]
-        # A name that is in the wrong table, or in none, is matched by its last part.
-        section, _, name = key.rpartition(".")
-        by_name = {
-            known.rpartition(".")[2]: known
-            for known in sorted(keys, key=lambda known: (known.startswith(section), "." in known))
-        }
-        if near := difflib.get_close_matches(name, by_name, 1):
-            return key, f"there is no such setting. Did you mean {by_name[near[0]]}?"
-        return key, "there is no such setting." + suggestion(key, (k for k in keys if k.rpartition(".")[0] == section))
+        noun = "table" if isinstance(problem["input"], dict) else "setting"
+        return key, f"there is no such {noun}.{_hint(key, problem['input'], kind)}"
     if problem["type"] == "missing":
         return key, "it must be given"
     if problem["type"] == "value_error":
