@@ -1,4 +1,4 @@
-"""Studies of spiders, with ten replicates each: `python docs/studies/spiders.py methods|wants|legs`
+"""Studies of spiders, most with ten replicates: `python docs/studies/spiders.py methods|wants|legs|ranks|tasks`
 
 `python docs/studies/spiders.py engines RUN...` tries the champions of long runs in both engines.
 """
@@ -9,6 +9,7 @@ import tempfile
 import numpy as np
 import pandas as pd
 from intervals import summarised
+from scipy.stats import spearmanr
 
 import spider
 
@@ -72,6 +73,27 @@ def legs():
         print(f"{count} legs: median {np.median(shares):.2f}", shares.round(2), flush=True)
 
 
+def ranks():
+    def measure(run):
+        young = run.simulation_at(4)
+        moving = np.flatnonzero(np.hypot(young.outcome.north, young.outcome.east) > 0.5)
+        again = young.evaluator.outcome([young.individuals[one] for one in moving], "pybullet").scores
+        return {"spiders": len(moving), "correlation": spearmanr(young.outcome.scores[moving], again)[0]}
+
+    print(summarised(replicated(measure, "quick", generations=4)))
+
+
+def tasks():
+    """One run of each."""
+    with tempfile.TemporaryDirectory() as folder:
+        run = spider.evolve("go-to-beacon", f"{folder}/beacon", seed=1, generations=250, rescore_every=0)
+        blind = run.evaluator(cut_senses=["beaconAhead", "beaconRight"]).outcome(run.simulation_at(250).individuals)
+        print("beacon", run.series["mean_score"].iloc[[0, -1]].round().tolist(), "blind", blind.scores.mean().round())
+        print(run.senses().round(), flush=True)
+        run = spider.evolve("rough-ground", f"{folder}/rough", seed=1, generations=20)
+        print("rough ground", run.series["mean_distance"].iloc[[0, -1]].round(2).tolist())
+
+
 def engines(*folders):
     def lucky(run):
         again = spider.evaluate([run.best_trial], run.scenario, engine="pybullet").scores[0]
@@ -92,4 +114,4 @@ def engines(*folders):
 
 
 if __name__ == "__main__":
-    {one.__name__: one for one in (methods, wants, legs, engines)}[sys.argv[1]](*sys.argv[2:])
+    {one.__name__: one for one in (methods, wants, legs, ranks, tasks, engines)}[sys.argv[1]](*sys.argv[2:])

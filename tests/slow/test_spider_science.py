@@ -1,9 +1,8 @@
 """Spiders against the paper, and the batched engine against PyBullet. Run with `-s` to see the figures."""
 
-from contextlib import closing
-
 import numpy as np
 import pytest
+from palmer import steering
 
 import spider
 from commands import call
@@ -36,24 +35,6 @@ def kept_scores(run):
         run.evaluator(**changes).outcome(run.champion_copies(4)).scores.mean() for changes in settings
     )
     return bullet / batched, fine / bullet
-
-
-def steering(run):
-    """The population's mean metres north: intact, with no compass, and gained 30 to 50 s after a half turn."""
-    spiders, compass = (
-        run.simulation_at(run.clock).individuals,
-        ["xFront", "zFront", "xFrontVel", "zFrontVel", "velX", "velZ"],
-    )
-    intact, cut = (run.evaluator(cut_senses=senses).outcome(spiders).north.mean() for senses in ([], compass))
-    with closing(run.evaluator().trial(spiders, "batched", keeps_trajectory=False)) as trial:
-        for step in range(3600):
-            if step == 600:
-                for number in range(len(spiders)):
-                    trial.turn(number, np.pi)
-            if step == 2400:
-                before = trial.moment.x.mean()
-            trial.step()
-        return intact, cut, trial.moment.x.mean() - before
 
 
 def test_spiders_go_far_without_exploiting_the_engine(tmp_path):
