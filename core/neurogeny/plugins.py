@@ -37,6 +37,8 @@ class PluginGroup(NamedTuple):
     kind: type
     given: Mapping[str, Any] = MappingProxyType({})
     """Plugins from Python, by `plain_name`, which are found before those that are installed."""
+    if_missing: str = ""
+    """A sentence for when none has a name."""
 
     def load(self, name: str) -> Any:
         if plugin := self.given.get(plain_name(name)):
@@ -78,7 +80,9 @@ class PluginGroup(NamedTuple):
     def _find(self, name: str) -> EntryPoint:
         points = [point for point in _installed(self.group) if point.name.lower() == name.lower()]
         if not points:
-            raise InputError(f"no {self.noun} called {name} is installed.{suggestion(name, self.names())}")
+            raise InputError(
+                f"no {self.noun} called {name} is installed.{suggestion(name, self.names())}{self.if_missing}"
+            )
         if len(points) > 1:
             providers = " and ".join(_provider(point)[0] for point in points)
             raise InputError(f"the {self.noun} {name} is provided by both {providers}: uninstall or rename one")

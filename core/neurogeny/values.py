@@ -13,6 +13,10 @@ from neurogeny.errors import InputError
 SEEDS = 2**63
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def plain(value: Any) -> Any:
     """The same value in Python's own types, with whole numbers as `int`.
 

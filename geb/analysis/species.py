@@ -9,6 +9,8 @@ from geb.analysis.grouping import Sorter
 from geb.recording.encounters import Encounters
 
 _ONSETS, _VOWELS, _CODAS = "bdfgklmnprstvz", "aeiou", ("", "n", "r", "s", "x")
+_TAKEN = {"gone", "more", "none", "putin", "rose", "same", "some", "virus"}
+"""These would be misread in a sentence."""
 
 
 def species_name(species: int) -> str:
@@ -18,7 +20,7 @@ def species_name(species: int) -> str:
     for letters in (_ONSETS, _VOWELS, _ONSETS, _VOWELS, _CODAS):
         number, place = divmod(number, len(letters))
         name += letters[place]
-    return name.capitalize() + (str(species // count + 1) if species >= count else "")
+    return name.capitalize() + "l" * (name in _TAKEN) + (str(species // count + 1) if species >= count else "")
 
 
 class Origin(NamedTuple):

@@ -27,8 +27,11 @@ def open_run(folder: str | Path, plugins: Iterable[Plugin] = ()) -> Run:
     return run
 
 
-def open_sweep(folder: str | Path) -> "SweepResults":
+def open_sweep(folder: str | Path, plugins: Iterable[Plugin] = ()) -> "SweepResults":
     """Open a sweep, finished or still being run."""
     from geb.report.sweep_page import results_of
 
-    return results_of(Sweep(GebSimulator(), as_path(folder).absolute()), open_run)
+    simulator = GebSimulator(plugins)
+    return results_of(
+        Sweep(simulator, as_path(folder).absolute()), lambda run: open_run(run, simulator.available.given)
+    )

@@ -16,33 +16,44 @@ class WorldSpace(ContinuousSpace):
     """
 
     def __init__(self, world: mesa.Model) -> None:
-        self._world, self._others = world, list[tuple[mesa.Agent, np.ndarray]]()
-
-    def _kept(self) -> dict[str, Any]:
-        if "active_agents" in vars(self):
-            placed = zip(self.active_agents, self.agent_positions, strict=True)
-            self._others = [(agent, place.copy()) for agent, place in placed if not isinstance(agent, Organism)]
-        return {"_world": self._world, "_others": self._others}
-
-    def forget(self) -> None:
-        self.__dict__ = self._kept()
+        self._world, self._others, self._filled = world, list[tuple[mesa.Agent, np.ndarray]](), list[str]()
 
     def __getstate__(self) -> dict[str, Any]:
-        return self._kept()
+        """Without what Mesa's own space holds, but for the other agents and their places."""
+        state = {name: value for name, value in vars(self).items() if name not in self._filled}
+        if self._filled:
+            placed = zip(self.active_agents, self.agent_positions, strict=True)
+            state["_others"] = [(agent, place.copy()) for agent, place in placed if not isinstance(agent, Organism)]
+        return state | {"_filled": []}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__ = state
 
+    def forget(self) -> None:
+        if self._filled:
+            self.__dict__ = self.__getstate__()
+
+    def _fill(self) -> None:
+        """It changes in one go, so that an interrupt never leaves it half full."""
+        living, side = self._world.organisms, self._world.settings.world.length
+        organisms = list(self._world.agents_by_type[Organism])
+        room = len(self._others) + len(organisms) + 100
+        space = ContinuousSpace([[0, side], [0, side]], torus=True, random=self._world.random, n_agents=room)
+        for agent in *(agent for agent, _ in self._others), *organisms:
+            space._add_agent(agent)
+        positions = np.column_stack([living.x, living.y])[[living.places[one.unique_id] for one in organisms]]
+        space.agent_positions = space._agent_positions[: len(space.active_agents)]  # Before 3.5, unset if it is empty.
+        space.agent_positions[:] = np.vstack([*(place for _, place in self._others), positions])
+        self.__dict__ = vars(self) | vars(space) | {"_filled": list(vars(space))}
+
     def __getattr__(self, name: str) -> Any:
         """Python calls this only for an attribute that is missing."""
-        if name.startswith("__") or "random" in vars(self) or "_world" not in vars(self):
+        if name.startswith("__") or vars(self).get("_filled", True):
             raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
-        living, side = self._world.organisms, self._world.settings.world.length
-        agents = [*(agent for agent, _ in self._others), *self._world.agents_by_type[Organism]]
-        super().__init__([[0, side], [0, side]], torus=True, random=self._world.random, n_agents=len(agents) + 100)
-        for agent in agents:
-            self._add_agent(agent)
-        places = [living.places[agent.unique_id] for agent in agents[len(self._others) :]]
-        positions = np.column_stack([living.x, living.y])[places]
-        self.agent_positions[:] = np.vstack([*(place for _, place in self._others), positions])
+        self._fill()
         return getattr(self, name)
+
+    def _remove_agent(self, agent: mesa.Agent) -> None:
+        if not self._filled:
+            self._fill()  # Mesa reads the agent's index first, which filling changes.
+        super()._remove_agent(agent)

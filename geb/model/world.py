@@ -1,5 +1,6 @@
 """Geb as a Mesa model."""
 
+import contextlib
 import copy
 import functools
 import gc
@@ -17,28 +18,25 @@ from mesa.agent import AgentSet
 from geb.analysis.history import History
 from geb.changes.editor import amounts_by_square
 from geb.engine import TOTALS, Position
-from geb.model import mesa_versions
+from geb.model import mesa_versions, sources
 from geb.model.agent_sets import LiveAgents
 from geb.model.collecting import FigureLog, picklable
 from geb.model.organism import Organism
 from geb.model.space import WorldSpace
 from geb.organisms.population import Population
-from geb.plugins.finding import Plugins
 from geb.plugins.interface import Plugin
 from geb.recording.simulation import GebSimulation
-from geb.recording.startup import GebSimulator
 from geb.report import runs
 from geb.scenario import GebScenario
 from neurogeny.errors import InputError
 from neurogeny.runs import opening
 from neurogeny.runs.memo import Memo
 from neurogeny.runs.progress import Pace, progress_display
-from neurogeny.runs.protocol import Resources
 from neurogeny.runs.reader import Run
 from neurogeny.runs.recorder import Recorder
-from neurogeny.runs.scenarios import is_setting, scenario_from, seeded
+from neurogeny.runs.stopping import abandonable, interrupts_deferred
 from neurogeny.runs.writer import Writer, close_forgotten_stores
-from neurogeny.values import as_path, as_seed, plain, whole
+from neurogeny.values import as_path, counted, plain, whole
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -46,40 +44,6 @@ if TYPE_CHECKING:
 _ABOUT_NOW = "organisms", "history", "member_species", "_figures", "_living"
 _ABOUT_THIS_STEP = *_ABOUT_NOW, "copies"
 _FEW_EDITED = 20
-
-
-def _threads(workers: int) -> Resources:
-    return Resources(whole(workers, "workers", 1))
-
-
-def _start(scenario: Any, rng: Any, workers: int, plugins: Iterable[Plugin], settings: dict[str, Any]) -> Recorder:
-    if mesa_versions.is_scenario(scenario):
-        settings = dict(scenario) | settings
-        scenario, own_rng = settings.pop("extends", "paper"), settings.pop("rng")
-        rng = own_rng if rng is None else rng
-    if rng is not None:
-        seed = as_seed(rng)
-        if settings.get("seed") is not None and as_seed(settings["seed"]) != seed:
-            raise InputError("give the seed as rng or as seed, not as both")
-        settings["seed"] = seed
-    simulator = GebSimulator(plugins)
-    chosen = seeded(scenario_from(simulator, scenario, settings))
-    simulator.warn_of_unused_plugins(chosen)
-    return opening.start(simulator, chosen, None, None, _threads(workers))
-
-
-def _simulator(plugins: Iterable[Plugin], more: Iterable[Plugin]) -> GebSimulator:
-    """With both lots. Of two with one name, the first is kept."""
-    given = (one for lot in (more, plugins) for one in Plugins(lot).given)
-    return GebSimulator({(one.noun, one.function.__name__): one for one in given}.values())
-
-
-def _fork(run: Run, workers: int, new_code: bool, settings: dict[str, Any]) -> Recorder:
-    run.require_started()
-    scenario = run.scenario_now
-    if settings:
-        scenario = scenario_from(run.simulator, scenario, settings, continuing=True)
-    return opening.fork(run.timeline, run.clock, scenario, None, None, _threads(workers), new_code)
 
 
 class World(mesa.Model):
@@ -99,7 +63,7 @@ class World(mesa.Model):
 
     _made: ClassVar[weakref.WeakSet["World"]] = weakref.WeakSet()
     _collect_at: ClassVar[int] = 4
-    _open_run: Callable[[Iterable[Plugin]], Recorder] | None = None
+    _source: sources.Source | None = None
     """It is set only while `__init__` makes a world from a run."""
 
     def __init__(
@@ -114,14 +78,16 @@ class World(mesa.Model):
         **kwargs: Any,  # SolaraViz allows further parameters only under this name.
     ) -> None:
         self._free_finished_worlds()
-        self.loaded = self._open_run is not None
+        self.loaded = self._source is not None
         """Whether it came from a run, and not from a scenario."""
-        recorder = self._open_run(plugins) if self._open_run else _start(scenario, rng, workers, plugins, kwargs)
+        recorder = (
+            self._source(plugins, kwargs) if self._source else sources.start(scenario, rng, workers, plugins, kwargs)
+        )
         self._record_with(recorder)
         self.settings = cast(GebScenario, recorder.scenario)
         super().__init__(rng=self.settings.seed)
         mesa_versions.set_scenario(self, scenario)
-        self.space = WorldSpace(self)
+        self.space = self._space = WorldSpace(self)
         self._views: dict[int, Organism] = {}
         self._own_collector: mesa.DataCollector | None = None
         self._reports, self._log, self._others_made = False, FigureLog(), 0
@@ -165,20 +131,22 @@ class World(mesa.Model):
         return copy.deepcopy(self)
 
     @classmethod
-    def _from(cls, open_run: Callable[[Iterable[Plugin], dict[str, Any]], Recorder], keywords: dict[str, Any]) -> Self:
-        """Run a subclass's own `__init__`, with the keywords that it names. The others are changed settings."""
-        named = {*inspect.signature(cls.__init__).parameters, "model_reporters", "agent_reporters"}
-        own = {name: value for name, value in keywords.items() if name in named - {"scenario", "rng"}}
-        settings = {name: one for name, one in keywords.items() if name not in own or is_setting(GebScenario, name)}
+    def _from(cls, source: sources.Source, keywords: dict[str, Any], workers: int) -> Self:
+        """A subclass's `__init__` gets the keywords that it names. The rest and any passed on are settings."""
+        named = sources.named_by(cls.__mro__[: cls.__mro__.index(World)])
+        own: dict[str, Any] = {
+            name: value for name, value in (keywords | {"workers": workers}).items() if name in named
+        }
+        settings = {name: value for name, value in keywords.items() if name not in own}
         world = cls.__new__(cls)
-        world._open_run = lambda plugins: open_run(plugins, settings)
+        world._source = lambda more, passed: source(more, settings | {key: passed[key] for key in passed if key in own})
         try:
             cls.__init__(world, **own)
         except BaseException:
             if "_recorder" in vars(world):
                 world._recorder.close()
             raise
-        del world._open_run
+        del world._source
         return world
 
     @classmethod
@@ -195,34 +163,19 @@ class World(mesa.Model):
 
         With `new_code=True` it goes on from a checkpoint although a plugin now acts differently.
         """
-
-        def open_run(more: Iterable[Plugin], settings: dict[str, Any]) -> Recorder:
-            return _fork(Run.open(_simulator(plugins, more), folder).at(at), workers, new_code, settings)
-
-        return cls._from(open_run, keywords)
+        source = sources.from_folder(folder, at, workers, plugins, new_code)
+        return cls._from(source, keywords, workers)
 
     @classmethod
-    def from_run(cls, run: Run, workers: int = 1, new_code: bool = False, **keywords: Any) -> Self:
-        def open_run(more: Iterable[Plugin], settings: dict[str, Any]) -> Recorder:
-            simulator = _simulator(more, cast(GebSimulator, run.simulator).available.given)
-            return _fork(
-                Run(simulator, run.store, run.folder).at(run.clock) if more else run, workers, new_code, settings
-            )
-
-        return cls._from(open_run, keywords)
+    def from_run(
+        cls, run: Run, workers: int = 1, new_code: bool = False, plugins: Iterable[Plugin] = (), **keywords: Any
+    ) -> Self:
+        return cls._from(sources.from_run(run, workers, plugins, new_code), keywords, workers)
 
     @classmethod
     def resume(cls, folder: str | Path, workers: int = 1, plugins: Iterable[Plugin] = (), **keywords: Any) -> Self:
         """Go on recording a run, as `geb resume` does. Close the world, or use it in a `with`, to save the end."""
-
-        def open_run(more: Iterable[Plugin], settings: dict[str, Any]) -> Recorder:
-            if settings:
-                raise InputError(f"{min(settings)}: a resumed run keeps its settings. To change one, use World.load")
-            recorder = opening.resume(_simulator(plugins, more), as_path(folder).absolute(), _threads(workers))
-            recorder.aim_at(None)
-            return recorder
-
-        return cls._from(open_run, keywords)
+        return cls._from(sources.resumed(folder, workers, plugins), keywords, workers)
 
     def save(self, folder: str | Path) -> None:
         """Write a new run folder that holds this world and its whole history."""
@@ -250,6 +203,11 @@ class World(mesa.Model):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _wrapped_step(self, *arguments: Any, **keywords: Any) -> None:
+        """Mesa calls this for `step()`. An interrupt inside it would lose a row of data, or Mesa's next step."""
+        with interrupts_deferred(), contextlib.nullcontext() if type(self).step is World.step else abandonable():
+            super()._wrapped_step(*arguments, **keywords)
 
     def step(self) -> None:
         """Every organism takes one turn."""
@@ -283,7 +241,7 @@ class World(mesa.Model):
                     mesa_versions.skip_time(self, self.steps - first)
 
     def _require_loaded(self) -> None:
-        if self._open_run:
+        if self._source:
             raise InputError(
                 f"{type(self).__name__}.__init__ steps or changes the world, which it would do again to a loaded one: "
                 "do that only `if not self.loaded`"
@@ -304,7 +262,7 @@ class World(mesa.Model):
             self._forget(_ABOUT_THIS_STEP)
 
     def _forget(self, names: Iterable[str]) -> None:
-        self.space.forget()
+        self._space.forget()
         for name in names:
             self.__dict__.pop(name, None)
 
@@ -369,7 +327,7 @@ class World(mesa.Model):
 
     def __repr__(self) -> str:
         side = self.settings.world.length
-        return f"<{type(self).__name__} {side}x{side}, at step {self.steps:,}: {self.population:,} organisms>"
+        return f"<{type(self).__name__} {side}x{side}, at step {self.steps:,}: {counted(self.population, 'organism')}>"
 
     def figure(self) -> "Figure":
         """The world as the viewer draws it, with each organism coloured by what it last did."""

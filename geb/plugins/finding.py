@@ -102,7 +102,8 @@ class Plugins:
             _check(f"plugins: one {plugin.noun}", plugin)
             if named[plugin.noun].setdefault(plain_name(plugin.function.__name__), plugin) is not plugin:
                 raise InputError(f"plugins: two of them are called {plugin.function.__name__}")
-        self._groups = {group.noun: group._replace(given=named[group.noun]) for group in GROUPS}
+        hint = "" if self.given else " One of your own needs --plugins FILE.py, or in Python plugins=[...]."
+        self._groups = {group.noun: group._replace(given=named[group.noun], if_missing=hint) for group in GROUPS}
 
     def load(self, noun: str, name: str) -> tuple[Any, type[SettingsTable]]:
         """A plugin, and the schema of its settings."""

@@ -64,11 +64,15 @@ def with_events(figure: Figure, events: pd.DataFrame) -> Figure:
     return figure
 
 
+def _root(steps: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.abs(steps))
+
+
 def mark_steps(axes: Axes, origins: Iterable[int], end: float, label: str = "step") -> None:
     """In a long run most species arise early, so the start is then given more room."""
     origins = [origin for origin in origins if origin]
     if len(origins) > 4 and np.quantile(origins, 0.75) < end / 5:
-        axes.set_xscale("function", functions=(lambda step: np.sqrt(np.abs(step)), np.square))
+        axes.set_xscale("function", functions=(_root, np.square))
         count_ticks(axes.xaxis)
         marks = [digit * 10**power for power in range(12) for digit in (1, 3)]
         axes.set_xticks([0, *(mark for mark in marks if end / 300 < mark <= end)])

@@ -42,7 +42,7 @@ def film(run: GebRun, planned: Film, at: int | None, colour: str | None) -> None
     playback = GebPlayback(run, start=at)
     modes = {mode.lower(): mode for mode in colour_modes(playback)}
     if (mode := modes.get((colour or "action").lower())) is None:
-        raise InputError(f"--colour {colour}: there is no such colouring.{suggestion(colour or '', modes)}")
+        raise InputError(f"there is no colouring by {colour}.{suggestion(colour or '', modes)}")
     while playback.replaying:
         playback.advance(playback.target)
 

@@ -13,7 +13,7 @@ from neurogeny.errors import InputError, suggestion
 from neurogeny.machine import require_memory
 from neurogeny.runs.progress import each_with_progress
 from neurogeny.runs.scenarios import scenario_from
-from neurogeny.values import as_path, whole
+from neurogeny.values import as_path, counted, whole
 from spider.grammars import Grammar, Robot, check_genotypes
 from spider.grammars.controllers import FunctionGrammar, name_of
 from spider.grammars.files import read_genotype
@@ -57,7 +57,7 @@ class Evaluation(NamedTuple):
         table.insert(0, "score", self.scores, allow_duplicates=True)
         best_first = table.iloc[np.argsort(-self.scores, kind="stable")]
         return as_html(
-            f"Evaluation of {spiders:,} spiders, in {trials} trial{'s' * (trials > 1)} each", [words, best_first]
+            f"Evaluation of {counted(spiders, 'spider')}, in {counted(trials, 'trial')} each", [words, best_first]
         )
 
 

@@ -58,7 +58,7 @@ def film(
     speed: str | None = None,
 ) -> None:
     if (spiders := spiders or SPIDERS) > _MOST_SPIDERS:
-        raise InputError(f"--spiders {spiders}: a film has up to {_MOST_SPIDERS}")
+        raise InputError(f"a film has up to {_MOST_SPIDERS} spiders, not {spiders}")
     times, rate = _times_life(speed or "1"), 20 if planned.format == ".gif" else 30
     playback = SpiderPlayback(run, run.at(at).best().clock if best else at, spiders)
     playback.speed.rate = times * CONTROL_RATE

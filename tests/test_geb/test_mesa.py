@@ -1,6 +1,7 @@
 import copy
 import gc
 import pickle
+import signal
 import subprocess
 import sys
 import weakref
@@ -176,6 +177,39 @@ def test_a_subclass_is_loaded_with_its_own_attributes_and_plugins(tmp_path):
         Counting.resume(tmp_path / "run", noise=0.25)
 
 
+def test_a_subclass_of_any_shape_is_loaded(tmp_path):
+    class Strict(geb.World):
+        def __init__(self, scenario, rng, length, workers, noise):
+            super().__init__(scenario, rng=rng, length=length, workers=workers)
+            self.noise, self.space = noise, ContinuousSpace([[0, 1]], random=self.random)
+
+    class Later(Counting):
+        def __init__(self, **kwargs):
+            super().__init__(**kwargs)
+
+    given = {"scenario": "paper", "rng": 1, "length": 6, "noise": 0.5}
+    (world := Strict(**given, workers=1)).step()
+    world.save(tmp_path / "run")
+    with Strict.resume(tmp_path / "run", **given) as resumed:
+        assert (resumed.noise, resumed.settings, resumed.digest()) == (0.5, world.settings, world.digest())
+    assert Strict.load(tmp_path / "run", **given).settings == world.settings
+    assert Later.load(tmp_path / "run", limit=3).limit == 3
+
+
+def test_an_interrupt_waits_for_the_whole_step():
+    def step_of(world):
+        if world.steps == 3:
+            signal.raise_signal(signal.SIGINT)
+        return world.steps
+
+    world = geb.World(rng=1, length=6, model_reporters={"step": step_of})
+    with pytest.raises(KeyboardInterrupt):
+        world.advance(10)
+    world.advance(2)
+    assert world.datacollector.get_model_vars_dataframe()["step"].tolist() == [0, 1, 2, 3, 4, 5]
+    assert getattr(world, "time", 5) == 5
+
+
 def test_a_subclass_never_repeats_its_start_on_a_loaded_world(tmp_path):
     class Warmed(geb.World):
         def __init__(self, careful=False):
@@ -229,9 +263,13 @@ def test_the_space_is_a_torus_that_follows_the_world():
         assert len(near) > 4
     assert space.calculate_distances(mover.position, [mover])[0].tolist() == [0]
     assert hunter.position.tolist() == [0.25, 0.25]
-    hunter.remove()
+    late, space.label = ContinuousSpaceAgent(space, world), "kept"
+    late.position = [1, 1]
     world.step()
-    assert list(space.agents) == list(world.agents)
+    late.remove(), hunter.remove()
+    assert (set(space.agents), space.label) == (set(world.agents), "kept")
+    world.remove_all_agents()
+    assert not space.agents
 
 
 @needs_3_5

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import networkx as nx
 
 from neurogeny.graphs.measures import functional_core
+from neurogeny.values import counted
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -25,7 +26,7 @@ class BrainGraph(nx.MultiDiGraph):
     def __repr__(self) -> str:
         subject = f"Circuit ({self.graph['action']})" if "action" in self.graph else "Brain"
         owner = f" of {self.name}" if self.name else ""
-        return f"<{subject}{owner}: {len(self):,} neurons, {self.number_of_edges():,} links>"
+        return f"<{subject}{owner}: {counted(len(self), 'neuron')}, {counted(self.number_of_edges(), 'link')}>"
 
     def _repr_html_(self) -> str | None:
         from neurogeny.reports.notebooks import as_html

@@ -80,7 +80,7 @@ def plot(width: float = 9.0, height: float = 3.2, **grid: Any) -> Iterator[tuple
 def count_ticks(axis: Axis) -> None:
     """Mark an axis of steps or other counts at whole numbers, written as 500, 20k or 1.5M."""
     axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
-    axis.set_major_formatter(FuncFormatter(lambda value, _: _short_count(value)))
+    axis.set_major_formatter(FuncFormatter(_short_count))
 
 
 def save_figure(figure: Figure, path: str | Path) -> None:
@@ -110,7 +110,7 @@ def _render(figure: Figure, target: Path | IO[bytes], kind: str) -> None:
         figure.savefig(target, format=kind, dpi=160, metadata={"Date": None} if kind == "svg" else None)
 
 
-def _short_count(value: float) -> str:
+def _short_count(value: float, _: object) -> str:
     for size, letter in (1e9, "G"), (1e6, "M"), (1e3, "k"):
         if abs(value) >= size:
             return f"{value / size:.7g}{letter}"

@@ -17,6 +17,7 @@ from neurogeny.runs.provenance import unpackaged
 from neurogeny.runs.reader import Run
 from neurogeny.runs.scenarios import draft_of, with_files
 from neurogeny.runs.timeline import Segment
+from neurogeny.values import counted
 
 MOST_ROWS = 300
 
@@ -101,12 +102,12 @@ def table(rows: Sequence[dict[str, Any]]) -> Table:
 def opening(run: Run, subject: str) -> str:
     """How far a run got, and how it stands."""
     unit, state = run.simulator.unit, run.state
-    done = f"{run.clock:,} {unit}{'s' * (run.clock != 1)}"
+    done = counted(run.clock, unit)
     took = in_words(run.status()["seconds"])
     endings = {
         "running": "It is still running, so this is the story so far.",
         "interrupted": "It was cut off, and can be resumed.",
-        "stopped": "It was stopped, and can be resumed.",
+        "stopped": "It was stopped, and can be resumed." if run.is_at_end else "That is only the first part of it.",
         "failed": f"Then it failed: {run.facts['failure']}.",
     }
     origin = run.facts["forked_from"]

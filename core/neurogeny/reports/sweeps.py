@@ -15,6 +15,7 @@ from neurogeny.reports import curves, page
 from neurogeny.reports.notebooks import as_html
 from neurogeny.runs.progress import with_progress
 from neurogeny.runs.sweeps import Sweep
+from neurogeny.values import counted
 
 
 @dataclass(frozen=True)
@@ -74,11 +75,11 @@ class SweepResults:
         return curves.spread_figure(self._groups, *self._titled(measure), self._sweep.simulator.unit)
 
     def _states(self) -> str:
-        states = sorted(Counter(row["state"] for row in self._rows).items())
-        return f"This sweep has {len(self._rows):,} runs: {', '.join(f'{count} {state}' for state, count in states)}."
+        states = [f"{count} {state}" for state, count in sorted(Counter(row["state"] for row in self._rows).items())]
+        return f"This sweep has {counted(len(self._rows), 'run')}: {', '.join(states)}."
 
     def __repr__(self) -> str:
-        return f"<{self._sweep.simulator.name.title()} sweep {self.name}, of {len(self._rows):,} runs>"
+        return f"<{self._sweep.simulator.name.title()} sweep {self.name}, of {counted(len(self._rows), 'run')}>"
 
     def _repr_html_(self) -> str:
         words = f"A dot is a replicate's mean over the last {self._comparison.share:.0%} of its run."

@@ -311,10 +311,6 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
     return _without_defaults(settings, "--set")
 
 
-def is_setting(kind: type[Scenario], keyword: str) -> bool:
-    return any(key.rpartition(".")[2] == keyword for key, _ in setting_keys(kind))
-
-
 def _full_keys(simulator: Simulator, keywords: Mapping[str, Any]) -> dict[str, Any]:
     """Let a Python keyword such as `length` stand for `world.length`."""
     keys = [key for key, _ in setting_keys(simulator.scenario_type)]

@@ -17,7 +17,7 @@ from neurogeny.grammars.bitstring.development import AXIOM_NODES, ROLES, Network
 from neurogeny.grammars.bitstring.genotypes import Rule, text_of_rules
 from neurogeny.neurons import veto
 from neurogeny.neurons.levels import NOISE, THRESHOLD
-from neurogeny.values import SEEDS, as_seed, whole
+from neurogeny.values import SEEDS, as_seed, counted, whole
 
 if TYPE_CHECKING:
     from neurogeny.graphs.brains import BrainGraph
@@ -207,7 +207,8 @@ class Brain:
         return sorted(zip(sources.tolist(), (32 * target_blocks + targets).tolist(), names, strict=True))
 
     def __repr__(self) -> str:
-        return f"<Brain: {len(self.neurons):,} neurons, from {len(self.rules):,} rules in {self.passes} passes>"
+        neurons, rules = counted(len(self.neurons), "neuron"), counted(len(self.rules), "rule")
+        return f"<Brain: {neurons}, from {rules}, at pass {self.passes}>"
 
     def _repr_html_(self) -> str:
         from neurogeny.reports.notebooks import as_html
