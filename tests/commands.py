@@ -21,6 +21,7 @@ SOURCES = {
     "neurogeny_plugins": "plugins/neurogeny_plugins",
 }
 WINDOWS = sys.platform == "win32"
+HOME = "USERPROFILE" if WINDOWS else "HOME"
 
 
 def not_on_windows(reason):

@@ -12,6 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from commands import HOME
 from neurogeny.errors import InputError
 from neurogeny.graphs import GRAPH_FORMATS, read_graph, write_graph
 from samples import gephi
@@ -184,7 +185,7 @@ def test_files_that_networkx_wrote_are_read(tmp_path, suffix):
 
 @each_format
 def test_paths_may_start_at_home_and_nodes_may_change_type(tmp_path, monkeypatch, suffix):
-    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv(HOME, str(tmp_path))
     write_graph(nx.DiGraph([("1", "2"), ("2", "02")]), f"~/x{suffix}")
     assert (tmp_path / f"x{suffix}").exists()
     with pytest.raises(InputError, match="same id"):

@@ -149,6 +149,7 @@ def test_a_writer_keeps_its_lock_when_it_copies_its_folder_and_its_forked_child_
     python(program.replace("sys.argv[1]", repr(command_line("geb")[0])), cwd=tmp_path)
 
 
+@not_on_windows("lets only administrators make links")
 def test_no_output_replaces_a_file_of_a_run_or_a_sweep(tmp_path):
     (tmp_path / "f.txt").write_text("0\n" * 25)
     call("geb", "sweep", "paper", "--steps", 5, "--set", "world.founders_file=f.txt", "--out", "s", cwd=tmp_path)

@@ -9,7 +9,7 @@ import pytest
 
 import geb
 import spider
-from commands import ROOT, call, contents, install_plugins, python, query, records, status
+from commands import ROOT, call, contents, install_plugins, not_on_windows, python, query, records, status
 from geb.report.run_page import run_report
 from neurogeny.errors import InputError
 from neurogeny.reports.page import about
@@ -114,6 +114,7 @@ def same_graph(first, second):
     return nx.utils.graphs_equal(first, second)
 
 
+@not_on_windows("cannot delete a folder that is in use")
 def test_before_its_step_a_fork_is_its_parent(paper_run, tmp_path):
     parent = geb.open_run(copy := shutil.copytree(paper_run, tmp_path / "parent"))
     world = geb.World.load(copy, at=12_000, max_neurons=60, seed=9, **{"world.actions": ["reproduce", "move", "graze"]})
@@ -180,6 +181,7 @@ def test_a_fork_stops_at_the_steps_that_it_is_set(paper_run, tmp_path):
     assert status("geb", tmp_path)["step"] == 5100
 
 
+@not_on_windows("cannot delete a folder that is in use")
 def test_a_fork_of_format_1_reads_its_past_with_its_parents_settings_or_says_why_not(tmp_path):
     fork = shutil.copytree(FIXTURES / "geb-format-1-fork", tmp_path / "fork")
     with pytest.raises(InputError, match="parent is no longer"):

@@ -1,6 +1,6 @@
 import pytest
 
-from commands import call
+from commands import WINDOWS, call
 from geb.inputs.founders import founder_genotypes
 from geb.recording.startup import SIMULATOR
 from neurogeny.errors import InputError
@@ -33,7 +33,7 @@ def load(path, *assignments):
         ("[actions.move]\ndistanse = 2.0", ["actions.move.distanse", "Did you mean distance?"]),
         ('[actions.move]\nprefix = "10"', ["fight", "move", "clash"]),
         ('[world]\nfounders_file = "stray.txt"', ["stray.txt, line 2, column 3"]),
-        ('[world]\nfounders_file = "absent.txt"', ["absent.txt", "No such file"]),
+        ('[world]\nfounders_file = "absent.txt"', ["absent.txt", "cannot read" if WINDOWS else "No such file"]),
         ('[world]\nlength = 1000\nfounders_file = "huge.txt"', ["world.length", "GB of memory"]),
     ],
 )

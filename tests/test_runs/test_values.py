@@ -11,11 +11,12 @@ import pytest
 
 import geb
 import spider
-from commands import call, python
+from commands import HOME, call, python
 from neurogeny.errors import InputError
 from neurogeny.grammars.bitstring import Brain, kept_rules
 from neurogeny.machine import cgroup_limits
 from neurogeny.runs.scenarios import parse_assignments, parse_toml
+from neurogeny.runs.writer import close_forgotten_stores
 
 WAYS = [copy.copy, copy.deepcopy, lambda thing: pickle.loads(pickle.dumps(thing))]
 
@@ -35,7 +36,7 @@ def test_numbers_of_any_kind_give_the_same_world(tmp_path):
     (tmp_path / "s.toml").write_text("seed = 1.\nsteps = 1e6\n[world]\nlength = 8.0\n[brain]\nnoise = .5")
     assert digest_after(np.longdouble(200), tmp_path / "s.toml") == expected
     options = "--set", "world.length=8.", "--set", "brain.noise=.5", "--seed", "1.0", "--steps", "2e2", "--out=~/run"
-    call("geb", "run", *options, env={"HOME": str(tmp_path), "NUMBA_CACHE_DIR": cache_folder()}, cwd=tmp_path)
+    call("geb", "run", *options, env={HOME: str(tmp_path), "NUMBA_CACHE_DIR": cache_folder()}, cwd=tmp_path)
     assert geb.open_run(tmp_path / "run").status()["digest"] == expected
 
 
@@ -83,7 +84,7 @@ def test_any_seed_that_mesa_takes_gives_a_world_that_its_recorded_seed_repeats(m
 
 
 def test_analysis_takes_numbers_from_its_own_tables_and_paths_from_home(tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv(HOME, str(tmp_path))
     world = geb.World(rng=1, length=8)
     world.advance(2000)
     world.save("~/run")
@@ -138,6 +139,7 @@ def test_a_copy_of_a_run_needs_no_folder(way, paper_run, spider_run, tmp_path):
     theirs = spider.open_run(shutil.copytree(spider_run, tmp_path / "spider"))
     expected = ours.genotypes(), ours.species.to_json(), theirs.brain().edges, theirs.status()
     ours, theirs = way(ours), way(theirs)
+    close_forgotten_stores()
     shutil.rmtree(tmp_path)
     assert (ours.genotypes(), ours.species.to_json(), theirs.brain().edges, theirs.status()) == expected
 

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 import geb
-from commands import call, contents, records, saved_clock, start, status, wait_for
+from commands import call, contents, not_on_windows, records, saved_clock, start, status, wait_for
 from neurogeny.graphs import read_graph
 from screens import Window, virtual_display
 
@@ -120,9 +120,13 @@ def test_a_followed_organism_is_told_how_it_died_and_who_is_next(paper_run):
     assert playback.followed.species == first.species > 0
 
 
-def test_with_no_display_view_names_film_and_film_works(paper_run, tmp_path):
+@not_on_windows("always has a display")
+def test_with_no_display_view_names_film(tmp_path):
     errors = call("geb", "run", "--view", env=NO_DISPLAY, code=2, cwd=tmp_path).stderr
     assert ("geb film" in errors, errors.count("\n"), list(tmp_path.iterdir())) == (True, 1, [])
+
+
+def test_with_no_display_film_works(paper_run, tmp_path):
     for name in ("a.gif", "a.png", "a.mp4"):
         call("geb", "film", paper_run, "--at", 10_000, "--seconds", 1, "--out", tmp_path / name, env=NO_DISPLAY)
     film, still = Image.open(tmp_path / "a.gif"), np.array(Image.open(tmp_path / "a.png"), float)
