@@ -38,5 +38,6 @@ def outlast_readers() -> None:
     output, errors = (stream or open(os.devnull, "w") for stream in (sys.stdout, sys.stderr))  # noqa: PTH123, SIM115
     if isinstance(output, io.TextIOWrapper):
         output.reconfigure(encoding="utf-8")  # It may be a scenario on its way to a file.
-    sys.stdout = _Expendable(output, lambda error: error.errno in (errno.EPIPE, errno.EIO))
+    # Windows calls a closed pipe an invalid argument.
+    sys.stdout = _Expendable(output, lambda error: error.errno in (errno.EPIPE, errno.EIO, errno.EINVAL))
     sys.stderr = _Expendable(errors, lambda error: True)
