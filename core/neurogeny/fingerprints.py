@@ -104,6 +104,8 @@ class Fingerprint:
             self._note(type(value).__name__, len(value), getattr(value, "_fields", ()))
             for part in value if isinstance(value, tuple) else sorted(value, key=repr):
                 self._add(part, names, in_compiled_code)
+        elif isinstance(value, slice):  # From Python 3.14, `x[1:]` is compiled to a constant.
+            self._add(("slice", value.start, value.stop, value.step), names, in_compiled_code)
         elif isinstance(value, np.ndarray) and not value.dtype.hasobject:
             self._note(value.dtype, value.shape, value.strides)
             self._hash.update(value.tobytes())

@@ -96,6 +96,11 @@ def test_every_kernel_of_ours_can_be_cached():
     assert [one.__name__ for one in ours if not Fingerprint(one).decides_machine_code] == []
 
 
+def test_a_fingerprint_sees_slices():
+    first, same, other = (Fingerprint(lambda row, part=part: row[part]) for part in (slice(1), slice(1), slice(2)))
+    assert (first.is_exact, first.hex == same.hex, first.hex == other.hex) == (True, True, False)
+
+
 def test_a_fingerprint_sees_arrays_closures_defaults_and_a_function_named_as_its_module():
     def make(table, gain=1):
         package = ModuleType("lab")
