@@ -54,6 +54,9 @@ def test_the_manuals_commands_run(script, tmp_path):
         re.sub(r"--for \d+h", "--for 1s", script),
         f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
     )
+    readme = (ROOT / "README.md").read_text("utf-8")
+    for name, text in re.findall(r"Save this[^`]* as `(\S+)`.*?```\w+\n(.*?)```", readme, re.DOTALL):
+        (tmp_path / name).write_text(text)
     result = subprocess.run(["bash", "-ec", script], cwd=tmp_path, env=os.environ | {"PATH": path}, capture_output=True)
     assert result.returncode == 0, result.stderr.decode()
 
