@@ -37,7 +37,7 @@ def section(simulator):
 
 
 def page():
-    return PAGE.read_text().partition("## geb")[0] + section(GEB) + "\n" + section(SPIDER)
+    return PAGE.read_text("utf-8").partition("## geb")[0] + section(GEB) + "\n" + section(SPIDER)
 
 
 if __name__ == "__main__":

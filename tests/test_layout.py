@@ -25,7 +25,7 @@ FILES = {
 
 
 def imported_by(module):
-    for node in ast.walk(ast.parse(FILES[module].read_text())):
+    for node in ast.walk(ast.parse(FILES[module].read_text("utf-8"))):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
@@ -79,4 +79,4 @@ def test_gebs_engine_is_used_only_through_its_interface():
 def test_the_core_does_not_name_the_simulators():
     for module, path in FILES.items():
         if part_of(module)[0] == "neurogeny":
-            assert not re.findall(r"(?i)\b(geb|spider)", path.read_text()), module
+            assert not re.findall(r"(?i)\b(geb|spider)", path.read_text("utf-8")), module

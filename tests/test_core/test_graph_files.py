@@ -160,8 +160,10 @@ def test_a_blank_from_pandas_is_left_out(tmp_path, suffix):
 def test_infinity_is_spelt_as_java_and_strict_json_read_it(tmp_path):
     for suffix in GRAPH_FORMATS:
         write_graph(KEPT["infinity"], tmp_path / f"x{suffix}")
-    assert all("-Infinity" in (tmp_path / f"x{suffix}").read_text() for suffix in XML)
-    assert json.loads((tmp_path / "x.json").read_text(), parse_constant=pytest.fail)["nodes"][1]["age"] == -math.inf
+    assert all("-Infinity" in (tmp_path / f"x{suffix}").read_text("utf-8") for suffix in XML)
+    assert (
+        json.loads((tmp_path / "x.json").read_text("utf-8"), parse_constant=pytest.fail)["nodes"][1]["age"] == -math.inf
+    )
     assert igraph.Graph.Read_GraphML(str(tmp_path / "x.graphml")).vs["age"] == [math.inf, -math.inf, 3]
 
 

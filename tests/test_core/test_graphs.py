@@ -146,7 +146,7 @@ def test_values_from_numpy_and_pandas_are_kept(tmp_path, suffix):
 
 def test_json_is_node_link_data(tmp_path):
     graphs.write_graph(grown(0, 3), tmp_path / "brain.json")
-    assert len(json.loads((tmp_path / "brain.json").read_text())["edges"]) == 2
+    assert len(json.loads((tmp_path / "brain.json").read_text("utf-8"))["edges"]) == 2
 
 
 def test_bad_files_are_refused_and_nothing_is_left(tmp_path):

@@ -290,7 +290,7 @@ def names_used(tree):
 
 
 def trespasses(path):
-    source, inside = path.read_text(), path.parent == COMPILED
+    source, inside = path.read_text("utf-8"), path.parent == COMPILED
     yield from PRIVATE_NAMES.findall(source)
     for name in names_used(ast.parse(source)):
         top = name.partition(".")[0]

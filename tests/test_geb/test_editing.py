@@ -160,7 +160,10 @@ def test_a_run_with_plugins_from_a_script_says_what_it_needs(tmp_path):
     refusal = call("geb", "resume", "run", "--steps", 300, cwd=tmp_path, code=2).stderr
     assert all(words in refusal for words in (needs, "plugins=[...]"))
     call("geb", "report", "run", cwd=tmp_path)
-    assert (needs in (tmp_path / "run/report.html").read_text(), (tmp_path / "ran").read_text()) == (True, "x")
+    assert (needs in (tmp_path / "run/report.html").read_text("utf-8"), (tmp_path / "ran").read_text("utf-8")) == (
+        True,
+        "x",
+    )
     program = f"""{SCRIPT}
 with geb.World.resume('run', **chosen) as world: world.advance(250)
 (whole := {made}).advance(500)

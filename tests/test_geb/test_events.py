@@ -121,7 +121,7 @@ def test_a_fork_keeps_the_files_of_its_past_under_their_own_names(tmp_path):
     run = geb.open_run(tmp_path / "fork")
     assert [run.at(step).world().walls[0].tolist().index(True) for step in (3, 13)] == [0, 1]
     assert run.events["detail"].iloc[-1] == "file = my-walls-2.txt"
-    assert (tmp_path / "fork/my-walls.txt").read_text() == WALL
+    assert (tmp_path / "fork/my-walls.txt").read_text("utf-8") == WALL
 
 
 def test_an_introduction_can_take_a_number_from_its_file(tmp_path):

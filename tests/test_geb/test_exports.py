@@ -91,7 +91,7 @@ def test_a_wrong_export_is_refused_and_nothing_is_written(paper_run, tmp_path):
 
 def test_a_report_stands_alone_and_keeps_names_as_text(paper_run, tmp_path):
     call("geb", "report", folder := shutil.copytree(paper_run, tmp_path / "<script>$x^$"))
-    text = (folder / "report.html").read_text()
+    text = (folder / "report.html").read_text("utf-8")
     assert "Geb: &lt;script&gt;" in text
     assert ("<script" in text, "://" in text, "14,250 steps" in text) == (False, False, True)
     assert text.count('src="data:image/') == text.count("src=") >= 8

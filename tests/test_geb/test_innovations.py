@@ -200,4 +200,4 @@ def test_the_report_has_the_figures_names_and_colours_of_the_tables(run):
 @pytest.mark.parametrize("what", ["innovations", "rules", "behaviour", "descriptions", "lives", "brains"])
 def test_each_table_is_an_export(run, what, tmp_path):
     call("geb", "export", run.folder, what, "--out", tmp_path / "table.csv")
-    assert len((tmp_path / "table.csv").read_text().splitlines()) > 2
+    assert len((tmp_path / "table.csv").read_text("utf-8").splitlines()) > 2

@@ -50,7 +50,7 @@ def test_a_world_with_everything_equals_the_twin(tmp_path_factory, seed, length,
         if step % 10 == 3:
             twin.kill(events, 0.3, [1, 0, 4, length])
         if step % 10 == 4:
-            twin.introduce(events, (folder / "immigrants.txt").read_text().split(), [0, 1, 4, 4])
+            twin.introduce(events, (folder / "immigrants.txt").read_text("utf-8").split(), [0, 1, 4, 4])
         if step in (5, 9):
             twin.use(engine.spec, events)
             assert (twin.settings.breeding.parents, bool(twin.walls)) == {5: (1, True), 9: (2, False)}[step]

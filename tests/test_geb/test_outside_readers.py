@@ -89,7 +89,7 @@ def test_newick_readers_find_every_end_and_fork_at_its_step(run, tmp_path, what)
     options = {"window": 20} if what == "pedigree" else {}
     EXPORTS[what].write(run, path := tmp_path / "x.nwk", **options)
     table = getattr(run, what)(**options)
-    assert newick(table) == path.read_text()
+    assert newick(table) == path.read_text("utf-8")
     names = table.get("name", table["id"]).astype(str)
     ends = dict(zip(names, table["destruction_time"].clip(upper=run.clock), strict=True))
 

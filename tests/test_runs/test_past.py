@@ -51,7 +51,7 @@ def test_an_edit_that_changes_nothing_or_only_a_default_keeps_the_run(spun, tmp_
     call("geb", "fork", run, "--at", 550, "--steps", 1200, "--out", tmp_path / "fork", env=env)
     call("geb", "resume", run, "--steps", 1200, env=env)
     assert len({geb.open_run(one).status()["digest"] for one in (run, tmp_path / "fork", spun / "later")}) == 1
-    assert "degrees = 30" in (run / "scenario.toml").read_text()
+    assert "degrees = 30" in (run / "scenario.toml").read_text("utf-8")
 
 
 def test_an_edit_that_changes_the_past_is_refused_by_name(spun, tmp_path):
@@ -166,7 +166,7 @@ def test_a_founders_file_is_read_once(tmp_path):
     world.history.world(seed=2).save(tmp_path / "deleted")
     (tmp_path / "edited/founders.txt").write_text("spoilt")
     geb.World.load(tmp_path / "edited", noise=0.1).save(tmp_path / "again")
-    assert {(tmp_path / name / "founders.txt").read_text() for name in ("deleted", "again")} == {"0110\n" * 20}
+    assert {(tmp_path / name / "founders.txt").read_text("utf-8") for name in ("deleted", "again")} == {"0110\n" * 20}
 
 
 @pytest.mark.parametrize("setting", ["world.founders_file=f.txt", "world.founders=5", "sweep.replicates=2"])

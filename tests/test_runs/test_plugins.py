@@ -117,7 +117,7 @@ def test_a_stateful_plugin_resumes_exactly_and_its_run_opens_without_it(env, tmp
     call(*run_with("mark", tmp_path / "whole", *end), env=env)
     assert status("geb", run)["digest"] == status("geb", tmp_path / "whole")["digest"]
     call("geb", "report", run)
-    assert "mean_mark" in (run / "report.html").read_text()
+    assert "mean_mark" in (run / "report.html").read_text("utf-8")
     call("geb", "film", run, "--colour", "marks", "--out", tmp_path / "marks.png", env=env)
 
 
@@ -186,8 +186,8 @@ def test_the_beacon_adds_two_senses(tmp_path):
 
 
 def test_the_templates_own_tests_pass(tmp_path):
-    source = (ROOT / "plugins/template/my_plugins.py").read_text()
-    declared = tomllib.loads((ROOT / "plugins/template/pyproject.toml").read_text())["project"]["entry-points"]
+    source = (ROOT / "plugins/template/my_plugins.py").read_text("utf-8")
+    declared = tomllib.loads((ROOT / "plugins/template/pyproject.toml").read_text("utf-8"))["project"]["entry-points"]
     kinds = {
         group.partition(".")[2]: [one.partition(":")[2] for one in points.values()]
         for group, points in declared.items()

@@ -46,7 +46,7 @@ def test_the_summary_has_a_row_for_each_run_and_keeps_text_as_text(reference):
 
 def test_a_sweeps_report_compares_its_cells(reference, tmp_path):
     call("geb", "report", reference, "--out", tmp_path / "r.html")
-    assert "sensing_gain 4" in (tmp_path / "r.html").read_text()
+    assert "sensing_gain 4" in (tmp_path / "r.html").read_text("utf-8")
 
 
 def test_two_workers_and_array_jobs_give_the_same_runs(scenario, reference, tmp_path):
@@ -182,7 +182,7 @@ def test_cells_added_to_a_sweep_keep_its_dynamics_version(tmp_path):
     options = "geb", "sweep", "paper", "--steps", 1, "--workers", 1, "--out", tmp_path
     call(*options, "--set", "dynamics_version=1")
     call(*options, "--set", "sweep.replicates=2")
-    assert "dynamics_version = 1" in (tmp_path / "r2/scenario.toml").read_text()
+    assert "dynamics_version = 1" in (tmp_path / "r2/scenario.toml").read_text("utf-8")
 
 
 def test_a_sweep_refuses_another_length_of_trial(tmp_path):

@@ -85,7 +85,7 @@ def test_an_exported_body_stands_in_a_world_with_z_up(tmp_path):
 
     spider.evolve("quick", tmp_path / "run", generations=0, demes=1, steps=10, **ODD)
     call("spider", "export", tmp_path / "run", "body", "--out", tmp_path / "body.urdf")
-    assert "capsule" not in (tmp_path / "body.urdf").read_text()
+    assert "capsule" not in (tmp_path / "body.urdf").read_text("utf-8")
     bullet = load_pybullet()
     world = {"physicsClientId": bullet.connect(bullet.DIRECT)}
     bullet.setGravity(0, 0, -10, **world)

@@ -98,7 +98,7 @@ def test_exports_report_and_film(spider_run, tmp_path):
     assert by_deme.tolist() == pytest.approx(pd.read_csv(tmp_path / "s.csv")["mean_score"].tolist(), rel=1e-5)
     assert read_graph(tmp_path / "b.graphml").nodes[0]["x"] == 4.5
     call("spider", "report", spider_run, "--out", tmp_path / "r.html")
-    text, last = (tmp_path / "r.html").read_text(), run.series.iloc[-1]
+    text, last = (tmp_path / "r.html").read_text("utf-8"), run.series.iloc[-1]
     assert text.count("<img") == 13
     assert f"scores {last['champion_score']:,.0f} (95% interval {last['champion_low']:,.0f} to" in text
     assert f"(luckiest) trial of generation 15 scored {last['best_score']:,.0f}" in text
