@@ -95,8 +95,8 @@ def _hint(key: str, value: Any, kind: type[BaseModel]) -> str:
         fields = {known: one for known, one in fields.items() if one not in (str, int, float, bool, int | None)}
     own = [known.rpartition(".")[2] for known in fields if known.rpartition(".")[0] == section]
     others = {known.rpartition(".")[2]: known for known in fields if known.rpartition(".")[0] != section}
-    if name in others:
-        return f" Did you mean {others[name]}?"
+    if same := [known for known in fields if known.rpartition(".")[2] == name]:
+        return f" Did you mean {same[0]}?"
     if longer := [known for known in fields if len(name) > 3 and name in known.rpartition(".")[2]]:
         return f" Did you mean {' or '.join(longer)}?"
     if not nearest(name, own) and (near := nearest(name, others, 0.8)):
