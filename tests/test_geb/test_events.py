@@ -1,6 +1,7 @@
 """A scenario's events, maps and measures, and the runs that have them."""
 
 import html
+import os
 import random
 import shlex
 import shutil
@@ -12,7 +13,7 @@ import pytest
 import tomli_w
 
 import geb
-from commands import ROOT, call, install_plugins, records, saved_clock, start, status, wait_for
+from commands import ROOT, WINDOWS, call, install_plugins, records, saved_clock, start, status, wait_for
 from geb.recording.startup import SIMULATOR
 from geb.report.run_page import run_report
 from neurogeny.errors import InputError, NeurogenyError
@@ -197,7 +198,7 @@ def event(text):
         ('map = "long.txt"', ["long.txt, line 7"]),
         ('map = "stray.txt"', ["stray.txt, line 1, column 2: 'x'"]),
         ('map = "solid.txt"', ["no open square"]),
-        ('map = "absent.txt"', ["absent.txt", "No such file"]),
+        ('map = "absent.txt"', ["absent.txt", "cannot read" if WINDOWS else "No such file"]),
         ('map = "wall.txt"\nfounders_file = "many.txt"', ["many.txt, line 31"]),
         ('amounts.food = "wall.txt"', ["world.amounts.food", "keeps food"]),
         ('processes = ["pasture"]\namounts.food = "wall.txt"', ["wall.txt, line 1, square 1", "not a number"]),
@@ -301,7 +302,7 @@ def pause(world):
 def test_a_run_with_everything_survives_kills_and_needs_only_its_folder(tmp_path):
     kinds = {"processes": ["sprout", "lightning"], "senses": ["crowding"], "measures": ["eastings"]}
     env = install_plugins(tmp_path / "site", PAUSE, events=["scatter", "pause"], **kinds)
-    env |= {"PYTHONPATH": f"{env['PYTHONPATH']}:{ROOT / 'tests'}", "PAUSE": str(pause := tmp_path / "pause")}
+    env |= {"PYTHONPATH": f"{env['PYTHONPATH']}{os.pathsep}{ROOT / 'tests'}", "PAUSE": str(pause := tmp_path / "pause")}
     (inputs := tmp_path / "inputs").mkdir()
     settings = laws.everything(inputs, 12) | {"seed": 1, "record.snapshot_every": 35, "record.sample_every": 7}
     settings["events"] += [{"every": 20, "from": 5, "do": name} for name in ("scatter", "pause")]

@@ -108,10 +108,12 @@ def test_an_interrupt_saves_every_generation_of_evolve(tmp_path, monkeypatch):
 @not_on_windows("has none of these signals")
 @pytest.mark.parametrize("name", ["SIGHUP", "SIGUSR1", "SIGXCPU"])
 def test_the_signals_of_shells_and_clusters_save_a_run(tmp_path, name):
-    process = start(*NIGHT, "--out", tmp_path)
+    number = getattr(signal, name)
+    # If the tests are under nohup, the run would rightly ignore a hang-up.
+    process = start(*NIGHT, "--out", tmp_path, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL))
     wait_for(lambda: "Recording" in process.stderr.readline())
     time.sleep(0.2)
-    process.send_signal(getattr(signal, name))
+    process.send_signal(number)
     assert ("Saved and stopped" in process.communicate()[1], process.returncode) == (True, 0)
     assert saved_clock(tmp_path) > 0
 
