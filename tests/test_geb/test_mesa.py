@@ -196,7 +196,10 @@ def test_a_subclass_of_any_shape_is_loaded(tmp_path):
     assert Later.load(tmp_path / "run", limit=3).limit == 3
 
 
-def test_an_interrupt_waits_for_the_whole_step():
+def test_an_interrupt_waits_for_the_whole_step(request):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # A script's background job ignores it.
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
+
     def step_of(world):
         if world.steps == 3:
             signal.raise_signal(signal.SIGINT)
