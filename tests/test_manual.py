@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import scenario_reference
-from commands import ROOT, SOURCES
+from commands import ROOT, SOURCES, not_on_windows
 
 PAGES = sorted([*ROOT.glob("docs/*.md"), ROOT / "README.md"])
 
@@ -49,6 +49,7 @@ def test_the_manuals_python_runs(program, tmp_path):
     assert result.returncode == 0, result.stderr
 
 
+@not_on_windows("has no bash")
 @pytest.mark.parametrize("script", examples("sh"))
 def test_the_manuals_commands_run(script, tmp_path):
     """Hours become seconds. Blocks marked `bash` need a display, a cluster or an install, and are tested apart."""

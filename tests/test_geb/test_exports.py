@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 import geb
-from commands import call, install_plugins, status
+from commands import call, install_plugins, not_on_windows, status
 from geb.analysis.ancestry import newick
 from geb.report.exports import EXPORTS
 from geb.report.run_page import run_report
@@ -89,6 +89,7 @@ def test_a_wrong_export_is_refused_and_nothing_is_written(paper_run, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@not_on_windows("allows no < in a name")
 def test_a_report_stands_alone_and_keeps_names_as_text(paper_run, tmp_path):
     call("geb", "report", folder := shutil.copytree(paper_run, tmp_path / "<script>$x^$"))
     text = (folder / "report.html").read_text("utf-8")
