@@ -1,6 +1,9 @@
 """Turning a plugin's Python functions into addresses that the compiled step can call."""
 
 import dis
+import inspect
+import linecache
+import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -67,6 +70,16 @@ def _updating(function: Any, read: Any) -> Callable[..., None]:
 _WRAPPERS = {"action": _acting, "process": _applying, "sense": _sensing, EACH_STEP: _updating}
 
 
+def _in_brief(error: Exception, function: Callable[..., Any]) -> str:
+    """numba's reason and the plugin's line, without the hundreds of lines on what called what."""
+    file = inspect.getfile(function)
+    if not (place := re.search(rf"{re.escape(file)} \((\d+)\)", str(error))):
+        return str(error)
+    reason = re.split(r'\n\s*(?:There are \d+ candidate|During: |File ")', str(error))[0]
+    lines = [line for line in reason.splitlines() if line and not line.startswith(("Failed in ", "- Resolution"))]
+    return "\n".join([*lines, f"{file}, line {place[1]}: {linecache.getline(file, int(place[1])).strip()}"])
+
+
 def compiled_address(plugin: PluginSpec, function: Callable[..., Any], role: str) -> int:
     """Compile one of a plugin's functions, or load it from the disk cache."""
     function = getattr(function, "py_func", function)
@@ -78,7 +91,7 @@ def compiled_address(plugin: PluginSpec, function: Callable[..., Any], role: str
         except Exception as error:  # numba raises many kinds.
             raise InputError(
                 f"numba cannot compile the {plugin.noun} {plugin.name}. Mend it, or mark it interpreted=True."
-                f"{' It must return a number.' * (role == 'sense')}\n{error}"
+                f"{' It must return a number.' * (role == 'sense')}\n{_in_brief(error, function)}"
             ) from None
         _linked[key] = entry, fingerprint.arrays, _linked.get(key)
     return _linked[key][0].address

@@ -1,5 +1,6 @@
 """The report on one run."""
 
+import logging
 from collections.abc import Callable
 from typing import Any
 
@@ -206,26 +207,29 @@ def _others_section(run: GebRun, species: list[int]) -> Section:
     return Section("The other living species", [page.table(rows)])
 
 
-def _can_simulate(run: GebRun) -> bool:
+def _why_not_simulated(run: GebRun) -> str:
+    """Nothing, if it can be."""
     try:
         for segment in run.timeline.segments:
             run.at(min(segment.last, run.clock)).world_spec  # noqa: B018
     except InputError as error:
         if isinstance(error, DamageError):
             raise
-        return False
-    return True
+        return str(error)
+    return ""
 
 
 def _kept(run: GebRun, section: Callable[[GebRun], Section]) -> Section:
-    return page.from_json(
-        run.remembered(lambda: page.as_json(section(run)), section.__name__, len(run.events), _can_simulate(run))
-    )
+    key = section.__name__, len(run.events), not _why_not_simulated(run)
+    return page.from_json(run.remembered(lambda: page.as_json(section(run)), *key))
 
 
 def _story(run: GebRun) -> tuple[list[str], list[Section]]:
     """Its opening sentences, and its sections."""
-    can_simulate, living = _can_simulate(run), run.species_counts[-1].species
+    if reason := _why_not_simulated(run):
+        lack = f"{page.INCOMPLETE} Nothing was watched or tested, since {reason.removesuffix('.')}."
+        logging.getLogger("neurogeny").warning(lack)
+    can_simulate, living = not reason, run.species_counts[-1].species
     innovations, told = run.innovations() if can_simulate else run.innovations(tests=0), run.leading_species()
     tournament = run.tournament() if can_simulate else None
     cards = each_with_progress(
@@ -237,11 +241,7 @@ def _story(run: GebRun) -> tuple[list[str], list[Section]]:
     if can_simulate and (others := [one for one in living if one not in told]):
         sections.append(_others_section(run, others))
     lead = [species_sentence(run), sentences.of_innovations(innovations)]
-    lead.append(
-        "Its plugins are not at hand, so nothing was watched or tested. Install them, or give --plugins."
-        if tournament is None
-        else sentences.of_tournament(tournament)
-    )
+    lead.append(lack if tournament is None else sentences.of_tournament(tournament))
     return lead, [*sections, _kept(run, _descent_section), _kept(run, _ecology_section)]
 
 

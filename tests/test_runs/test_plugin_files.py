@@ -22,7 +22,7 @@ def test_every_verb_takes_a_file_and_a_run_never_runs_one_itself(tmp_path):
     law, here = ("--plugins", "my laws/law.py"), {"cwd": tmp_path}
     world = "paper", "--seed", 1, "--set", "world.length=8", "--set", 'world.processes=["frailty"]'
     assert "report run --plugins " in call("geb", "run", *world, "--steps", 100, "--out", "run", *law, **here).stderr
-    assert "with `--plugins`" in call("geb", "resume", "run", "--steps", 300, code=2, **here).stderr
+    assert "needs --plugins FILE.py" in call("geb", "resume", "run", "--steps", 300, code=2, **here).stderr
     call("geb", "resume", "run", "--steps", 300, *law, **here)
     call("geb", "export", "run", "behaviour", "--out", "behaviour.csv", *law, **here)
     call(
@@ -48,6 +48,39 @@ def test_every_verb_takes_a_file_and_a_run_never_runs_one_itself(tmp_path):
     """
     assert status("geb", tmp_path / "run")["digest"] == python(program, cwd=tmp_path / "my laws").stdout
     assert status("geb", tmp_path / "all/r2")["deaths_frailty"] > 0
+
+
+RISKY = LAW.replace("from risks import RISK", "").replace("Turn)", "Turn, risk: float = 0.005)").replace("RISK", "risk")
+NIGHT = "run", "--seed", 1, "--set", "world.length=6", "--set", 'world.processes=["frailty"]', "--out", "run"
+MINE = "--plugins", "law.py"
+
+
+def test_what_an_edited_or_forgotten_law_costs_is_said_and_a_full_report_is_kept(tmp_path):
+    def geb(*line, code=0):
+        return call("geb", *line, code=code, cwd=tmp_path).stderr
+
+    (law := tmp_path / "law.py").write_text(RISKY)
+    geb(*NIGHT, "--steps", 1000, *MINE)
+    law.write_text(RISKY.replace("0.005", "0.5"))
+    assert "keeps 0.005 as the process frailty's default for risk" in geb("resume", "run", "--steps", 1100, *MINE)
+    geb("report", "run", *MINE)
+    full = (tmp_path / "run/report.html").read_bytes()
+    assert all(words in geb("report", "run", code=2) for words in ("needs --plugins", "is kept"))
+    law.write_text(RISKY.replace("< risk", "< risk * 9"))
+    for _ in range(2):
+        assert "the code of the process frailty" in geb("report", "run", "--out", "thin.html", *MINE)
+    assert "the code of the process frailty" in (tmp_path / "thin.html").read_text("utf-8")
+    assert (tmp_path / "run/report.html").read_bytes() == full
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "words"),
+    [("turn.here()", "turn.here", "line 8: turn.kill(turn.here)"), ("random", "rand", "Unknown attribute 'rand'")],
+)
+def test_a_slip_in_a_law_gets_a_short_message_with_its_line(tmp_path, right, wrong, words):
+    (tmp_path / "law.py").write_text(RISKY.replace(right, wrong))
+    errors = call("geb", *NIGHT, *MINE, code=2, cwd=tmp_path).stderr
+    assert (words in errors, "law.py, line" in errors, errors.count("\n") < 8) == (True, True, True), errors
 
 
 @pytest.mark.parametrize(

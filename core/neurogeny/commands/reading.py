@@ -13,6 +13,7 @@ from neurogeny.runs.filenames import MANIFEST_NAME
 from neurogeny.runs.progress import figure_text
 from neurogeny.runs.reader import Run
 from neurogeny.runs.sweeps import Sweep
+from neurogeny.values import as_path
 
 
 def _wrote(path: Path) -> None:
@@ -51,6 +52,8 @@ def export(program: Program, folder: Path, what: str, out: Path, at: int | None,
 
 
 def report(program: Program, folder: Path, out: Path | None, **flags: Any) -> None:
+    from neurogeny.reports.page import INCOMPLETE
+
     given = _given(flags)
     out = out or folder / "report.html"
     format_of(out, (".html", ".htm"))
@@ -60,7 +63,11 @@ def report(program: Program, folder: Path, out: Path | None, **flags: Any) -> No
         subject, part = Sweep(program.load("simulator"), folder), "sweep_report"
     else:
         subject, part = program.load("open_run")(folder), "report"
-    write_text(program.load(part)(subject, **given), out)
+    text = program.load(part)(subject, **given)
+    # What the earlier one needed may be gone for good.
+    if INCOMPLETE in text and (old := as_path(out)).is_file() and INCOMPLETE.encode() not in old.read_bytes():
+        raise InputError(f"{out} is a fuller report than can be made now, so it is kept. For another, give --out")
+    write_text(text, out)
     _wrote(out)
 
 

@@ -81,9 +81,8 @@ class _Runner:
         ending = "Extinct" if simulation.state == "extinct" else "Finished" if recorder.done else "Saved and stopped"
         frozen = " It is frozen: nothing has been born for a long time." * (simulation.state == "frozen")
         say(f"{ending} at {unit} {simulation.clock:,}: {figures}.{frozen}")
-        if recorder.done:
-            say(f"To read about it: {self.command('report', folder)}")
-        else:
+        say(f"To read about it: {self.command('report', folder)}")
+        if not recorder.done:
             say(f"To go on: {self.command('resume', folder)}")
 
 

@@ -20,6 +20,7 @@ from neurogeny.runs.timeline import Segment
 from neurogeny.values import counted
 
 MOST_ROWS = 300
+INCOMPLETE = "This report is incomplete."
 
 
 class Picture(NamedTuple):

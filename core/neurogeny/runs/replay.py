@@ -17,6 +17,7 @@ from neurogeny.runs import packing
 from neurogeny.runs.progress import progress_display
 from neurogeny.runs.protocol import EDITS, Arrays, Editable, Record, Resources, Simulation, never
 from neurogeny.runs.provenance import Changes, is_bundled, plugin_title, present_code, unpackaged
+from neurogeny.runs.settings import defaults_key
 from neurogeny.runs.tables import LAST
 from neurogeny.runs.timeline import Segment, Timeline
 
@@ -43,11 +44,7 @@ def changes_at(segment: Segment, clock: int, resources: Resources) -> Changes:
     except InputError as error:
         needed = f"It was recorded with {', '.join(sorted(set(facts['plugins'].values())))}."
         if given := unpackaged(simulator, facts):
-            needed = (
-                f"It needs {given}. Define the same again, and give the command their file with `--plugins`, or "
-                "pass `plugins=[...]` to the Python call that opens, loads or resumes the run; or install each under "
-                "that name."
-            )
+            needed = f"It needs {given}, as defined when it was recorded."
         raise InputError(f"{name} cannot be simulated, as {error} {needed}") from None
 
 
@@ -175,7 +172,7 @@ class _Rerun:
         return MismatchError(
             f"{run.name} does not replay as it was recorded, by {unit} {clock:,}. {cause}. Its records can be read. "
             f"To replay it, undo that. To go on from its end as things are, use `{simulator.name} fork RUN --new-code "
-            "--out RUN2` (in Python, `new_code=True`)"
+            "--for 1h --out RUN2` with the same plugins (in Python, `new_code=True`)"
         )
 
 
@@ -240,6 +237,9 @@ def continued(timeline: Timeline, clock: int, resources: Resources) -> Replay:
             log.warning("The plugin %s was from %s and is now from %s. %s", name, before, plugin.provider, _REPEATS)
         elif name in changes.plugins and plugin.fingerprint and segment.facts["code"]:
             log.warning("The plugin %s has been edited. %s", name, _REPEATS)
+        for key, kept in segment.scenario.defaults.get(defaults_key(name), {}).items():
+            if plugin.defaults.get(key, kept) != kept:
+                log.warning("The run keeps %r as the %s's default for %s. To change it, fork.", kept, name, key)
     if changes.processor and segment.facts["code"]:
         log.warning("%s goes on with another processor, which may round differently from here on.", timeline.name)
     return replay
