@@ -61,7 +61,7 @@ def picture(runs):
                     axes.plot(run.series["generation"], run.series[column], lw=0.8, label=f"seed {run.scenario.seed}")
             axes.axhline(goal, color="black", lw=0.7, ls=":")
             axes.set(title=title, xlabel="generation")
-            axes.legend()
+            axes.legend(ncols=4, loc="upper center", bbox_to_anchor=(0.5, -0.2))
     return figure
 
 

@@ -52,7 +52,7 @@ def start(scenario: Any, rng: Any, workers: int, plugins: Iterable[Plugin], sett
         settings["seed"] = seed
     simulator = GebSimulator(plugins)
     chosen = seeded(scenario_from(simulator, scenario, settings))
-    simulator.warn_of_unused_plugins(chosen)
+    simulator.warn_of_idle_plugins(chosen)
     return opening.start(simulator, chosen, None, None, _threads(workers))
 
 

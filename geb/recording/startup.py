@@ -1,5 +1,7 @@
 """Checking a scenario, and starting or restoring its world, for the core. Importing this compiles nothing."""
 
+import dis
+import itertools
 import logging
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
@@ -12,12 +14,23 @@ from geb.plugins.finding import Plugins, recorded_name
 from geb.plugins.interface import Plugin
 from geb.recording import setting_up
 from geb.scenario import DYNAMICS_VERSION, GebScenario
-from neurogeny.errors import InputError
+from neurogeny.errors import InputError, suggestion
 from neurogeny.plugins import plain_name
 from neurogeny.runs.protocol import Arrays, PluginFacts, Resources
 
 if TYPE_CHECKING:
     from geb.recording.simulation import GebSimulation
+
+
+def _asked_if_fired(plugin: Plugin) -> list[str]:
+    """The names that are written out in its calls of `turn.fired`."""
+    code = getattr(plugin.function, "__code__", None)
+    steps = itertools.pairwise(dis.get_instructions(code) if code else [])
+    return [
+        name.argval
+        for call, name in steps
+        if call.argval == "fired" and name.opname == "LOAD_CONST" and isinstance(name.argval, str)
+    ]
 
 
 class GebSimulator:
@@ -49,7 +62,7 @@ class GebSimulator:
                 raise InputError(f"{listing}: {error}") from error.__cause__
         return facts
 
-    def warn_of_unused_plugins(self, scenario: GebScenario) -> None:
+    def warn_of_idle_plugins(self, scenario: GebScenario) -> None:
         listings = {"action": "world.actions", "process": "world.processes", "sense": "world.senses"}
         listings |= {"event": "an event's do", "measure": "record.measures"}
         for plugin in self.available.given:
@@ -61,6 +74,13 @@ class GebSimulator:
                     name,
                     listings[plugin.noun],
                 )
+            actions = list(map(plain_name, scenario.world.actions))
+            for action in _asked_if_fired(plugin):
+                if plain_name(action) not in actions:
+                    words = "The %s %s asks if %s fired, but this world has no such action.%s"
+                    logging.getLogger("neurogeny").warning(
+                        words, plugin.noun, name, action, suggestion(action, actions)
+                    )
 
     def notes(self, scenario: GebScenario) -> dict[str, Any]:
         return {"prefixes": {one.name: one.prefix for one in choose(self.available, scenario).actions}}

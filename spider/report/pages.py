@@ -90,7 +90,7 @@ def _champion(run: SpiderRun) -> tuple[list[str], list[Section]]:
     try:
         described = ChampionSections(run)
     except InputError as error:
-        return [sentences.champion(run), f"The champion's brain cannot be grown here: {error}"], []
+        return [sentences.champion(run), f"{page.INCOMPLETE} The champion's brain cannot be grown here: {error}"], []
     sections = described.all()
     return [sentences.champion(run), " ".join(filter(None, described.findings))], sections
 

@@ -49,7 +49,7 @@ class ChampionSections:
         try:
             moves = Section("How the champion moves", self._moves())
         except InputError as error:
-            self.findings.append(f"The champion cannot be tried again here: {error}")
+            self.findings.append(f"{page.INCOMPLETE} The champion cannot be tried again here: {error}")
             return [wiring, *growth]
         return [
             moves,

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 import geb
-from commands import WINDOWS, contents, not_on_windows, saved_clock, start, wait_for
+from commands import WINDOWS, call, contents, not_on_windows, saved_clock, start, wait_for
 from neurogeny.commands.running import as_argument
 from neurogeny.errors import NeurogenyError
 from neurogeny.runs import writer
@@ -122,3 +122,22 @@ def test_a_sweep_stops_when_its_folder_moves_and_makes_no_other(tmp_path):
         process.kill()
     assert ("sweep has been moved" in errors, "summary" in errors, process.returncode) == (True, False, 1), errors
     assert ([path.name for path in tmp_path.iterdir()], saved_clock(tmp_path / "moved/r1") > 0) == (["moved"], True)
+
+
+@not_on_windows("cannot move a folder that is in use")
+def test_a_moved_sweep_leaves_alone_another_that_takes_its_name(tmp_path):
+    def files():
+        return {path: path.read_bytes() for path in (tmp_path / "sweep").rglob("*") if path.is_file()}
+
+    sweep = "geb", "sweep", "paper", "--set", "sweep.replicates=2", "--workers", 1
+    call(*sweep, "--steps", 10, "--seed", 5, "--out", "new", cwd=tmp_path)
+    process = start(*sweep, "--steps", 10**9, "--out", "sweep", cwd=tmp_path)
+    try:
+        wait_for(lambda: saved_clock(tmp_path / "sweep/r1") >= 0)
+        (tmp_path / "sweep").rename(tmp_path / "moved")
+        (tmp_path / "new").rename(tmp_path / "sweep")
+        before = files()
+        assert "sweep has been moved" in process.communicate(timeout=60)[1]
+    finally:
+        process.kill()
+    assert files() == before

@@ -62,7 +62,7 @@ def test_what_an_edited_or_forgotten_law_costs_is_said_and_a_full_report_is_kept
     (law := tmp_path / "law.py").write_text(RISKY)
     geb(*NIGHT, "--steps", 1000, *MINE)
     law.write_text(RISKY.replace("0.005", "0.5"))
-    assert "keeps 0.005 as the process frailty's default for risk" in geb("resume", "run", "--steps", 1100, *MINE)
+    assert "default for risk stays 0.005" in geb("resume", "run", "--steps", 1100, *MINE)
     geb("report", "run", *MINE)
     full = (tmp_path / "run/report.html").read_bytes()
     assert all(words in geb("report", "run", code=2) for words in ("needs --plugins", "is kept"))
@@ -99,3 +99,10 @@ def test_a_bad_file_is_named_and_nothing_is_written(tmp_path, name, text, words)
         (tmp_path / name).write_text(text)
     assert words in call("geb", "run", "--plugins", name, "--out", "run", code=2, cwd=tmp_path).stderr
     assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize(("action", "warned"), [("fihgt", True), ("fight", False)])
+def test_a_law_that_asks_about_a_misspelt_action_is_warned_of(tmp_path, action, warned):
+    (tmp_path / "law.py").write_text(RISKY.replace("turn.random() < risk", f"turn.fired('{action}', turn.here())"))
+    errors = call("geb", *NIGHT, "--steps", 1, *MINE, cwd=tmp_path).stderr
+    assert ("no such action. Did you mean fight?" in errors) == warned

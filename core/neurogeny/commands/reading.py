@@ -66,7 +66,7 @@ def report(program: Program, folder: Path, out: Path | None, **flags: Any) -> No
     text = program.load(part)(subject, **given)
     # What the earlier one needed may be gone for good.
     if INCOMPLETE in text and (old := as_path(out)).is_file() and INCOMPLETE.encode() not in old.read_bytes():
-        raise InputError(f"{out} is a fuller report than can be made now, so it is kept. For another, give --out")
+        raise InputError(f"a report made now would be incomplete, so the old {out} is kept. Give --out, or delete it")
     write_text(text, out)
     _wrote(out)
 

@@ -101,7 +101,7 @@ def run(
         until = scenario.stop_at
     out = out or fresh_folder(Path(draft.source).stem)
     if program.plugin_files:
-        simulator.warn_of_unused_plugins(scenario)
+        simulator.warn_of_idle_plugins(scenario)
     if draft.sweep:
         say(f"This is one run of the base settings. `{program.name} sweep` runs the [sweep] table.")
     with stopped_at_once(lambda: runner.command("resume", out) if (out / STORE_NAME).exists() else ""):
@@ -146,7 +146,7 @@ def fork(
     draft = overridden(draft_of(parent.simulator, parent.scenario_now, str(folder)), seed, assignments)
     scenario = draft.checked(continues=parent.scenario)
     if program.plugin_files:
-        program.load("simulator").warn_of_unused_plugins(scenario)
+        program.load("simulator").warn_of_idle_plugins(scenario)
     if until is None and draft.origins.get(f"{program.unit}s") == "--set":
         until = scenario.stop_at
     if until is not None and until < parent.clock:

@@ -238,8 +238,8 @@ def continued(timeline: Timeline, clock: int, resources: Resources) -> Replay:
         elif name in changes.plugins and plugin.fingerprint and segment.facts["code"]:
             log.warning("The plugin %s has been edited. %s", name, _REPEATS)
         for key, kept in segment.scenario.defaults.get(defaults_key(name), {}).items():
-            if plugin.defaults.get(key, kept) != kept:
-                log.warning("The run keeps %r as the %s's default for %s. To change it, fork.", kept, name, key)
+            if name in changes.plugins and plugin.defaults.get(key, kept) != kept:
+                log.warning("Its default for %s stays %r in this run and its forks, unless --set gives one.", key, kept)
     if changes.processor and segment.facts["code"]:
         log.warning("%s goes on with another processor, which may round differently from here on.", timeline.name)
     return replay

@@ -3,6 +3,7 @@
 import contextlib
 import csv
 import json
+import os
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -58,9 +59,9 @@ class Sweep:
 
     def __init__(self, simulator: Simulator, folder: Path) -> None:
         self.simulator, self.folder = simulator, folder
-        self._manifest = folder.absolute() / MANIFEST_NAME
+        self._place = folder.absolute()
         try:
-            manifest = json.loads(self._manifest.read_bytes())
+            manifest, self._identity = json.loads((folder / MANIFEST_NAME).read_bytes()), folder.stat()
             kind, self.cells = manifest["simulator"], list(manifest["cells"])
             self.fixed_settings = with_implied_settings(manifest.get("fixed_settings", {}))
             """What later cells take from the first, so that an upgrade does not make them differ."""
@@ -105,7 +106,8 @@ class Sweep:
 
     @property
     def has_moved(self) -> bool:
-        return not self._manifest.exists()
+        """Or been deleted. Another folder may have taken its name."""
+        return not (self._place / MANIFEST_NAME).exists() or not os.path.samestat(self._place.stat(), self._identity)
 
     def _failure_path(self, name: str) -> Path:
         return self.folder / f"{name}{FAILURE_SUFFIX}"
