@@ -16,7 +16,7 @@ def figures(run):
         f"new activity {activity['new_activity'].loc[late].mean():.2f} and complexity {complexity.loc[late].mean():.1f}"
     )
     for step in range(10**6, run.clock + 1, 10**6):
-        last = activity.loc[step - 99_999 : step]
+        last = activity.loc[step - 100_000 : step]
         median = last["median_normalised"]
         print(
             f"{step:,}: median {median.mean():.0f}, nine in ten from {median.quantile(0.05):.1f} to "

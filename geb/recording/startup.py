@@ -74,9 +74,9 @@ class GebSimulator:
                     name,
                     listings[plugin.noun],
                 )
-            actions = list(map(plain_name, scenario.world.actions))
+            actions = scenario.world.actions
             for action in _asked_if_fired(plugin):
-                if plain_name(action) not in actions:
+                if action not in actions:
                     words = "The %s %s asks if %s fired, but this world has no such action.%s"
                     logging.getLogger("neurogeny").warning(
                         words, plugin.noun, name, action, suggestion(action, actions)
