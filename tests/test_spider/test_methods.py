@@ -202,6 +202,8 @@ def test_a_grammar_and_a_selection_from_plugins_evolve_resume_and_report(tmp_pat
     scores = spider.open_run(tmp_path / "whole").series["mean_score"]
     assert scores[6] > 1.5 * scores[0]
     call("spider", "report", tmp_path / "whole", env=env)
+    assert "is kept" in call("spider", "report", tmp_path / "whole", code=2).stderr
+    (tmp_path / "whole/report.html").unlink()
     call("spider", "report", tmp_path / "whole")
     refusal = call("spider", "run", "--set", "brain.grammar=stumpy", "--out", tmp_path / "no", env=env, code=2).stderr
     assert ("grammar stumpy" in refusal, "(4, 5), not (18, 5)" in refusal, (tmp_path / "no").exists()) == (
