@@ -8,6 +8,7 @@ import pytest
 from commands import python
 from samples import awkward, overruns
 
+pytestmark = pytest.mark.slow  # It compiles both engines again.
 TESTS = Path(__file__).parent.parent
 
 

@@ -41,6 +41,7 @@ def populations(tmp_path_factory):
 
 
 @pytest.mark.parametrize("count", [2, 3, 5])
+@pytest.mark.slow
 def test_planted_species_are_recovered(populations, tmp_path, count):
     assert recovery(populations[:count], tmp_path) >= 0.9
 
@@ -175,6 +176,7 @@ def test_modes_match_a_worked_example():
 
 
 @pytest.mark.parametrize(("steps", "bar"), [(12_000, 0), (24_000, 1), pytest.param(120_000, 2, marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_a_second_shadow_scored_as_real_stays_near_zero(steps, bar):
     """Real activity builds up with time, and takes about 80,000 steps to be sure of passing 2."""
     real, control = (geb.World("evolved", rng=1, shadow_seed=seed, snapshot_every=400) for seed in (0, 1))
@@ -198,6 +200,7 @@ def test_knocking_out_the_fight_neurons_stops_the_killing():
         geb.knock_out(world.history, neuron="o" + "10" * 20)
 
 
+@pytest.mark.slow
 def test_an_evolved_epoch_beats_the_first(evolved):
     result = geb.contest(evolved.history.genotypes(), ["0"], "open-ended", steps=100, replicates=20)
     assert result.history.iloc[0].tolist() == [0.5] * 20

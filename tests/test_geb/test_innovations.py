@@ -62,6 +62,7 @@ def test_a_rule_that_makes_its_carriers_breed_wins_and_says_why(run):
 
 
 @pytest.mark.parametrize("silent", [False, True])
+@pytest.mark.slow
 def test_a_rule_swapped_for_itself_or_a_silent_variant_is_seldom_called_an_advantage(run, silent):
     rule = Rule.from_text("01 -> 00, 01, 010001")
     # With a direct link from the new neuron, the bit that flips its inherited outputs does nothing.
@@ -169,6 +170,7 @@ def test_a_hybrid_has_both_parents():
     assert tracked(*[apart] * 4, *[mixed] * 5)[2:] == [(3, "hybrid", [1, 2], 0)]
 
 
+@pytest.mark.slow
 def test_what_is_kept_beside_a_run_changes_no_result(tmp_path):
     def results():
         run = geb.open_run(tmp_path / "run")

@@ -23,6 +23,7 @@ def papers():
     return [world.history.genotypes() for world in worlds]
 
 
+@pytest.mark.slow
 def test_three_populations_that_are_introduced_together_are_told_apart(papers, tmp_path):
     index, lives = recovery_of_arrivals(papers, tmp_path)
     assert index >= 0.9
