@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from geb.changes import schedule
 from geb.engine import check_memory
 from geb.inputs.founders import founder_genotypes
-from geb.plugins.choosing import choose
+from geb.plugins.choosing import PLACES, choose
 from geb.plugins.finding import Plugins, recorded_name
 from geb.plugins.interface import Plugin
 from geb.recording import setting_up
@@ -63,8 +63,7 @@ class GebSimulator:
         return facts
 
     def warn_of_idle_plugins(self, scenario: GebScenario) -> None:
-        listings = {"action": "world.actions", "process": "world.processes", "sense": "world.senses"}
-        listings |= {"event": "an event's do", "measure": "record.measures"}
+        listings = {noun: listing for noun, (listing, _) in PLACES.items()} | {"event": "an event's do"}
         for plugin in self.available.given:
             name, named = plain_name(plugin.function.__name__), setting_up.plugins_named(scenario)
             if not any((noun, plain_name(other)) == (plugin.noun, name) for _, noun, other in named):

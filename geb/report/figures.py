@@ -1,5 +1,6 @@
 """Every picture in a run's report, as a matplotlib figure."""
 
+import pandas as pd
 from matplotlib.figure import Figure
 
 from geb.analysis.species_run import Species
@@ -7,6 +8,7 @@ from geb.analysis.typical import telling_age
 from geb.report import charts, evidence_charts, species_graphs
 from geb.run import GebRun
 from neurogeny.errors import InputError, suggestion
+from neurogeny.reports.run_figures import RunFigures
 
 ACTS = {"mating_only": "mating only", "fighting": "fighting", "spinning": "spinning"}
 CAUSES = {"event": "in events", "map": "under new walls", "python": "by removal from Python"}
@@ -23,15 +25,8 @@ def shown_age(run: GebRun, species: Species | None) -> int | None:
     return telling_age(run.at(run.prime(species).step).as_made().brain_builder, run.rules(species))
 
 
-class Figures:
+class Figures(RunFigures[GebRun]):
     """A species is named by id or name, and left out it is the commonest."""
-
-    def __init__(self, run: GebRun) -> None:
-        run.require_started()
-        self._run = run
-
-    def __repr__(self) -> str:
-        return f"<Figures of {self._run.name}: {', '.join(name for name in vars(Figures) if name[0] != '_')}>"
 
     def _through_time(self, figure: Figure) -> Figure:
         return charts.with_events(figure, self._run.events)
@@ -65,8 +60,9 @@ class Figures:
             raise InputError(f"{self._run.name} has had only one species, and a tournament takes two")
         return evidence_charts.tournament_figure(self._run.tournament())
 
-    def strategies(self) -> Figure:
-        return self._through_time(charts.strategies_figure(self._run.strategies()))
+    def strategies(self, table: pd.DataFrame | None = None) -> Figure:
+        """The shares in `run.strategies()`, or in such a table."""
+        return self._through_time(charts.strategies_figure(self._run.strategies() if table is None else table))
 
     def descent(self) -> Figure:
         return species_graphs.descent_figure(self._run.descent(), self._run.clock)

@@ -17,6 +17,7 @@ from neurogeny.errors import DamageError, InputError
 from neurogeny.reports import page
 from neurogeny.reports.page import Section, picture
 from neurogeny.runs.progress import each_with_progress
+from neurogeny.values import counted
 
 _LISTED_INNOVATIONS = 25
 _ENOUGH_SNAPSHOTS = 500
@@ -72,7 +73,7 @@ def _activity_sentence(activity: pd.DataFrame) -> str:
         return "It ran without the shadow, so nothing can be said about open-ended evolution."
     if len(activity) < _ENOUGH_SNAPSHOTS:
         return (
-            f"With {len(activity):,} snapshot{'s' * (len(activity) != 1)} it is too short to say anything about "
+            f"With {counted(len(activity), 'snapshot')} it is too short to say anything about "
             f"open-ended evolution, which takes {_ENOUGH_SNAPSHOTS} or more."
         )
     count = len(activity)
@@ -148,7 +149,7 @@ def _activity_section(run: GebRun) -> Section:
 def _descent_section(run: GebRun) -> Section:
     strategies = run.strategies()
     caption = "Samples of 60, grown in full and held still among their own kind. Most of the living are far younger."
-    blocks: list[Any] = [_strategy_sentence(strategies), picture(Figures(run).strategies(), caption)]
+    blocks: list[Any] = [_strategy_sentence(strategies), picture(Figures(run).strategies(strategies), caption)]
     if len(run.lives) > 1:
         blocks.append(
             picture(

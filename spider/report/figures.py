@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from neurogeny.errors import InputError
+from neurogeny.reports.run_figures import RunFigures
 from neurogeny.runs.progress import figure_text
 from spider.analysis.neurons import SpiderBrainGraph
 from spider.body import Body
@@ -14,15 +15,8 @@ from spider.report import brain_charts, charts, sentences, trial_charts
 from spider.run import SpiderRun
 
 
-class Figures:
+class Figures(RunFigures[SpiderRun]):
     """All but `scores`, `population` and `archive` are of the champion."""
-
-    def __init__(self, run: SpiderRun) -> None:
-        run.require_started()
-        self._run = run
-
-    def __repr__(self) -> str:
-        return f"<Figures of {self._run.name}: {', '.join(name for name in vars(Figures) if name[0] != '_')}>"
 
     @functools.cached_property
     def _brain(self) -> SpiderBrainGraph:

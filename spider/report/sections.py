@@ -1,6 +1,5 @@
 """The sections of a report that describe one champion."""
 
-import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -35,9 +34,10 @@ class ChampionSections:
     """Making one grows the brain. `findings` gathers the sentences for the report's opening as `all` is made."""
 
     def __init__(self, run: SpiderRun) -> None:
-        self._run, self._brain, self.findings = run, run.brain(), list[str]()
+        self._run, self._figures, self.findings = run, Figures(run), list[str]()
+        self._brain = self._figures._brain
         self._scenario, self._engine = run.as_made().scenario, run.as_made().facts["notes"]["engine"]
-        self._count, self._figures = _HEADINGS[self._engine], Figures(run)
+        self._count = _HEADINGS[self._engine]
         self._interval = (
             f"95% intervals are over {self._count} headings of this one brain, with and without the change. They "
             "are not widened for the number of comparisons."
@@ -68,9 +68,10 @@ class ChampionSections:
         except InputError as error:
             return Section(title, [f"This is left out: {error}."])
 
-    @functools.cached_property
+    @property
     def _traces(self) -> pd.DataFrame:
-        return self._run.traces()
+        """The trial that the figures show, which is run once."""
+        return self._figures._traces
 
     def _moves(self) -> list[Any]:
         paths = self._run.paths(self._count)

@@ -99,9 +99,11 @@ def _hint(key: str, value: Any, kind: type[BaseModel]) -> str:
         return f" Did you mean {same[0]}?"
     if longer := [known for known in fields if len(name) > 3 and name in known.rpartition(".")[2]]:
         return f" Did you mean {' or '.join(longer)}?"
-    if not nearest(name, own) and (near := nearest(name, others, 0.8)):
+    if near := nearest(name, own):
+        return f" Did you mean {key.removesuffix(name)}{near}?"
+    if near := nearest(name, others, 0.8):
         return f" Did you mean {others[near]}?"
-    return f" Did you mean {key.removesuffix(name)}{near}?" if (near := nearest(name, own)) else suggestion("", own)
+    return suggestion("", own)
 
 
 def first_problem(error: ValidationError, kind: type[BaseModel]) -> tuple[str, str]:
